@@ -30,11 +30,23 @@ class CargoUnit(NamedTuple):
     is_requested: bool
     # Whether it is built only to be run during the build, by a build script or a macro.
     is_build_time_only: bool
+    # Whether no other unit needs it, as is so of a program.
+    is_last: bool
 
     @property
     def root(self) -> Path:
         """The crate's root file, such as src/lib.rs."""
         return Path(self.signature.root)
+
+    @property
+    def key(self) -> str:
+        """The unit's signature as text, by which its run of rustc is found."""
+        return json.dumps(self.signature)
+
+    @property
+    def is_program(self) -> bool:
+        """Whether it is an executable that the command asks for."""
+        return self.is_requested and (self.signature.is_test or self.kind in ("bin", "example"))
 
     @property
     def is_local(self) -> bool:
@@ -68,7 +80,9 @@ def _units_linked_into_program(graph: Any) -> set[int]:
     return reached
 
 
-def _unit_from_json(listed: Any, *, is_requested: bool, is_build_time_only: bool) -> CargoUnit:
+def _unit_from_json(
+    listed: Any, *, is_requested: bool, is_build_time_only: bool, is_last: bool
+) -> CargoUnit:
     """A CargoUnit, from one entry of the JSON of cargo's unit graph."""
     target = listed["target"]
     profile = listed["profile"]
@@ -91,6 +105,7 @@ def _unit_from_json(listed: Any, *, is_requested: bool, is_build_time_only: bool
         signature=signature,
         is_requested=is_requested,
         is_build_time_only=is_build_time_only,
+        is_last=is_last,
     )
 
 
@@ -98,9 +113,13 @@ def units_in(unit_graph: bytes) -> list[CargoUnit]:
     """Return the units that `cargo build --unit-graph` printed, the likeliest to be meant first."""
     graph = json.loads(unit_graph)
     linked = _units_linked_into_program(graph)
+    needed = {edge["index"] for listed in graph["units"] for edge in listed["dependencies"]}
     units = [
         _unit_from_json(
-            listed, is_requested=number in graph["roots"], is_build_time_only=number not in linked
+            listed,
+            is_requested=number in graph["roots"],
+            is_build_time_only=number not in linked,
+            is_last=number not in needed,
         )
         for number, listed in enumerate(graph["units"])
         if listed["mode"] in ("build", "test", "bench")
@@ -117,7 +136,7 @@ def units_in(unit_graph: bytes) -> list[CargoUnit]:
     )
 
 
-def _package_folder(unit: CargoUnit) -> Path:
+def package_folder(unit: CargoUnit) -> Path:
     """Return the nearest folder above a unit's first file that has a Cargo.toml."""
     folders = (folder for folder in unit.root.parents if (folder / "Cargo.toml").is_file())
     return next(folders, unit.root.parent)
@@ -125,7 +144,7 @@ def _package_folder(unit: CargoUnit) -> Path:
 
 def _units_of_nearest_package(units: Iterable[CargoUnit], path: Path) -> list[CargoUnit]:
     """Return the units of the innermost package whose folder holds a path."""
-    with_folders = [(_package_folder(unit), unit) for unit in units]
+    with_folders = [(package_folder(unit), unit) for unit in units]
     enclosing = [folder for folder, _ in with_folders if path.is_relative_to(folder)]
     innermost = max(enclosing, default=None)
     return [unit for folder, unit in with_folders if folder == innermost]

@@ -1,46 +1,54 @@
 """The toolchain for rustc, of any version."""
 
-import functools
 import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePath
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
-from passexplorer.engine import compilers, file_access
+from passexplorer.engine import compilers
 from passexplorer.engine.compiler_jobs import PLUGIN, WORK, Process
-from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
+from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
 from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.plugins import files_of
 from passexplorer.pipeline.settings import Settings
 from passexplorer.support import shell
-from passexplorer.toolchains import hosting, installed, response_files, rustc_options
-from passexplorer.toolchains.command_line import CommandLine, choose_source, with_program_path
+from passexplorer.toolchains import hosting, installed, rustc_options
+from passexplorer.toolchains.build import Build
+from passexplorer.toolchains.command_line import CommandLine, choose_source
 from passexplorer.toolchains.compilation import (
     STANDARD_INPUT,
     STOPS_BEFORE_THE_LINK,
     Compilation,
     FrontEndOutput,
 )
+from passexplorer.toolchains.crate_builds import CrateBuild, CrateProgram, CrateUnit
+from passexplorer.toolchains.crate_compilation import (
+    LINE_TABLES,
+    CrateCompilation,
+    compilation_of_crate,
+)
+from passexplorer.toolchains.crate_graphs import CrateGraph
+from passexplorer.toolchains.crates import Crate, is_in_crate
 from passexplorer.toolchains.options import without_dump_options, without_options
 from passexplorer.toolchains.reports import RustcReports
+from passexplorer.toolchains.rustc_installed import InstalledRustc, rustc_of
+from passexplorer.toolchains.rustc_options import ONE_UNIT
 from passexplorer.toolchains.toolchain import (
     ArgumentPatterns,
+    LinkChoice,
     SourceCompiler,
     Stage,
-    with_source_read,
 )
 
-# This links the IR to the source.
-_LINE_TABLES = "-Cdebuginfo=line-tables-only"
 # Left alone, rustc leaves a small public function for other crates to compile.
 _EVERY_PUBLIC_FUNCTION = "-Zcross-crate-inline-threshold=never"
 # rustc keeps the names of values and constants only when it is asked for IR.
 _KEEP_NAMES = "-Zfewer-names=no"
 _KEEP_DEAD_CODE = "-Clink-dead-code"
-_ONE_UNIT_IN_SCRATCH_FOLDER = (f"--out-dir={WORK}", "-Ccodegen-units=1")
+_ONE_UNIT_IN_SCRATCH_FOLDER = (f"--out-dir={WORK}", ONE_UNIT)
 _LOAD_PLUGIN = ("--emit=asm", _KEEP_NAMES, f"-Zllvm-plugins={PLUGIN}", *_ONE_UNIT_IN_SCRATCH_FOLDER)
 _EMITTED_KINDS = {
     Stage.INITIAL_IR: "llvm-ir",
@@ -70,54 +78,7 @@ _NOTE_ON_UNITS = (
 )
 
 
-class _InstalledRustc(NamedTuple):
-    """What is known of one rustc on this machine."""
-
-    # The real program, behind what may be rustup's proxy.
-    program: str
-    llvm_major: int
-    version: str
-    # Being allowed to load a plugin changes how rustc mangles names. These change that back.
-    mangling_arguments: tuple[str, ...]
-
-
-@functools.cache
-def _ask_about_itself(
-    program: str, _modified_ns: int, environment: tuple[tuple[str, str], ...]
-) -> _InstalledRustc:
-    """Run a rustc to learn its version and its mangling. The file's time is only for the cache."""
-
-    def output_of(*args: str, text: bytes = b"") -> bytes:
-        process = Process((program, *args), "", environment, text)
-        return compilers.run(process, DEFAULT_LIMITS).stdout
-
-    description = output_of("-vV").decode(errors="replace")
-    llvm_version = re.search(r"LLVM version: (\d+)", description)
-    print_ir = ("--crate-type=lib", "--emit=llvm-ir=-", f"--out-dir={WORK}", STANDARD_INPUT)
-    has_legacy_mangling = b"@_ZN" in output_of(*print_ir, text=b"pub fn f() {}")
-    legacy_mangling = ("-Zunstable-options", "-Csymbol-mangling-version=legacy")
-    return _InstalledRustc(
-        program=program,
-        llvm_major=int(llvm_version[1]) if llvm_version else 0,
-        version=" ".join(description.split()[:2]),
-        mangling_arguments=legacy_mangling if has_legacy_mangling else (),
-    )
-
-
-def _installed_rustc(compilation: Compilation) -> _InstalledRustc:
-    """Return the rustc that a compilation runs now. rustup chooses it by files that may change."""
-    folder = compilation.folder if os.path.isdir(compilation.folder) else ""  # noqa: PTH112
-    process = Process((compilation.program, "--print=sysroot"), folder, compilation.environment)
-    with file_access.with_users_files():
-        done = compilers.run(process, DEFAULT_LIMITS)
-        if done.returncode:
-            raise compilation.error(done.stderr.decode(errors="replace"))
-        in_sysroot = Path(os.fsdecode(done.stdout).strip(), "bin/rustc")
-        program = in_sysroot if in_sysroot.is_file() else Path(compilation.program)
-        return _ask_about_itself(str(program), program.stat().st_mtime_ns, compilation.environment)
-
-
-def _described_by(compilation: Compilation, rustc: _InstalledRustc) -> Compilation:
+def _described_by(compilation: Compilation, rustc: InstalledRustc) -> Compilation:
     """Return a copy with a rustc's version, and the pipeline that its arguments give."""
     pipeline = rustc_options.pipeline_of(compilation.words)
     return compilation.replace(
@@ -190,14 +151,14 @@ def _host_words(compilation: Compilation, program: str) -> tuple[str, ...]:
 
 def _words_writing_to(compilation: Compilation, output: str, stage: Stage) -> list[str]:
     """Return the words, without the source, that write a stage's result to a file."""
-    return [*compilation.words, "-Ccodegen-units=1", *_arguments_for_stage(stage, output)]
+    return [*compilation.words, ONE_UNIT, *_arguments_for_stage(stage, output)]
 
 
 class Rustc(SourceCompiler):
     """rustc. It always compiles a crate as one unit here."""
 
     name = "rustc"
-    reports = RustcReports(lambda compilation: _installed_rustc(compilation).mangling_arguments)
+    reports = RustcReports(lambda compilation: rustc_of(compilation).mangling_arguments)
     program_names = ("rustc",)
     extensions: ClassVar[Mapping[str, str]] = {".rs": "rust"}
     x86_cpu_option = cpu_option = "-Ctarget-cpu="
@@ -224,34 +185,31 @@ class Rustc(SourceCompiler):
 
     def compilation_for(self, command: CommandLine, limits: Limits) -> Compilation:
         """Return the compilation of the command's crate."""
-        return self.compilation_of_process(command.single_process(), command.file, limits)
+        crate = Crate.of_process(command.single_process())
+        file = Path(crate.folder, command.file or crate.source).resolve()
+        if file != crate.path.resolve() and not is_in_crate(crate, file, limits):
+            file = choose_source([crate.path], command.file, Path(crate.folder), "The command")
+        return compilation_of_crate(self, crate, limits).replace(wanted_file=str(file))
 
-    def compilation_of_process(
-        self, process: Process, file: str | None, limits: Limits
-    ) -> Compilation:
-        """Return the compilation of a process that is known to be rustc, whatever its name."""
-        program, *given_args = with_program_path(process).words
-        args = rustc_options.without_outputs(response_files.for_rustc(given_args, process.folder))
-        environment = process.environment
-        if args and args[0].startswith("+"):
-            environment = (*environment, ("RUSTUP_TOOLCHAIN", args[0].removeprefix("+")))
-            args = args[1:]
-        sources = [word for word in args if not word.startswith("-")]
-        if len(sources) != 1:
-            raise InputError(f"rustc takes one source file, and the command has {len(sources)}.")
-        choose_source([Path(process.folder, sources[0])], file, Path(process.folder), "The command")
-        compilation = Compilation(
-            toolchain=self,
-            program=program,
-            defaults=(_LINE_TABLES,),
-            args=tuple(word for word in args if word.startswith("-")),
-            folder=process.folder,
-            environment=environment,
-            is_whole=True,
-            language="rust",
-            source=sources[0],
+    def build_for(self, command: CommandLine, choice: LinkChoice, limits: Limits) -> Build:
+        """Return the build of the command's one crate."""
+        del limits
+        if choice != LinkChoice():
+            raise InputError("rustc links the program itself, so it takes no link= or target=.")
+        crate = Crate.of_process(command.single_process())
+        name = os.path.relpath(crate.path, crate.folder)
+        graph = CrateGraph(named_crates=((name, crate),))
+        tool = CrateProgram(graph=graph, name=name, own_names=frozenset({name}))
+        return CrateBuild(
+            root=crate.folder,
+            folder=crate.folder,
+            graph=graph,
+            units=(
+                CrateUnit(name=name, source=str(crate.path.resolve()), rustc=self, graph=graph),
+            ),
+            tool=tool if crate.is_program else None,
+            why_no_link="" if crate.is_program else "The command builds a library, and no program.",
         )
-        return with_source_read(self.examine(compilation, limits))
 
     def default_compilation(
         self, language: str, source: str, text: bytes, args: Sequence[str], folder: str
@@ -271,14 +229,14 @@ class Rustc(SourceCompiler):
             for option, value in single_options.items()
             if not any(word.startswith(option) for word in users_args)
         ]
-        defaults += ["-Copt-level=3", _LINE_TABLES, _EVERY_PUBLIC_FUNCTION]
+        defaults += ["-Copt-level=3", ONE_UNIT, LINE_TABLES, _EVERY_PUBLIC_FUNCTION]
         # An executable has only what main reaches.
         if has_main and _has_unused_public_function(text):
             defaults.append(_KEEP_DEAD_CODE)
         program = installed.default_compiler(
             "PASSEXPLORER_RUSTC", ("rustc",), "Install it with rustup"
         )
-        return Compilation(
+        return CrateCompilation(
             toolchain=self,
             program=program,
             defaults=tuple(defaults),
@@ -291,7 +249,7 @@ class Rustc(SourceCompiler):
 
     def command_words(self, compilation: Compilation) -> list[str]:
         """Return a short command that `px.record` would turn into the same compilation."""
-        defaults = [word for word in compilation.defaults if word != _LINE_TABLES]
+        defaults = [word for word in compilation.defaults if word != LINE_TABLES]
         # The level and the source come first, since a narrow field shows only the start.
         defaults.sort(key=lambda word: not word.startswith("-Copt-level"))
         name = installed.shortest_name_of(compilation.program, "rustc")
@@ -300,13 +258,13 @@ class Rustc(SourceCompiler):
     def examine(self, compilation: Compilation, limits: Limits) -> Compilation:
         """Return a copy with rustc's version, and the pipeline that the arguments give."""
         del limits
-        return _described_by(compilation, _installed_rustc(compilation))
+        return _described_by(compilation, rustc_of(compilation))
 
     def run_front_end(
         self, compilation: Compilation, limits: Limits
     ) -> tuple[bytes, FrontEndOutput]:
         """Compile as far as LLVM's first pass. Returns the IR, and how to go on from there."""
-        rustc = _installed_rustc(compilation)
+        rustc = rustc_of(compilation)
         compilation = _described_by(compilation, rustc)
         fallback_reason = hosting.reason_from_version(compilation)
         if rustc_options.last_value(compilation.words, "-Cno-prepopulate-passes"):
@@ -341,9 +299,9 @@ class Rustc(SourceCompiler):
         return compilation.replace(args=(*compilation.args, *rustc_options.without_outputs(args)))
 
     def at_level(self, compilation: Compilation, level: str) -> Compilation:
-        """Return a copy at another level, without link-time optimisation."""
+        """Return a copy at another level, as one unit without link-time optimisation."""
         kept = without_options(compilation.args, [self.argument_patterns.link_time])
-        return compilation.replace(args=(*kept, f"-Copt-level={level.removeprefix('O')}"))
+        return compilation.replace(args=(*kept, ONE_UNIT, f"-Copt-level={level.removeprefix('O')}"))
 
     def reading_standard_input(self, compilation: Compilation) -> Compilation:
         """Return a copy that reads its source from a pipe, in the folder that has its modules."""
@@ -395,9 +353,9 @@ class Rustc(SourceCompiler):
         start = [program]
         has_unstable_options = stage is Stage.ASSEMBLY or _EVERY_PUBLIC_FUNCTION in args
         if has_unstable_options:
-            mangling = _installed_rustc(compilation).mangling_arguments
+            mangling = rustc_of(compilation).mangling_arguments
             start = ["env", "RUSTC_BOOTSTRAP=1", program, *mangling]
-        printing = ["-Ccodegen-units=1", *_arguments_for_stage(stage)]
+        printing = [ONE_UNIT, *_arguments_for_stage(stage)]
         if stage is Stage.ASSEMBLY:
             printing.append(_KEEP_NAMES)
         return [*start, *args, *host_options, *printing, compilation.source]

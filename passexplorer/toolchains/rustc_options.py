@@ -1,5 +1,6 @@
 """Reads rustc's options, which have several spellings each."""
 
+import enum
 import re
 from collections.abc import Iterator, Sequence
 
@@ -21,9 +22,22 @@ _WITH_VALUES = (
 _OUTPUTS = (
     "--(emit|print|out-dir|error-format|json|color)=.*",
     "-o.*",
-    "-C(incremental|save-temps|codegen-units|extra-filename).*",
+    "-C(incremental|save-temps|extra-filename).*",
     "-Z(dump-|self-profile|nll-facts).*",
 )
+_OUTPUTS_OF_ONE_UNIT = {"asm", "llvm-bc", "llvm-ir", "mir", "obj"}
+_NO = ("no", "n", "off", "false")
+ONE_UNIT = "-Ccodegen-units=1"
+
+
+class LinkTime(enum.Enum):
+    """The link-time optimisation that one run of rustc does."""
+
+    NONE = enum.auto()
+    # ThinLTO among the crate's own codegen units, which an optimised build has by default.
+    THIN_LOCAL = enum.auto()
+    THIN = enum.auto()
+    FAT = enum.auto()
 
 
 def in_one_spelling(args: Sequence[str]) -> Iterator[str]:
@@ -57,15 +71,82 @@ def last_value(words: Sequence[str], option: str, default: str = "") -> str:
     return default
 
 
+def _listed_values(words: Sequence[str], option: str) -> set[str]:
+    """Return the values of every use of an option that takes a list, such as --emit."""
+    lists = (word.partition("=")[2] for word in words if word.startswith(f"{option}="))
+    return {value.partition("=")[0] for listed in lists for value in listed.split(",")}
+
+
+def crate_types(words: Sequence[str]) -> set[str]:
+    """Return the kinds of crate that rustc's words ask for, with "rlib" for "lib"."""
+    if "--test" in words:
+        return {"bin"}
+    types = _listed_values(words, "--crate-type") or {"bin"}
+    return {"rlib" if name == "lib" else name for name in types}
+
+
+def outputs_force_one_unit(words: Sequence[str]) -> bool:
+    """Whether rustc compiles a crate as one unit because of the outputs that it is asked for."""
+    if not _listed_values(words, "--emit") & _OUTPUTS_OF_ONE_UNIT:
+        return False
+    names_its_output = any(word.startswith("-o") for word in words)
+    return names_its_output or not last_value(words, "-Ccodegen-units")
+
+
+def debug_assertions_of(words: Sequence[str]) -> str:
+    """Return the option that gives the debug assertions, and so the overflow checks, of words."""
+    default = "yes" if last_value(words, "-Copt-level", "0") == "0" else "no"
+    return f"-Cdebug-assertions={last_value(words, '-Cdebug-assertions', default)}"
+
+
+def leaves_passes_to_a_link(words: Sequence[str]) -> bool:
+    """Whether rustc writes bitcode in the place of code, for another program to optimise."""
+    if last_value(words, "-Clinker-plugin-lto", "no") not in _NO:
+        return link_time_of(words) is not LinkTime.FAT
+    return last_value(words, "-Clto", "no") not in _NO and crate_types(words) == {"rlib"}
+
+
+def may_have_several_units(words: Sequence[str]) -> bool:
+    """Whether rustc may split a crate in a way that bears on its code.
+
+    Without optimisation, each function's code is the same in whichever unit it lies.
+    """
+    is_optimised = last_value(words, "-Copt-level", "0") != "0"
+    has_lto = last_value(words, "-Clto", "no") not in _NO
+    return last_value(words, "-Ccodegen-units") != "1" and (is_optimised or has_lto)
+
+
+def _chosen_link_time(words: Sequence[str]) -> LinkTime:
+    """Return the link-time optimisation for which rustc builds its first pipeline."""
+    lto = last_value(words, "-Clto")
+    if lto:
+        if lto in _NO:
+            return LinkTime.NONE
+        return LinkTime.THIN if lto == "thin" else LinkTime.FAT
+    if local := last_value(words, "-Zthinlto"):
+        return LinkTime.NONE if local in _NO else LinkTime.THIN_LOCAL
+    return LinkTime.THIN_LOCAL if may_have_several_units(words) else LinkTime.NONE
+
+
+def link_time_of(words: Sequence[str]) -> LinkTime:
+    """Return the link-time optimisation that rustc itself does for its words."""
+    chosen = _chosen_link_time(words)
+    if chosen in (LinkTime.THIN, LinkTime.FAT) and crate_types(words) == {"rlib"}:
+        return LinkTime.NONE
+    if chosen is not LinkTime.FAT and last_value(words, "-Clinker-plugin-lto", "no") not in _NO:
+        return LinkTime.NONE
+    return chosen
+
+
 def pipeline_of(words: Sequence[str]) -> str:
-    """Return the named pipeline that rustc builds for its words, such as default<O3>."""
-    lto = last_value(words, "-Clto", "no")
-    if lto == "thin" or last_value(words, "-Clinker-plugin-lto"):
-        kind = "thinlto-pre-link"
-    elif lto in ("no", "n", "off", "false"):
-        kind = "default"
-    else:
+    """Return the first named pipeline that rustc builds for its words, such as default<O3>."""
+    chosen = _chosen_link_time(words)
+    if chosen is LinkTime.FAT:
         kind = "lto-pre-link"
+    elif chosen is not LinkTime.NONE or leaves_passes_to_a_link(words):
+        kind = "thinlto-pre-link"
+    else:
+        kind = "default"
     return f"{kind}<O{last_value(words, '-Copt-level', '0')}>"
 
 

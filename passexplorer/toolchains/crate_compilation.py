@@ -1,0 +1,118 @@
+"""The Compilation of a Rust crate, and the way that its code takes into a program."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from passexplorer.engine.limits import Limits
+from passexplorer.support.markup import list_briefly
+from passexplorer.toolchains import rustc_options
+from passexplorer.toolchains.compilation import Compilation
+from passexplorer.toolchains.crate_graphs import CrateGraph
+from passexplorer.toolchains.crates import Crate, dependents_of
+from passexplorer.toolchains.rustc_options import LinkTime
+from passexplorer.toolchains.toolchain import SourceCompiler, with_source_read
+
+# This links the IR to the source.
+LINE_TABLES = "-Cdebuginfo=line-tables-only"
+
+
+@dataclass(frozen=True, kw_only=True)
+class CrateCompilation(Compilation):
+    """One run of rustc. If that splits the crate into codegen units, it is about one of them."""
+
+    # See `Crate` for these two.
+    stem: str = ""
+    is_incremental: bool = False
+    # The whole path of the file whose codegen unit is wanted; "" for the crate's root file.
+    wanted_file: str = ""
+    # The symbols of the functions whose codegen unit is wanted. They count before the file.
+    wanted_symbols: tuple[str, ...] = ()
+    # The name of the unit that the front end chose by those; "" until it has run.
+    codegen_unit: str = ""
+    # For a library that a program optimises again at its link: the crates through which the
+    # program needs it, in the order of building, and then the program.
+    dependents: tuple[Crate, ...] = ()
+
+    @property
+    def crate(self) -> Crate:
+        """The run of rustc, with all the arguments that this has now."""
+        return Crate(
+            program=self.program,
+            args=self.words[1:],
+            source=self.source,
+            folder=self.folder,
+            environment=self.environment,
+            generated_files=self.generated_files,
+            stem=self.stem,
+            is_incremental=self.is_incremental,
+        )
+
+    @property
+    def is_linked_by_a_dependent(self) -> bool:
+        """Whether its passes go on in the run of rustc that makes a program."""
+        return bool(self.dependents) and rustc_options.leaves_passes_to_a_link(self.words)
+
+    @property
+    def link_time(self) -> LinkTime:
+        """The link-time optimisation that follows its first pipeline."""
+        if self.is_linked_by_a_dependent:
+            return rustc_options.link_time_of(self.dependents[-1].args)
+        return rustc_options.link_time_of(self.words)
+
+
+def compilation_of_crate(rustc: SourceCompiler, crate: Crate, limits: Limits) -> CrateCompilation:
+    """Return the compilation of a whole command of rustc's, with its source read."""
+    compilation = CrateCompilation(
+        toolchain=rustc,
+        program=crate.program,
+        defaults=(LINE_TABLES,),
+        args=(*crate.args, rustc_options.ONE_UNIT),
+        folder=crate.folder,
+        environment=crate.environment,
+        generated_files=crate.generated_files,
+        is_whole=True,
+        language="rust",
+        source=crate.source,
+        stem=crate.stem,
+        is_incremental=crate.is_incremental,
+    )
+    examined = with_source_read(rustc.examine(compilation, limits))
+    assert isinstance(examined, CrateCompilation)
+    return examined
+
+
+def _optimises_its_libraries(crate: Crate) -> bool:
+    return rustc_options.link_time_of(crate.args) in (LinkTime.THIN, LinkTime.FAT)
+
+
+def with_way_into_program(
+    library: CrateCompilation, graph: CrateGraph, preferred_name: str, limits: Limits
+) -> Compilation:
+    """Return a copy with its `dependents`, if a program's link optimises it again.
+
+    Of several such programs, it is the one that is named, or else the first.
+    """
+    crates = graph.crates
+    ways = {
+        name: dependents_of(library.crate, crate, crates.values())
+        for name, crate in crates.items()
+        if _optimises_its_libraries(crate)
+    }
+    names = [name for name in ways if ways[name]]
+    if not names:
+        return library
+    if not rustc_options.leaves_passes_to_a_link(library.words):
+        return library.with_notes(
+            "This crate is compiled to code of its own, so this trace stops before the link of "
+            f"{names[0]}, which optimises it again. Record that file to see the program's code."
+        )
+    name = preferred_name if preferred_name in names else names[0]
+    dependents = tuple(graph.with_dependencies_built(crate, limits) for crate in ways[name])
+    linked = library.replace(dependents=dependents)
+    if others := [other for other in names if other != name]:
+        return linked.with_notes(
+            f"This is the crate as it is linked into {name}. The link of {list_briefly(others)} "
+            "may optimise it otherwise. Choose the program with cargo's --bin or -p."
+        )
+    return linked
