@@ -2,13 +2,23 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from passexplorer.support.files import writing
 from passexplorer.viewer.page import PAGE, page_bytes
-from passexplorer.viewer.project_protocol import ProjectPageData, StoredTable
+from passexplorer.viewer.project_protocol import ProjectPageData, StoredColumn, StoredTable
 from passexplorer.viewer.project_summary import ProjectContents
 
 # A large project has millions. The other tables are held whole.
 MOST_REMARKS = 50_000
+
+
+def _stored(values: pd.Series) -> StoredColumn:
+    """Return a column with each text only once, and with times to the microsecond."""
+    if not pd.api.types.is_numeric_dtype(values):
+        numbers, texts = pd.factorize(values.fillna(""))
+        return StoredColumn(numbers.tolist(), texts.tolist())
+    return StoredColumn(values.round(6).astype(object).where(values.notna(), None).tolist(), None)
 
 
 def write_project_page(contents: ProjectContents, path: str | Path) -> str:
@@ -27,7 +37,8 @@ def write_project_page(contents: ProjectContents, path: str | Path) -> str:
             summary["notes"] = [omission, *summary["notes"]]
             rows = rows.head(MOST_REMARKS)
         tables[name] = {
-            "table": table.table_of(rows),
+            "columns": table.table_of(rows.head(0))["columns"],
+            "values": [_stored(rows[column.name]) for column in table.columns],
             "files": [file_numbers[file] for file in rows["file"].tolist()],
             "isSummed": table.is_summed,
         }

@@ -5,7 +5,7 @@ A scope is a part of the project: "" for all of it, a folder's path, or a file's
 
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
-from passexplorer.viewer.protocol import ColumnKind, Table
+from passexplorer.viewer.protocol import ColumnKind, Table, TableColumn
 
 
 class MapMeasure(TypedDict):
@@ -102,10 +102,18 @@ class ProjectMessage(TypedDict):
     error: NotRequired[str]
 
 
+class StoredColumn(NamedTuple):
+    """The values of a column. If it has `texts`, each number is an index of those."""
+
+    numbers: list[float | None]
+    texts: list[str] | None
+
+
 class StoredTable(TypedDict):
     """A table as a page holds it, for static/project_rows.js to answer queries from."""
 
-    table: Table
+    columns: list[TableColumn]
+    values: list[StoredColumn]
     files: list[int]  # each row's file, as an index of the summary's
     isSummed: bool  # as in `ProjectTable`
 

@@ -2,13 +2,12 @@
 
 import { followColourScheme, unpackPageData } from "./page_setup.js";
 import { ProjectOverview } from "./project_overview.js";
-import { rowFinder } from "./project_rows.js";
+import { findStoredRows } from "./project_rows.js";
 
 /** @type {import("./protocol.js").ProjectPageData} */
 const projectData = await unpackPageData();
-const findRows = rowFinder(projectData);
 const pageOverview = new ProjectOverview({
-  find: async (queries) => queries.map(findRows),
+  find: async (queries) => queries.map((query) => findStoredRows(projectData, query)),
   open: null,
 });
 followColourScheme();

@@ -77,7 +77,8 @@ export function fileTree({ files }, measure) {
   const folders = new Map([["", root]]);
   /** @type {(path: string, kind: MapNode["kind"]) => MapNode} */
   const addNode = (path, kind) => {
-    const cut = Math.max(path.lastIndexOf("/"), 0);
+    // What tells two compiles of one source apart is in brackets, and may be a path.
+    const cut = Math.max(path.replace(/ \([^()]*\)$/, "").lastIndexOf("/"), 0);
     const parentPath = path.slice(0, cut);
     const parent = folders.get(parentPath) ?? addNode(parentPath, "folder");
     const label = cut ? path.slice(cut + 1) : path;

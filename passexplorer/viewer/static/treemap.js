@@ -1,8 +1,8 @@
 // Draws a tree of folders, files and functions as nested tiles, for the pointer and the keyboard.
 
 import { el } from "./dom.js";
-import { elidedName } from "./names.js";
 import { formatAmount } from "./project_tree.js";
+import { tileLabel } from "./tile_labels.js";
 import { tileBoxes } from "./treemap_layout.js";
 
 /** @import { MapMeasure } from "./protocol.js" */
@@ -15,11 +15,10 @@ const TILE_HUES = ["accent", "green", "orange", "purple", "teal", "amber"];
 // Sizes in pixels. The first is as in treemap.css.
 const TILE_HEAD_HEIGHT = 19;
 const LEAST_GROUP = { width: 56, height: 40 };
-const LEAST_LABELLED = { width: 34, height: 16 };
-const LEAST_TWO_LINES = 32;
-const WIDTH_OF_A_LETTER = 6.6;
 const LEAST_TILE_AREA = 60;
-const TILE_STRETCH = 1.8;
+const TILE_STRETCH = 2.4;
+// As in treemap.css, so that a name is measured as it is drawn.
+const NAME_STYLES = { folder: "600", file: "600", function: "", rest: "italic" };
 /** @type {Record<string, [number, number]>} */
 const TILE_DIRECTIONS = {
   ArrowLeft: [-1, 0],
@@ -88,6 +87,7 @@ export class Treemap {
     this.cursor = null;
     /** @type {string[]} Tiles that lack one of these words are dimmed. */
     this.words = [];
+    this.fontFamily = "";
     this.id = `px-map-${Math.random().toString(36).slice(2)}`;
     this.element = el("div", "treemap");
     this.element.role = "tree";
@@ -121,6 +121,7 @@ export class Treemap {
     const { clientWidth: width, clientHeight: height } = this.element;
     if (!this.shown || !width || !height) return;
     const { top, hue } = this.shown;
+    this.fontFamily = getComputedStyle(this.element).fontFamily;
     this.tiles = [];
     this.addChildren(top, { x: 0, y: 0, width, height }, 1, top.kind === "file" ? hue : null);
     this.element.replaceChildren(...this.tiles.map(({ element }) => element));
@@ -169,13 +170,10 @@ export class Treemap {
     const amount = formatAmount(measure, node.value);
     const label = node.kind === "folder" ? `${node.label}/` : node.label;
     const tile = el("div", isGroup ? "tile tile-group" : "tile");
-    const isOneLine = isGroup || height < LEAST_TWO_LINES;
-    if (width >= LEAST_LABELLED.width && height >= LEAST_LABELLED.height) {
-      const letters = amount.length + (isOneLine ? label.length + 2 : 1);
-      const hasAmount = letters * WIDTH_OF_A_LETTER < width;
-      const parts = [elidedName("tile-name", label), hasAmount && el("span", "amount", amount)];
-      tile.append(el("div", isOneLine ? "tile-label one-line" : "tile-label", ...parts));
-    }
+    const font = `${isGroup ? 12 : 11}px ${this.fontFamily}`;
+    const fonts = { name: `${NAME_STYLES[node.kind]} ${font}`, amount: font };
+    const room = { width, height: isGroup ? TILE_HEAD_HEIGHT : height };
+    tile.append(tileLabel(label, amount, room, fonts) ?? "");
     let colour = TILE_HUES[hue % TILE_HUES.length];
     if (measure.kind === "change") colour = node.value > 0 ? "green" : "red";
     if (measure.kind === "change" && (isGroup || !node.value)) colour = "outline";
