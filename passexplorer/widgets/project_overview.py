@@ -5,6 +5,7 @@ from typing import Any
 
 import traitlets
 
+from passexplorer.support import markup
 from passexplorer.tasks.cancellation import Task
 from passexplorer.tasks.executor import Lane, run_in_background
 from passexplorer.viewer.project_protocol import ProjectMessage, ProjectStatus
@@ -13,6 +14,7 @@ from passexplorer.widgets.scripted import ScriptedWidget
 
 # A filter over millions of remarks must not hold up a click.
 _queries = Lane(max_threads=1)
+_MOST_STILL_ROWS = 15
 
 
 class ProjectOverview(ScriptedWidget):
@@ -47,6 +49,24 @@ class ProjectOverview(ScriptedWidget):
     def show_status(self, status: ProjectStatus) -> None:
         """Show what is being done with the project."""
         self._status = status
+
+    @property
+    def is_shown(self) -> bool:
+        """Whether the Explorer has the overview on screen, and not the viewer."""
+        return bool(self._status["isShown"])
+
+    def still_html(self) -> list[str]:
+        """Return the pieces of HTML for a saved notebook: the totals, and the first functions."""
+        summary, tables = self.contents
+        functions = tables["functions"]
+        titles = {column.name: column.title for column in functions.columns}
+        rows = functions.rows.head(_MOST_STILL_ROWS)[list(titles)].rename(columns=titles)
+        return [
+            markup.heading(summary["title"], summary["detail"]),
+            *map(markup.note, filter(None, [self._status["text"], *summary["notes"]])),
+            markup.heading(functions.label, f"the first {len(rows)} of {len(functions.rows):,}"),
+            markup.table(rows),
+        ]
 
     def _receive(self, _: object, message: ProjectMessage, _buffers: object) -> None:
         """Handle a message from the browser: queries, an action, or a ping to echo."""

@@ -31,6 +31,7 @@ from passexplorer.viewer.comparison import RunComparison, ir_sizes
 from passexplorer.viewer.outcome import change_in_words, function_to_report
 from passexplorer.viewer.page import OnScreen
 from passexplorer.widgets import controls
+from passexplorer.widgets.project_overview import ProjectOverview
 
 _MOST_STEPS = 60
 # The picture is drawn again at each step, and the diff of a large module would take seconds.
@@ -127,10 +128,18 @@ def _run_html(trace: Trace, on_screen: OnScreen) -> list[str]:
 class StandIn:
     """The still picture of a widget, which is a Viewer or has one.
 
-    That viewer hides the picture. What it shows is read under `lock`.
+    That viewer hides the picture. What it shows is read under `lock`. While the widget shows a
+    project's `overview`, the picture is of that.
     """
 
-    def __init__(self, widget: Any, viewer: Any, lock: AbstractContextManager[object]) -> None:
+    def __init__(
+        self,
+        widget: Any,
+        viewer: Any,
+        lock: AbstractContextManager[object],
+        overview: ProjectOverview | None = None,
+    ) -> None:
+        self._overview = overview
         self._widget = widget
         self._viewer = viewer
         self._widget_lock = lock
@@ -140,6 +149,8 @@ class StandIn:
         self._output_lock = threading.Lock()
         widget.observe(self._redraw_soon, "error")
         viewer.watch_screen(self._redraw_soon)
+        if overview:
+            overview.observe(self._redraw_soon, ["_status", "_contents"])
 
     def _bundle(self) -> dict[str, str]:
         """The MIME bundle that stands in for the widget: static HTML of its run and any error."""
@@ -150,7 +161,9 @@ class StandIn:
         parts = [markup.note(_CAPTION)]
         if error:
             parts.append(markup.note(str(error)))
-        if trace is not None:
+        if self._overview and self._overview.is_shown:
+            parts += self._overview.still_html()
+        elif trace is not None:
             with no_progress():
                 parts += _run_html(trace, on_screen)
         inner = markup.output(_HIDE_THE_ERROR, *parts)
@@ -176,8 +189,13 @@ class StandIn:
             self._output.show(bundle)
 
 
-def display_with_stand_in(widget: Any, viewer: Any, lock: AbstractContextManager[object]) -> None:
+def display_with_stand_in(
+    widget: Any,
+    viewer: Any,
+    lock: AbstractContextManager[object],
+    overview: ProjectOverview | None = None,
+) -> None:
     """Add a widget to the running cell's output and, in a kernel, its still picture below it."""
     controls.display(widget)
     if is_in_kernel():
-        StandIn(widget, viewer, lock).display()
+        StandIn(widget, viewer, lock, overview).display()
