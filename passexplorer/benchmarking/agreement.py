@@ -20,6 +20,7 @@ Observation = int | float | np.floating | str | None | Array | bytes
 # By a float's size in bytes: the share by which rounding in another order may change a result.
 _ROUNDING = {2: 5e-2, 4: 1e-3}
 _ROUNDING_OF_DOUBLES = 1e-8
+_MOST_THAT_MAY_BE_ROUNDING = 0.1
 _POINTER_BYTES = 8
 _DECIMAL = re.compile(rb"([-+]?\d+(?:\.\d+(?:[eE][-+]?\d+)?|[eE][-+]\d+))")
 _LONGEST_QUOTE = 120
@@ -106,10 +107,12 @@ class Checker:
     """Compares variants with the baseline, and collects `notes` on what it let pass.
 
     Floats may differ by the share `tolerance`. If that is None, they may differ by what rounding
-    explains if `allows_rounding`, and otherwise not at all.
+    explains if `allows_rounding`, and otherwise not at all. `advice` ends an error's message, in
+    the place of advice on the arguments of `px.benchmark`.
     """
 
-    def __init__(self, tolerance: float | None, *, allows_rounding: bool) -> None:
+    def __init__(self, tolerance: float | None, *, allows_rounding: bool, advice: str = "") -> None:
+        self._advice = advice
         self._tolerance, self._allows_rounding = tolerance, allows_rounding
         self._varying: list[str] = []
         self._rounded: dict[str, float] = {}
@@ -197,17 +200,17 @@ class Checker:
             observed = [behaviour.observations[label] for behaviour in behaviours]
             for difference in self._differences(label, observed):
                 if difference.share > self._allowed_share(difference):
-                    raise _disagreement(label, baseline, difference)
+                    raise _disagreement(label, baseline, difference, self._advice)
                 self._rounded[name] = max(self._rounded.get(name, 0), difference.share)
 
 
-def _disagreement(label: str, baseline: str, difference: _Difference) -> RunError:
+def _disagreement(label: str, baseline: str, difference: _Difference, advice: str) -> RunError:
     """The error for a variant that does not do what the baseline does."""
-    advice = "To time it all the same, pass check=False."
-    if math.isfinite(difference.share):
+    if not advice and difference.share < _MOST_THAT_MAY_BE_ROUNDING:
         enough = 10 ** math.ceil(math.log10(difference.share))
         advice = f"If that is only rounding, pass tolerance={enough:g}."
-    elif "nan" in (str(difference.value), str(difference.expected)):
+    advice = advice or "To time it all the same, pass check=False."
+    if "nan" in (str(difference.value), str(difference.expected)):
         advice = f"-ffast-math assumes that there is no NaN. {advice}"
     return RunError(
         f"The results do not agree: {label}{difference.place} is {difference.value!s}, and with "

@@ -27,8 +27,9 @@ def measure_candidates(
     check: bool = True,
     tolerance: float | None = None,
     limits: Limits | None = None,
+    advice: str = "",
 ) -> Measurement:
-    """Time some traces or projects. The arguments are those of `benchmark`."""
+    """Time some traces or projects. `advice` is the `Checker`'s, and the rest is `benchmark`'s."""
     if seconds is not None and not (_is_number_from_zero(seconds) and seconds):
         raise InputError(f"seconds is how long to measure, so a number above 0, not {seconds!r}.")
     if tolerance is not None and not _is_number_from_zero(tolerance):
@@ -42,8 +43,8 @@ def measure_candidates(
             workload = stack.enter_context(built)
         else:
             workload = CallWorkload(candidates.traces, variants, what, args, limits)
-        checker = Checker(tolerance, allows_rounding=workload.allows_rounding) if check else None
-        return measure(workload, variants, checker, seconds)
+        checker = Checker(tolerance, allows_rounding=workload.allows_rounding, advice=advice)
+        return measure(workload, variants, checker if check else None, seconds)
 
 
 def benchmark(

@@ -26,7 +26,12 @@ def duration_text(seconds: float) -> str:
     return f"{seconds / size:#.3g}".removesuffix(".") + f" {unit}"
 
 
-def summary_of(measurement: Measurement) -> str:
+def ratio_text(ratio: float) -> str:
+    """A ratio to two decimal places, or to two digits if it is small, as in "1.05" and "0.071"."""
+    return f"{ratio:,.2f}" if ratio >= 0.1 else f"{ratio:#.2g}"
+
+
+def _summary_of(measurement: Measurement) -> str:
     """A sentence on how the figures were got."""
     rounds = markup.counted(measurement.rounds, "round")
     return f"{rounds}; time as a multiple of the first row's, with a {CONFIDENCE:.0%} interval."
@@ -39,10 +44,9 @@ def _colour_name(low: float, high: float) -> str:
     return "red" if low > 1 else "outline"
 
 
-def _axis_limits(table: pd.DataFrame) -> tuple[float, float]:
-    """The least and the greatest ratio on a plot's axis, which is logarithmic."""
-    least = min(1 / _LEAST_REACH, table["low"].min())
-    greatest = max(_LEAST_REACH, table["high"].max())
+def axis_limits(lowest: float, highest: float) -> tuple[float, float]:
+    """The ends of a logarithmic axis that has room for these ratios, and for 1."""
+    least, greatest = min(1 / _LEAST_REACH, lowest), max(_LEAST_REACH, highest)
     margin = (greatest / least) ** 0.04
     return least / margin, greatest * margin
 
@@ -87,7 +91,7 @@ class BenchmarkTable(TableWithNotes):
             colour = palette.LIGHT[_colour_name(low, high)]
             reach = [[ratio - low], [high - ratio]]
             axes.errorbar([ratio], [place], xerr=reach, fmt="o", color=colour, capsize=3)
-        least, greatest = _axis_limits(self)
+        least, greatest = axis_limits(self["low"].min(), self["high"].max())
         axes.set(xscale="log", xlim=(least, greatest), ylim=(len(self) - 0.5, -0.5))
         if greatest / least < 4:
             axes.xaxis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
@@ -110,7 +114,10 @@ class BenchmarkTable(TableWithNotes):
         """The table with the plot in it, and the notes."""
         if list(self.columns) != list(_COLUMNS):
             return super()._repr_html_()
-        limits, left = _axis_limits(self), ' style="text-align:left"'
+        limits, left = (
+            axis_limits(self["low"].min(), self["high"].max()),
+            ' style="text-align:left"',
+        )
         titles = "".join(f"<th>{title}</th>" for title in ("", "seconds", "ratio", "low", "high"))
         plot_title = '<th style="text-align:center;font-weight:normal">← faster · slower →</th>'
         rows = [f"<thead><tr>{titles}{plot_title}<th{left}>verdict</th></tr></thead><tbody>"]
@@ -118,7 +125,7 @@ class BenchmarkTable(TableWithNotes):
         for row in self.itertuples():
             cells = [""] * 5
             if not math.isnan(row.ratio):
-                ratios = (f"{ratio:#.3g}".rstrip(".") for ratio in (row.ratio, row.low, row.high))
+                ratios = map(ratio_text, (row.ratio, row.low, row.high))
                 time = duration_text(row.seconds).replace(" ", "&nbsp;")
                 cells = [time, *ratios, _interval_html(row, limits)]
             name = f"<th{left}>{html.escape(str(row.Index))}</th>"
@@ -141,7 +148,7 @@ def table_of(measurement: Measurement) -> BenchmarkTable:
     table.index = pd.Index(list(measurement.timings), dtype=TEXT, name="name")
     table.attrs = {
         "title": measurement.title,
-        "summary": summary_of(measurement),
+        "summary": _summary_of(measurement),
         "rounds": measurement.rounds,
         "notes": measurement.notes,
     }

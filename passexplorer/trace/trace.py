@@ -215,6 +215,7 @@ class Trace:
         The columns are `block`, `cycles` per iteration, `instructions`, `micro_ops`, the `loop`
         that it is in and that one's `depth`, the `elements` per iteration of a vectorised loop, the
         `cpu`, any `error`, and the `text`. The CPU is the one compiled for, unless you name one.
+        An estimate knows nothing of caches or branches: `px.benchmark` measures the real time.
         """
         return cycles.table(self.recording, function, cpu)
 

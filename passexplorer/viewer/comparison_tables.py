@@ -13,7 +13,10 @@ from passexplorer.viewer.comparison import RunComparison, assembly_sizes, ir_siz
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.protocol import AlignedSteps, StepPair, Table, TableColumn, TableRow
 
-_CYCLES_HELP = "llvm-mca's estimate of the cycles for one iteration of the function's main loop."
+_CYCLES_HELP = (
+    "llvm-mca's estimate of the cycles for one iteration of the function's main loop. For the real "
+    "time, use Measure in the Explorer, or px.benchmark."
+)
 
 
 def _all_pairs(comparison: RunComparison) -> list[tuple[StepPair, list[str]]]:

@@ -30,9 +30,10 @@ ASSEMBLY_TOKENS = (-1,)
 
 # What a table's column holds. The first three wrap, but never within a word. A "change" has its
 # sign, a "step" is a step's number, a "duration" is in seconds, and a "share", from 0 to 1, has a
-# bar. A column of numbers may have a word in some rows, such as "input" for a step.
+# bar. A "ratio" is plotted with its row's `interval`. A column of numbers may have a word in some
+# rows, such as "input" for a step.
 ColumnKind = Literal[
-    "name", "prose", "code", "badge", "number", "change", "step", "duration", "share"
+    "name", "prose", "code", "badge", "number", "change", "step", "duration", "share", "ratio"
 ]
 
 
@@ -42,6 +43,7 @@ class TableColumn(TypedDict):
     title: str
     kind: ColumnKind
     help: NotRequired[str]
+    axis: NotRequired[tuple[float, float]]  # of a "ratio": the ends of its plot
 
 
 class RowLink(TypedDict):
@@ -61,6 +63,7 @@ class TableRow(TypedDict):
     link: NotRequired[RowLink]
     # Tells the row from the others in a table that gains rows. By default, its position does.
     key: NotRequired[str | int]
+    interval: NotRequired[tuple[float, float]]  # around its "ratio"
 
 
 class Table(TypedDict):
@@ -80,6 +83,7 @@ class ShownAnswer(TypedDict):
     detail: str
     notes: list[str]  # caveats, and then the error if there was one
     table: Table | None
+    canMeasure: bool  # whether its rows stand for runs that can be timed
 
 
 class AnswerStatus(TypedDict):

@@ -12,6 +12,7 @@ from passexplorer.queries.suggestions import why_not_suggest
 from passexplorer.runners.runner import Need, RecordedRun
 from passexplorer.trace.trace import Trace
 from passexplorer.widgets.change_table import change_tables
+from passexplorer.widgets.measure_answer import Measured, measure_call
 from passexplorer.widgets.pass_trials import try_every_pass
 from passexplorer.widgets.reduction_answers import fewest_passes, smallest_program
 from passexplorer.widgets.replies import Replies, Reply
@@ -44,6 +45,11 @@ class Asking(NamedTuple):
     inputs: Mapping[str, Any]
     # Puts a program in the menu of programs, without opening it.
     keep_program: Callable[[Program], None]
+    # The run that the viewer compares this one with, and the function that it shows.
+    baseline: Trace | None
+    viewed_function: str | None
+    # Gives the complete answer to another question about the same run, by its title.
+    answer_to: Callable[[str], Reply]
 
     @property
     def sought_text(self) -> SoughtText:
@@ -79,7 +85,19 @@ _REDUCTION_INPUTS = (
     QuestionInput("form", "In", _FORMS, None),
 )
 _KNOB_NAMES = {knob.label.title: name for name, knob in KNOBS.items()}
+_MEASURED = {
+    "this run and the one before": Measured.COMPARISON,
+    "each change of Try changes": Measured.CHANGES,
+    "each value of Sweep": Measured.SWEEP,
+}
+_MEASURE_INPUTS = (
+    QuestionInput("call", "Call", placeholder='as in f(np.ones(1000, "float32"), 1000)'),
+    QuestionInput("measured", "Compare", _MEASURED, Measured.COMPARISON),
+    QuestionInput("must_agree", "Results", {"must agree": True, "may differ": False}, True),
+    QuestionInput("budget", "Seconds", placeholder="at most 3 for each run"),
+)
 SMALLEST_IR = "Smallest IR"
+MEASURE = "Measure"
 
 QUESTIONS = (
     AskQuestion(
@@ -98,14 +116,14 @@ QUESTIONS = (
         lambda run: verdict_of.why_not(run, None),
     ),
     AskQuestion(
-        "Try changes",
+        Measured.CHANGES.value,
         "What would get a loop vectorised, a load hoisted, a call inlined or a check removed?",
         "Search for changes",
         lambda asking: change_tables(asking.trace, asking.function),
         why_not=lambda run: run.runner.why_not(Need.SAME_PASSES),
     ),
     AskQuestion(
-        "Sweep",
+        Measured.SWEEP.value,
         "What does each value of a knob give?",
         "Run each value",
         lambda asking: sweep_knob(
@@ -122,6 +140,16 @@ QUESTIONS = (
             ),
         ),
         lambda run: run.runner.why_not(Need.NEW_RUN),
+    ),
+    AskQuestion(
+        MEASURE,
+        "Is it really faster? Time a call of the machine code.",
+        "Run and time it",
+        lambda asking: measure_call(
+            asking.trace, asking.viewed_function, asking.inputs, asking.baseline, asking.answer_to
+        ),
+        _MEASURE_INPUTS,
+        takes_function=False,
     ),
     AskQuestion(
         "Try every pass",

@@ -51,9 +51,13 @@ class AskedQuestion:
         self.run = run
         self.answer = BackgroundAnswer(session, on_change)
         self.has_acted = False
-        self._tried_runs: list[_TriedRun] = []
+        self.tried_runs: list[_TriedRun] = []
         # What each change that was tried has chosen, and its row's key, until its run is shown.
         self._awaited: list[tuple[object, str | None]] = []
+
+    def hold_wherever(self, other: "AskedQuestion") -> None:
+        """Have the answer hold for each run that another's, about the same run, has led to."""
+        self.tried_runs += other.tried_runs
 
     def _row_changes(self) -> dict[str, TryChange]:
         rows = self.answer.reply.rows
@@ -78,7 +82,7 @@ class AskedQuestion:
         for key, change in self._row_changes().items():
             if change.is_in_use and change.is_in_use(self.run.state, shown.state):
                 return _AnsweredRun(shown, key)
-        for tried in reversed(self._tried_runs):
+        for tried in reversed(self.tried_runs):
             if tried.inputs == shown.state.inputs and tried.outline == shown.outline:
                 return _AnsweredRun(shown, tried.row_key)
         return _AnsweredRun(shown, None) if self.run.is_same_as(shown) else None
@@ -95,7 +99,7 @@ class AskedQuestion:
             return
         for choices, row_key in self._awaited.copy():
             if choices == _choices_in(shown.state):
-                self._tried_runs.append(_TriedRun(shown.state.inputs, shown.outline, row_key))
+                self.tried_runs.append(_TriedRun(shown.state.inputs, shown.outline, row_key))
                 self._awaited.remove((choices, row_key))
 
     def try_change(self, change: TryChange, row_key: str | None) -> None:
@@ -160,16 +164,26 @@ class AskedQuestions:
         session.watch(lambda view: (view.trace, view.result.error), self._follow_run)
         session.watch(lambda view: view.state.inputs, lambda _: self._draw_if_asked())
 
-    def ask(self, title: str, question: PanelQuestion) -> None:
-        """Ask about the shown run, and open the answer. Other questions' answers stay."""
+    def ask(self, title: str, question: PanelQuestion, following: str = "") -> None:
+        """Ask about the shown run, and open the answer. Other questions' answers stay.
+
+        If it is `following` up another answer that still holds, it is about that one's run.
+        """
         with self._session.drawing():
             run = self._session.view.shown
             if run is None:
                 return
+            earlier = self.by_title.get(following)
+            if earlier and earlier.answered_run is None:
+                earlier = None
+            if earlier:
+                run = earlier.run
             if title in self.by_title:
                 self._cancel(title)
             on_change = functools.partial(self._follow_answer, title)
             asked = self.by_title[title] = AskedQuestion(self._session, question, run, on_change)
+            if earlier:
+                asked.hold_wherever(earlier)
             self._shown_title = title
             asked.answer.ask(question, run.trace)
             self.show(title)
@@ -254,6 +268,7 @@ class AskedQuestions:
                     detail=reply.detail,
                     notes=list(reply.notes),
                     table=reply.rows.table if reply.rows else None,
+                    canMeasure=bool(reply.measurable) and not reply.is_partial,
                 )
                 self._viewer.show_part("answer", shown)
             self._viewer.show_part("answerStatus", asked.status(title, list(self.by_title)))

@@ -13,7 +13,14 @@ from passexplorer.unblocking.failure_notes import place_of, what_was_sought, wha
 from passexplorer.unblocking.unblock import Findings, search_with_updates
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.protocol import ColumnKind
-from passexplorer.widgets.replies import AnswerRow, Replies, Reply, TryChange, answer_table
+from passexplorer.widgets.replies import (
+    AnswerRow,
+    MeasurableRun,
+    Replies,
+    Reply,
+    TryChange,
+    answer_table,
+)
 from passexplorer.widgets.try_it import how_to_write, state_with_finding
 
 _KINDS: dict[str, ColumnKind] = {
@@ -74,9 +81,14 @@ def change_tables(trace: Trace, function: str | None) -> Replies:
     with contextlib.closing(search_with_updates(trace, function)) as updates:
         for findings in updates:
             rows = []
+            # A change that helps two loops has two rows, and is one run.
+            measurable: dict[object, MeasurableRun] = {}
             for finding in findings.rows:
                 if finding.changes:
                     rows.append(_row_with_change(run, finding, key_of[finding]))
+                    change = finding.change
+                    to_measure = MeasurableRun(change.row_name, change.run_with_back_end, rows[-1])
+                    measurable.setdefault(change.identity, to_measure)
                 else:
                     why = "There are changes left to try."
                     rows.append(_row_without_change(run, finding, key_of[finding], why))
@@ -92,4 +104,5 @@ def change_tables(trace: Trace, function: str | None) -> Replies:
                 answer_table(rows, _KINDS, link_column="change"),
                 findings.caveats,
                 is_partial=findings.waiting > 0,
+                measurable=list(measurable.values()),
             )

@@ -8,9 +8,11 @@ from passexplorer.trace.trace import Trace
 from passexplorer.viewer.functions import Functions
 from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
-from passexplorer.widgets.ask_questions import QUESTIONS, SMALLEST_IR, Asking
+from passexplorer.widgets.ask_questions import MEASURE, QUESTIONS, SMALLEST_IR, Asking
 from passexplorer.widgets.asked_questions import AskedQuestions
+from passexplorer.widgets.background_answer import PanelQuestion
 from passexplorer.widgets.catalogue import Catalogue
+from passexplorer.widgets.measure_answer import Measured
 from passexplorer.widgets.question_forms import QuestionForm
 from passexplorer.widgets.replies import Replies, Reply
 from passexplorer.widgets.session import Session
@@ -82,23 +84,50 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
                 marks |= asked.answer.reply.marks
         self._catalogue.set_marks(marks)
 
+    def _question_as_filled_in(self, title: str) -> PanelQuestion:
+        """A question, with its inputs and the chosen function as they are now."""
+        question, inputs = self.forms[title].question, self.forms[title].values
+        viewed_function = self._viewer.function
+
+        def answer(trace: Trace) -> Reply | Replies:
+            """Answer about a trace, which is a later one when the question is asked again."""
+            if reason := question.why_not(trace.recording):
+                raise InputError(reason)
+            is_there = viewed_function in trace.recording.cached(Functions).owned
+            function = viewed_function if is_there else None
+            asking = Asking(
+                trace=trace,
+                function=function if question.takes_function else None,
+                inputs=inputs,
+                keep_program=self._session.add_to_menu,
+                baseline=self._session.view.baseline,
+                viewed_function=function,
+                answer_to=functools.partial(self._complete_answer, trace),
+            )
+            return question.answer(asking)
+
+        return answer
+
+    def _complete_answer(self, trace: Trace, title: str) -> Reply:
+        """The whole answer to a question about a trace, which is worked out unless it has been."""
+        asked = self.answers.by_title.get(title)
+        if asked and asked.run.trace is trace and not asked.answer.reply.is_partial:
+            return asked.answer.reply
+        answer = self._question_as_filled_in(title)(trace)
+        return answer if isinstance(answer, Reply) else list(answer)[-1]
+
     def ask(self, title: str) -> None:
         """Ask a question, with its inputs and the chosen function as they are now."""
         with self._session.drawing():
-            form = self.forms[title]
-            inputs = form.values
-            function = self._viewer.function if form.question.takes_function else None
+            following = self.forms[title].values.get("measured", "")
+            self.answers.ask(title, self._question_as_filled_in(title), following)
 
-            def answer(trace: Trace) -> Reply | Replies:
-                """Answer about a trace, which is a later one when the question is asked again."""
-                if reason := form.question.why_not(trace.recording):
-                    raise InputError(reason)
-                is_there = function in trace.recording.cached(Functions).owned
-                chosen = function if is_there else None
-                asking = Asking(trace, chosen, inputs, self._session.add_to_menu)
-                return form.question.answer(asking)
-
-            self.answers.ask(title, answer)
+    def measure(self, what: str) -> None:
+        """Open *Measure*, and ask it about a comparison or the answer that has this title."""
+        with self._session.drawing():
+            self._set_open(MEASURE, is_open=True)
+            self.forms[MEASURE].inputs["measured"].value = Measured(what)
+            self.ask(MEASURE)
 
     def reduce(self) -> None:
         """Open *Smallest IR*, and ask it."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from typing import NamedTuple
 
 from passexplorer.runners.runner import RecordedRun
+from passexplorer.trace.trace import Trace
 from passexplorer.viewer.protocol import ColumnKind, RowLink, Table
 from passexplorer.viewer.tables import make_table
 from passexplorer.widgets.session_view import ShownRun
@@ -43,6 +44,14 @@ class AnswerRow(NamedTuple):
     key: str
     cells: Sequence[object]
     action: RowAction | None = None
+
+
+class MeasurableRun(NamedTuple):
+    """A run that *Measure* can time, and the row of an answer that stands for it, if one does."""
+
+    name: str
+    make_trace: Callable[[], Trace]
+    row: AnswerRow | None = None
 
 
 class AnswerTable(NamedTuple):
@@ -93,6 +102,8 @@ class Reply(NamedTuple):
     is_partial: bool = False
     # Whether steps have been validated, which the list of steps then marks.
     has_verdicts: bool = False
+    # The runs that its rows stand for. If there are any, a button offers to measure them.
+    measurable: Sequence[MeasurableRun] = ()
 
 
 Replies = Generator[Reply, None, None]

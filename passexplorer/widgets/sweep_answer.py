@@ -9,14 +9,21 @@ from passexplorer.errors import Error
 from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.tuning import KNOBS
 from passexplorer.probes import main_loops
-from passexplorer.queries.measuring import loops_under, measure_with_runner
+from passexplorer.queries.measuring import loops_under, measure_with_runner, with_back_end
 from passexplorer.running.run import trace_of
 from passexplorer.support.markup import counted
 from passexplorer.tasks.progress import progress
 from passexplorer.trace.trace import Trace
 from passexplorer.viewer.protocol import ColumnKind
 from passexplorer.widgets.numbers import parse_whole_numbers
-from passexplorer.widgets.replies import AnswerRow, Replies, Reply, TryChange, answer_table
+from passexplorer.widgets.replies import (
+    AnswerRow,
+    MeasurableRun,
+    Replies,
+    Reply,
+    TryChange,
+    answer_table,
+)
 from passexplorer.widgets.skipped_steps import finders_of, run_without
 from passexplorer.widgets.state import State
 
@@ -32,11 +39,27 @@ _KINDS: dict[str, ColumnKind] = {
     "error": "prose",
 }
 _HELPS = {
-    "cycles": "The estimated cycles per iteration of the main loop.",
+    "cycles": "The estimated cycles per iteration of the main loop. Measure times a real call.",
     "elements": "How many elements one iteration of that loop handles.",
     "compile time": "The time that the passes took. The program is not run.",
 }
 _TableRow = dict[str, object]
+
+
+def _with_same_steps_off(trace: Trace, settings: Settings) -> Settings:
+    """Settings that skip the steps that a trace does, which may have other numbers under them."""
+    off = finders_of(trace, settings.skip)
+    if not off:
+        return settings
+    run = functools.partial(trace_of, trace.recording.runner.program)
+    return run_without(off, settings, run).recording.runner.settings
+
+
+def _trace_to_time(trace: Trace, knob: str, value: int) -> Trace:
+    """Run a trace's program with a value of a knob, through the back end."""
+    runner = trace.recording.runner
+    settings = _with_same_steps_off(trace, _with_value(runner.settings, knob, value))
+    return trace_of(runner.program, with_back_end(settings))
 
 
 def _measure(
@@ -44,10 +67,7 @@ def _measure(
 ) -> tuple[_TableRow, main_loops.Loops | None]:
     """Run a trace's program with other settings. Returns its figures and, if wanted, its loops."""
     program = trace.recording.runner.program
-    if off := finders_of(trace, settings.skip):
-        # The steps that are switched off may have other numbers now.
-        rerun = run_without(off, settings, functools.partial(trace_of, program))
-        settings = rerun.recording.runner.settings
+    settings = _with_same_steps_off(trace, settings)
     measures, runner = measure_with_runner(program, settings, code_size=True)
     sizes = (measures.instructions, measures.blocks, measures.code_bytes)
     row: _TableRow = {**dict(zip(_SIZES, sizes, strict=True)), "run by": runner.name}
@@ -86,7 +106,9 @@ def _setting_of(knob: str, value: int) -> TryChange:
     return TryChange(lambda run, _: with_value(run.state), tooltip, is_in_use=is_in_use)
 
 
-def _reply(knob: str, rows: dict[int, _TableRow], count: int, function: str | None) -> Reply:
+def _reply(
+    trace: Trace, knob: str, rows: dict[int, _TableRow], count: int, function: str | None
+) -> Reply:
     """The table of the values that have been run, out of `count`.
 
     The heading says who ran the passes. If that varies, a column says it.
@@ -106,15 +128,20 @@ def _reply(knob: str, rows: dict[int, _TableRow], count: int, function: str | No
     if len(rows) == count > 1 and not has_errors and len(different_sizes) == 1:
         sentences.append("Each gives the same sizes.")
     answer_rows = []
+    measurable = []
     for value, row in rows.items():
         cells = [*map({"value": _shown_value(value), **row, **hidden}.get, _KINDS)]
         answer_rows.append(AnswerRow(f"{knob} {value}", cells, _setting_of(knob, value)))
+        make_trace = functools.partial(_trace_to_time, trace, knob, value)
+        name = f"{knob} = {_shown_value(value)}"
+        measurable.append(MeasurableRun(name, make_trace, answer_rows[-1]))
     done = "" if len(rows) == count else f"{len(rows)} of "
     return Reply(
         f"{KNOBS[knob].label.title} ({knob}): {done}{counted(count, 'value')}.",
         " ".join(sentences),
         answer_table(answer_rows, _KINDS, link_column="value", helps=_HELPS),
         is_partial=len(rows) < count,
+        measurable=measurable,
     )
 
 
@@ -144,4 +171,4 @@ def sweep_knob(trace: Trace, knob: str, typed_values: str, function: str | None 
             for row, loop in zip(rows.values(), main, strict=True):
                 if loop:
                     row |= {"cycles": loop.cycles, "elements": loop.elements, "loop": loop.name}
-            yield _reply(knob, rows, len(values), function)
+            yield _reply(trace, knob, rows, len(values), function)

@@ -40,6 +40,7 @@ class Tabs:
         self._open_panel = controls.styled(w.VBox(), "open-panel")
         self._bench = controls.styled(w.HBox(), "bench")
 
+        viewer.offer("measure", self._measure, is_about_run=False)
         session.watch(why_settings_are_locked, self._lock_settings)
 
     def beside(self, viewer: SessionViewer) -> Any:
@@ -81,6 +82,11 @@ class Tabs:
         """Open the Ask panel, and have it cut the program down."""
         self._set_open("Ask", is_open=True)
         self.queries.reduce()
+
+    def _measure(self, what: str) -> None:
+        """Open the Ask panel, and have it time a comparison or the rows of an answer."""
+        self._set_open("Ask", is_open=True)
+        self.queries.measure(what)
 
     def open_source(self) -> None:
         """Open the Program panel, which closes any other, and bring the main file on screen."""

@@ -22,6 +22,9 @@ function buildAnswerParts({ act, session }) {
   const again = button("Ask again", "Ask about the run that is shown", () =>
     actOnShown("ask_again"),
   );
+  const measure = button("Measure", "Time a call with each row, on this machine", () =>
+    actOnShown("measure"),
+  );
   const statusLine = el("div", "answer-line", status, cancel, again);
   const summary = el("div", "answer-summary");
   summary.tabIndex = 0;
@@ -29,7 +32,7 @@ function buildAnswerParts({ act, session }) {
   const element = el("div", "answer", statusLine, summary, tablePlace);
   /** @type {{answer: ShownAnswer | null}} */
   const drawn = { answer: null };
-  return { element, statusLine, status, cancel, again, summary, tablePlace, drawn };
+  return { element, statusLine, status, cancel, again, measure, summary, tablePlace, drawn };
 }
 
 /**
@@ -89,6 +92,7 @@ export const answerView = {
       parts.summary.replaceChildren(el("div", "", heading, detail), ...notes);
       parts.summary.hidden = !answer.heading && !answer.detail && !notes.length;
     }
+    const tools = answer.canMeasure && !status.isStale ? [parts.measure] : [];
     if (!answer.table) {
       parts.tablePlace.replaceChildren();
       return { element: parts.element };
@@ -102,6 +106,6 @@ export const answerView = {
         !status.isStale && (link?.step === step || key === status.rowInUse),
     });
     if (parts.tablePlace.firstChild !== element) parts.tablePlace.replaceChildren(element);
-    return { element: parts.element, placed };
+    return { element: parts.element, placed, tools };
   },
 };

@@ -7,7 +7,7 @@ import { assemblyTokens } from "./tokens.js";
 /** @import { Scene, View } from "./types.js" */
 
 const CYCLES_HELP =
-  "llvm-mca's estimate. It assumes that every block of the loop runs, every load hits the cache and every branch is predicted.";
+  "llvm-mca's estimate. It assumes that every block of the loop runs, every load hits the cache and every branch is predicted. For the real time, use Measure in the Explorer's Ask panel, or px.benchmark.";
 
 /**
  * Returns the loops' cycle estimates that the view has for this function and CPU. If it has none

@@ -199,6 +199,16 @@ function partControls(scene) {
 }
 
 /**
+ * Returns the button that times a call in both runs; none outside an Explorer.
+ * @param {Scene} scene
+ */
+function measureControls({ overview, act }) {
+  if (!overview.canPin || overview.compared?.whyNoResult) return [];
+  const tooltip = "Time a call in both runs, on this machine";
+  return [button("Measure", tooltip, () => act("measure", comparisonView.label))];
+}
+
+/**
  * Returns the button that pins the shown run or lets the pinned one go; none outside an Explorer.
  * @param {Scene} scene
  */
@@ -237,7 +247,8 @@ export const comparisonView = {
         JSON.stringify([options, scope, memory.detail, memory.cyclesOfRun]),
       show(shownScene, answer) {
         const shown = view.show(shownScene, answer);
-        return { ...shown, tools: [...partControls(shownScene), ...pinControls(shownScene)] };
+        const tools = [partControls, measureControls, pinControls];
+        return { ...shown, tools: tools.flatMap((controlsOf) => controlsOf(shownScene)) };
       },
     };
   },

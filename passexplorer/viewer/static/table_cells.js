@@ -1,6 +1,7 @@
 // How each kind of column shows its values. The kinds are described in ../protocol.py.
 
 import { el, formatDuration } from "./dom.js";
+import { ratioPlot } from "./ratio_plot.js";
 
 /** @import { TableColumn, TableRow } from "./protocol.js" */
 /** @typedef {TableRow["cells"][number]} CellValue */
@@ -10,7 +11,7 @@ const AFTER_SEPARATOR = /(?<=::|[-<(,/=])(?![-_>\s])|(?<=[a-z]{2}\.)(?=\w)/;
 const AFTER_UNDERSCORE = /(?<=[^_]_)(?!_)/;
 // A piece of up to this many characters fits in any column of text.
 const LONGEST_SHORT_PIECE = 11;
-const NUMERIC_KINDS = ["number", "change", "step", "duration", "share"];
+const NUMERIC_KINDS = ["number", "change", "step", "duration", "share", "ratio"];
 const fractionFormat = new Intl.NumberFormat("en", { maximumSignificantDigits: 2 });
 const numberFormat = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
 
@@ -51,6 +52,7 @@ export function cellText({ kind }, value) {
   if (typeof value !== "number") return value ?? "";
   if (kind === "duration") return formatDuration(value);
   if (kind === "share") return `${(100 * value).toFixed(1)}%`;
+  if (kind === "ratio") return value < 0.1 ? value.toPrecision(2) : value.toFixed(2);
   if (kind === "step") return `${value}`;
   const magnitude = Math.abs(value);
   const digits = (magnitude < 1 ? fractionFormat : numberFormat).format(magnitude);
@@ -84,9 +86,10 @@ export function breakableText(text) {
  * @param {TableColumn} column
  * @param {CellValue} value
  * @param {number} largest The column's largest value, whose bar has the full width.
+ * @param {TableRow["interval"]} interval The row's, if it has a ratio.
  * @returns {(Node | string)[]}
  */
-export function cellContents(column, value, largest) {
+export function cellContents(column, value, largest, interval) {
   const text = cellText(column, value);
   if (!text) return [];
   if (column.kind === "badge") {
@@ -97,6 +100,9 @@ export function cellContents(column, value, largest) {
   if (typeof value !== "number") return breakableText(text);
   if (column.kind === "change" && value !== 0) {
     return [el("span", value > 0 ? "grew" : "shrank", text)];
+  }
+  if (column.axis && interval) {
+    return [el("span", "ratio-number", text), ratioPlot(value, interval, column.axis)];
   }
   if (column.kind !== "share") return [text];
   const bar = el("span", "share-bar");

@@ -36,10 +36,10 @@ export function cellsInLines({ columns }, widths, role, fill) {
  * @param {number[]} largest The largest number in each column.
  */
 export function cellsOfRow(table, rowIndex, widths, largest) {
-  const { cells: values, link } = table.rows[rowIndex];
+  const { cells: values, link, interval } = table.rows[rowIndex];
   return cellsInLines(table, widths, "cell", (cell, index) => {
     const column = table.columns[index];
-    const contents = cellContents(column, values[index], largest[index]);
+    const contents = cellContents(column, values[index], largest[index], interval);
     // Below the first line, a value is not under its column's head.
     const needsTitle = widths[index] === null && !["prose", "code"].includes(column.kind);
     if (needsTitle && contents.length) cell.append(el("span", "faint", `${column.title} `));

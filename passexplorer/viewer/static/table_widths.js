@@ -8,8 +8,9 @@ import { cellText } from "./table_cells.js";
 const CELL_PADDING = 13;
 const WIDEST_EXTRA_GAP = 40;
 const SORT_ARROW_WIDTH = 9;
-// What a cell has besides its text: a badge's ends, or the bar of a share.
-const DECORATION_WIDTHS = { badge: [12, 12], share: [18, 160] };
+// What a cell has besides its text: a badge's ends, the bar of a share, or a ratio's plot.
+/** @type {Partial<Record<TableColumn["kind"], [number, number]>>} */
+const DECORATION_WIDTHS = { badge: [12, 12], share: [18, 160], ratio: [90, 260] };
 // The widths below which text would wrap too often to be read.
 const LEAST_TEXT_WIDTHS = { name: 104, prose: 190, code: 230 };
 // About this many values of a column are measured.
@@ -59,8 +60,7 @@ export function measureColumns({ columns, rows }, style) {
     const values = likelyWidest(rows.map(({ cells }) => cells[index]));
     const texts = values.map((value) => cellText(column, value));
     const textWidth = widestText(texts, fonts[kind] ?? plainFont);
-    const [leastExtra, wantedExtra] =
-      kind === "badge" || kind === "share" ? DECORATION_WIDTHS[kind] : [0, 0];
+    const [leastExtra, wantedExtra] = DECORATION_WIDTHS[kind] ?? [0, 0];
     const wraps = kind === "name" || kind === "prose" || kind === "code";
     const leastText = wraps ? Math.min(textWidth, LEAST_TEXT_WIDTHS[kind]) : textWidth;
     const titleWidth = widestText(title.split(" "), boldFont) + SORT_ARROW_WIDTH;
