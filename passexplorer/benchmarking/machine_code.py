@@ -63,7 +63,7 @@ def _with_back_end(run: RecordedRun) -> RecordedRun:
 
 
 def _checked_cpu(run: RecordedRun, function: str, module: ModuleText) -> str:
-    """The function's CPU. Raises `InputError` if this one lacks what a call may use."""
+    """The CPU that a function is tuned for. Raises `InputError` if a call cannot run here."""
     _, cpu, features = spelled_out(run.runner.built_in_plan().settings.target)
     reached = [function] if this_machine.asks_the_cpu(module) else [function, *module.functions]
     return this_machine.require_features(module, reached, default=(cpu, features))[function]

@@ -68,15 +68,16 @@ def require_features(
     """Raise `InputError` if one of some functions may use what this CPU lacks.
 
     `default` is the CPU and the features of a function that names none, and `where` follows a
-    function's name in the message. Returns the CPU of each.
+    function's name in the message. Returns the CPU that each is tuned for.
     """
     groups = dict(re.findall(r"^attributes (#\d+) = (.*)", module.text, re.MULTILINE))
     cpus = {}
     for name in functions:
         attributes = " ".join(groups.get(word, "") for word in module.header(name).attributes)
-        cpus[name] = string_attribute(attributes, "target-cpu") or default[0]
+        cpu = string_attribute(attributes, "target-cpu") or default[0]
+        cpus[name] = string_attribute(attributes, "tune-cpu") or cpu
         features = string_attribute(attributes, "target-features") or default[1]
-        if missing := _missing_features(cpus[name], features, module.functions[name]):
+        if missing := _missing_features(cpu, features, module.functions[name]):
             raise InputError(
                 f"{in_words(name)}{where} is compiled for {list_briefly(missing)}, which this CPU "
                 f"({llvm.host()[1]}) does not have, so it cannot run here. Compile it for this "

@@ -38,6 +38,10 @@ class RunnableRow(RunnableText):
 def _names_of_rows(axes: pd.DataFrame, knobs: Sequence[str]) -> list[str]:
     """For each row, its values in the columns that vary. A knob's value has the knob's name."""
     varying = [column for column in axes if axes[column].nunique(dropna=False) > 1]
+    others = [column for column in varying if column != "pipeline"]
+    if others and not axes.duplicated(others).any():
+        # The pipeline only follows from the others, as default<O3> does from -O3.
+        varying = others
     names = []
     for _, row in axes[varying or ["pipeline"]].astype(object).iterrows():
         parts = []
