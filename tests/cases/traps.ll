@@ -16,6 +16,10 @@ declare void @look(ptr captures(address))
 declare noalias ptr @malloc(i64)
 declare i32 @puts(ptr)
 declare i32 @peek() memory(read) nounwind willreturn
+declare void @take_copy(ptr byval(i64) align 8)
+declare void @show_address(i64)
+declare i32 @read_from(ptr) memory(argmem: read) nounwind willreturn
+declare double @curve(double)
 @byte = global i8 0
 @hollow = constant i8 undef
 declare i32 @glance() memory(read) nounwind willreturn speculatable
@@ -978,6 +982,243 @@ define i8 @undef_is_exchanged.wrong(ptr %p) {
   ret i8 %r
 }
 
+define i32 @store_sinks_past_volatile_load.src(ptr %p) {
+  store i32 1, ptr %p
+  %x = load volatile i32, ptr %p
+  ret i32 %x
+}
+define i32 @store_sinks_past_volatile_load.wrong(ptr %p) {
+  %x = load volatile i32, ptr %p
+  store i32 1, ptr %p
+  ret i32 %x
+}
+
+define i32 @volatile_load_loses_its_store.src() {
+  %a = alloca i32
+  store i32 1, ptr %a
+  %x = load volatile i32, ptr %a
+  ret i32 %x
+}
+define i32 @volatile_load_loses_its_store.wrong() {
+  %a = alloca i32
+  store i32 2, ptr %a
+  %x = load volatile i32, ptr %a
+  ret i32 %x
+}
+
+define i32 @store_before_volatile_load_is_dead.src() {
+  store i32 1, ptr @number
+  %x = load volatile i32, ptr @number
+  store i32 2, ptr @number
+  ret i32 %x
+}
+define i32 @store_before_volatile_load_is_dead.wrong() {
+  %x = load volatile i32, ptr @number
+  store i32 2, ptr @number
+  ret i32 %x
+}
+
+define void @address_is_no_longer_exposed.src() {
+  %a = alloca i32
+  store i32 1, ptr %a
+  %i = ptrtoint ptr %a to i64
+  call void @show_address(i64 %i)
+  ret void
+}
+define void @address_is_no_longer_exposed.wrong() {
+  %a = alloca i32
+  %i = ptrtoaddr ptr %a to i64
+  call void @show_address(i64 %i)
+  ret void
+}
+
+define void @byval_is_less_aligned.src(ptr %p) {
+  %a = alloca i64, align 8
+  call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr %p, i64 8, i1 false)
+  call void @take_copy(ptr byval(i64) align 8 %a)
+  ret void
+}
+define void @byval_is_less_aligned.wrong(ptr %p) {
+  call void @take_copy(ptr byval(i64) align 8 %p)
+  ret void
+}
+
+define void @orderings_are_swapped.src(ptr %p) {
+  %x = cmpxchg ptr %p, i32 0, i32 1 acquire monotonic
+  ret void
+}
+define void @orderings_are_swapped.wrong(ptr %p) {
+  %x = cmpxchg ptr %p, i32 0, i32 1 monotonic acquire
+  ret void
+}
+
+define i8 @exit_test_becomes_inequality.src(i8 noundef %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [0, %entry], [%j, %body]
+  %c = icmp slt i8 %i, %n
+  br i1 %c, label %body, label %exit
+body:
+  %j = add i8 %i, 1
+  br label %loop
+exit:
+  ret i8 %i
+}
+define i8 @exit_test_becomes_inequality.wrong(i8 noundef %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [0, %entry], [%j, %body]
+  %c = icmp ne i8 %i, %n
+  br i1 %c, label %body, label %exit
+body:
+  %j = add i8 %i, 1
+  br label %loop
+exit:
+  ret i8 %i
+}
+
+define i8 @loop_never_ends_for_one_input.src(i8 noundef %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [0, %entry], [%j, %loop]
+  %j = add i8 %i, 1
+  %c = icmp slt i8 %j, %n
+  %z = icmp eq i8 %n, -77
+  %d = or i1 %c, false
+  br i1 %d, label %loop, label %exit
+exit:
+  ret i8 %i
+}
+define i8 @loop_never_ends_for_one_input.wrong(i8 noundef %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [0, %entry], [%j, %loop]
+  %j = add i8 %i, 1
+  %c = icmp slt i8 %j, %n
+  %z = icmp eq i8 %n, -77
+  %d = or i1 %c, %z
+  br i1 %d, label %loop, label %exit
+exit:
+  ret i8 %i
+}
+
+define void @scope_leaves_inner_loop.src(ptr %p, ptr %q) {
+entry:
+  br label %outer
+outer:
+  br label %inner
+inner:
+  %from = phi ptr [%p, %outer], [%to, %inner]
+  %to = phi ptr [%q, %outer], [%from, %inner]
+  call void @llvm.experimental.noalias.scope.decl(metadata !7)
+  %v = load i8, ptr %from, !alias.scope !7
+  store i8 %v, ptr %to, !noalias !7
+  %c = icmp eq ptr %from, %p
+  br i1 %c, label %inner, label %latch
+latch:
+  br i1 false, label %outer, label %exit
+exit:
+  ret void
+}
+define void @scope_leaves_inner_loop.wrong(ptr %p, ptr %q) {
+entry:
+  br label %outer
+outer:
+  call void @llvm.experimental.noalias.scope.decl(metadata !7)
+  br label %inner
+inner:
+  %from = phi ptr [%p, %outer], [%to, %inner]
+  %to = phi ptr [%q, %outer], [%from, %inner]
+  %v = load i8, ptr %from, !alias.scope !7
+  store i8 %v, ptr %to, !noalias !7
+  %c = icmp eq ptr %from, %p
+  br i1 %c, label %inner, label %latch
+latch:
+  br i1 false, label %outer, label %exit
+exit:
+  ret void
+}
+
+define i32 @device_may_answer_in_range.src() {
+  store volatile i32 100, ptr @number
+  %v = load volatile i32, ptr @number, !range !12, !noundef !8
+  ret i32 %v
+}
+define i32 @device_may_answer_in_range.wrong() {
+  store volatile i32 100, ptr @number
+  %v = load volatile i32, ptr @number, !range !12, !noundef !8
+  ret i32 77
+}
+
+define i32 @reading_call_gets_a_smaller_array.src(i8 noundef %n) {
+  %m = lshr i8 %n, 1
+  %a = alloca i8, i8 %n
+  %x = call i32 @read_from(ptr %a)
+  ret i32 %x
+}
+define i32 @reading_call_gets_a_smaller_array.wrong(i8 noundef %n) {
+  %m = lshr i8 %n, 1
+  %a = alloca i8, i8 %m
+  %x = call i32 @read_from(ptr %a)
+  ret i32 %x
+}
+
+define void @call_is_no_longer_variadic.src(ptr %f) {
+  call void (...) %f(double 1.0)
+  ret void
+}
+define void @call_is_no_longer_variadic.wrong(ptr %f) {
+  call void %f(double 1.0)
+  ret void
+}
+
+define half @arithmetic_fence_is_dropped.src(half %x, half %y) {
+  %a = fadd reassoc half %x, %y
+  %b = call half @llvm.arithmetic.fence.f16(half %a)
+  %r = fsub reassoc half %b, %y
+  ret half %r
+}
+define half @arithmetic_fence_is_dropped.wrong(half %x, half %y) {
+  %a = fadd reassoc half %x, %y
+  %r = fsub reassoc half %a, %y
+  ret half %r
+}
+
+define float @sine_may_be_less_accurate.src(float %x) {
+  %r = call float @llvm.sin.f32(float %x)
+  ret float %r
+}
+define float @sine_may_be_less_accurate.wrong(float %x) {
+  %r = call float @llvm.sin.f32(float %x), !fpmath !13
+  ret float %r
+}
+
+define double @call_may_be_less_accurate.src(double %x) {
+  %r = call double @curve(double %x)
+  ret double %r
+}
+define double @call_may_be_less_accurate.wrong(double %x) {
+  %r = call double @curve(double %x), !fpmath !13
+  ret double %r
+}
+
+define i32 @tag_is_that_of_another_call.src(ptr %p, ptr %q) {
+  store i32 1, ptr %p, !tbaa !4
+  %a = call i32 @read_from(ptr %q), !tbaa !3
+  %b = call i32 @read_from(ptr %p)
+  ret i32 %b
+}
+define i32 @tag_is_that_of_another_call.wrong(ptr %p, ptr %q) {
+  store i32 1, ptr %p, !tbaa !4
+  %a = call i32 @read_from(ptr %q), !tbaa !3
+  %b = call i32 @read_from(ptr %p), !tbaa !3
+  ret i32 %b
+}
+
 !0 = !{!"r"}
 !1 = !{!"int", !0, i64 0}
 !2 = !{!"float", !0, i64 0}
@@ -990,3 +1231,5 @@ define i8 @undef_is_exchanged.wrong(ptr %p) {
 !9 = distinct !{}
 !10 = distinct !{!10, !11}
 !11 = !{!"llvm.loop.parallel_accesses", !9}
+!12 = !{i32 0, i32 10}
+!13 = !{float 2.5}

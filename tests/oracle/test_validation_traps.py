@@ -1,8 +1,10 @@
 """Pairs on which a validator easily errs. It may not know, but it must not say what is false."""
 
 import re
+import subprocess
 
 import pytest
+from compilers import clang_words
 from oracles import CASES
 
 import passexplorer as px
@@ -95,6 +97,7 @@ def test_promises_that_are_plainly_kept_are_proved(function, attribute):
 
 _FLAG = '!llvm.module.flags = !{!0}\n!0 = !{i32 1, !"wchar_size", i32 4}'
 _IN_COMDAT = "$g = comdat any\ndefine linkonce_odr void @g() comdat {\n ret void\n}"
+_OF_STRUCT = "%pair = type { i8, i32 }\n@g = global %pair zeroinitializer"
 _OFFERED = "define available_externally i32 @g(ptr noundef %p, i32 %0) nounwind {\n ret i32 1\n}"
 
 
@@ -113,6 +116,12 @@ _OFFERED = "define available_externally i32 @g(ptr noundef %p, i32 %0) nounwind 
         (_FLAG, f"!other = !{{!1}}\n!1 = !{{}}\n{_FLAG}", "proved"),
         (_FLAG, _FLAG.replace("i32 4", "i32 2"), "unknown"),
         (_FLAG, "", "unknown"),
+        (_OF_STRUCT, _OF_STRUCT, "proved"),
+        (_OF_STRUCT, _OF_STRUCT.replace("i32", "i64"), "unknown"),
+        ("declare void @g() willreturn", "declare void @g() willreturn mustprogress", "proved"),
+        ("declare void @g() nounwind", "declare void @g() nounwind mustprogress", "unknown"),
+        ("declare void @g() memory(none)", "declare void @g() memory(none) nosync", "proved"),
+        ("declare void @g() memory(read)", "declare void @g() memory(read) nosync", "unknown"),
         (_IN_COMDAT, _IN_COMDAT, "proved"),
         (_IN_COMDAT, _IN_COMDAT.replace("any", "nodeduplicate"), "unknown"),
     ],
@@ -134,3 +143,79 @@ def test_a_risk_to_captures_excuses_only_the_same_one(look, result):
     before = text.replace("LOOK", "ptrtoint ptr %p to i64").replace("RESULT", "poison")
     after = text.replace("LOOK", look).replace("RESULT", "0")
     assert px.validate(px.from_source(before), px.from_source(after), seconds=30).result == result
+
+
+def _verdict_on_edit(text: str, old: str, new: str) -> px.Verdict:
+    """The verdict on the change of one piece of a module's text."""
+    return px.validate(px.from_source(text), px.from_source(text.replace(old, new)), seconds=30)
+
+
+@pytest.mark.parametrize(
+    ("body", "liberty"),
+    [
+        ("*out = *in;", "copies bytes by a load and a store"),
+        ("struct P p; p.c = 1; p.i = in->i; *out = p;", "does not write undef"),
+    ],
+)
+def test_the_copy_of_a_padded_struct_is_not_called_wrong(body, liberty):
+    text = f"struct P {{ char c; int i; }}; void f(struct P *out, struct P *in) {{ {body} }}"
+    trace = px.run(px.from_source(text, language="c"), "sroa,instcombine<no-verify-fixpoint>")
+    (number,) = trace.steps.query("name == 'instcombine'").index
+    verdict = trace[number].validate(seconds=30)
+    assert verdict.result == "unknown"
+    assert f"a liberty that LLVM is known to take. It {liberty}" in verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("ret i8 undef", "ret i8 poison"),
+        ("store i8 %x, ptr %p", ""),
+        ("%x = load i8, ptr %q", "%w = load i16, ptr %q, align 1\n %x = trunc i16 %w to i8"),
+    ],
+)
+def test_poison_that_is_no_liberty_of_llvms_is_wrong(old, new):
+    text = """define i8 @f(ptr %p, ptr dereferenceable(2) %q) {
+      %x = load i8, ptr %q
+      store i8 %x, ptr %p
+      ret i8 undef
+    }"""
+    assert _verdict_on_edit(text, old, new).result == "wrong"
+
+
+def test_a_loop_that_is_split_off_gains_no_promise_to_end():
+    before = """define void @f(i1 noundef %c, i1 noundef %d) {
+    entry:
+      br label %inner
+    inner:
+      br i1 %c, label %again, label %latch
+    again:
+      br label %inner
+    latch:
+      br i1 %d, label %inner, label %exit
+    exit:
+      ret void
+    }"""
+    after = (
+        before.replace("entry:", "entry:\n br label %outer\nouter:")
+        .replace("label %inner, label %exit", "label %outer, label %exit")
+        .replace("again:\n      br label %inner", "again:\n br label %inner, !llvm.loop !0")
+    ) + '\n!0 = distinct !{!0, !1}\n!1 = !{!"llvm.loop.mustprogress"}'
+    verdict = px.validate(px.from_source(before), px.from_source(after), seconds=30)
+    assert verdict.result == "bounded"
+
+
+def test_a_zero_of_the_wrong_sign_is_found_before_any_nan():
+    text = "define half @f(half %x) {\n %sum = fadd half %x, 0.0\n ret half %sum\n}"
+    verdict = _verdict_on_edit(text, "ret half %sum", "ret half %x")
+    assert (verdict.result, str(verdict.inputs["%x"])) == ("wrong", "-0.0")
+
+
+def test_a_proof_says_what_a_log_leaves_out(tmp_path):
+    (tmp_path / "f.c").write_text("int f(int *p) { return *p; }")
+    words = clang_words("-O1", "-S", "-o", "-", "-mllvm", "-print-changed", tmp_path / "f.c")
+    (tmp_path / "f.log").write_bytes(subprocess.run(words, capture_output=True, check=True).stderr)
+    trace = px.read_log(tmp_path / "f.log")
+    verdict = trace[trace.steps.query("changed and name == 'sroa'").index[0]].validate(seconds=30)
+    assert verdict.result == "proved"
+    assert "without what the log leaves out" in verdict.reason

@@ -131,7 +131,7 @@ class _InstructionReader:
         convention = take_convention(result_attributes)
         self.type = self.pieces.type(reader)
         # The whole type is given if it has variable arguments.
-        reader.skip("(")
+        variadic_type = reader.text_since(reader.at - 1) if reader.skip("(") else ""
         callee = self.pieces.value(reader, self.pieces.layout.type("ptr"))
         argument_attributes = self._read_arguments(reader.enter())
         attributes = self.pieces.attributes(reader, lambda: reader.peek() in ("[", "to"))
@@ -144,7 +144,13 @@ class _InstructionReader:
         self._read_rest(reader)
         self.flags.discard("unwind")
         self.other_fields["call"] = CallModel(
-            callee, result_attributes, argument_attributes, attributes, convention, tuple(bundles)
+            callee,
+            result_attributes,
+            argument_attributes,
+            attributes,
+            convention,
+            tuple(bundles),
+            variadic_type,
         )
 
     def _read_arguments(self, reader: ItemReader) -> tuple[dict[str, str], ...]:

@@ -48,6 +48,8 @@ class CallModel:
     attributes: Attributes
     convention: str
     bundles: tuple[tuple[str, tuple[Expression, ...]], ...]
+    # The types of the parameters as written, if the call has variable arguments, or else "".
+    variadic_type: str
 
 
 @dataclass(frozen=True, eq=False)

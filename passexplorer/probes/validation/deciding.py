@@ -71,6 +71,8 @@ def _decide(question: FunctionQuestion, seconds: float) -> Verdict:
         before=question.before,
         after=question.after,
     )
+    if finding.result in ("proved", "bounded") and question.proof_caveat:
+        return dataclasses.replace(verdict, reason=f"{verdict.reason} {question.proof_caveat}")
     example = finding.counterexample
     if not example:
         return verdict

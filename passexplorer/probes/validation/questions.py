@@ -38,6 +38,14 @@ _LINKAGE = re.compile(
 )
 # What only a definition's first line has: its parameters' names, and all from its personality on.
 _OF_DEFINITION = re.compile(r'("[^"]*")| %(?:"[^"]*"|[-\w.$]+)(?=[,)])| personality .*| \{$')
+_ATTRIBUTE = re.compile(r'(?:"[^"]*"|\([^)]*\)|\S)+')
+# The pass `inferattrs` spells these out on every declaration.
+_IMPLIED_BY = {
+    "willreturn": ("mustprogress",),
+    "memory(none)": ("nofree", "nosync"),
+    "memory(read)": ("nofree",),
+    "memory(argmem: read)": ("nofree",),
+}
 _COMDAT = re.compile(r"^(\$.*) = comdat (\w+)$", re.MULTILINE)
 _NODE_NAME = re.compile(r"^!\d+ = ")
 _NODE_REFERENCE = re.compile(r'"[^"]*"|!(\d+)')
@@ -62,6 +70,8 @@ class FunctionQuestion:
     doubt: str = ""
     # A sentence to add to the reason of a result of "wrong".
     caveat: str = ""
+    # Sentences to add to the reason of a result of "proved" or "bounded".
+    proof_caveat: str = ""
 
 
 def _unknown(reason: str, function: str | None = None) -> Verdict:
@@ -112,6 +122,16 @@ def _as_declaration(line: str) -> str:
     return _OF_DEFINITION.sub(lambda match: match[1] or "", line)
 
 
+def _without_implied(line: str) -> str:
+    """A declaration's line without the attributes of the function that follow from its others."""
+    end = end_of_arguments(line)
+    words = _ATTRIBUTE.findall(line[end:])
+    implied = {name for word in words for name in _IMPLIED_BY.get(word, ())}
+    if "convergent" in words:
+        implied.discard("nosync")
+    return " ".join([line[:end], *(word for word in words if word not in implied)])
+
+
 def _changed_module_lines(before: ModuleOfRun, after: ModuleOfRun) -> Iterator[Verdict]:
     """A verdict for each kind of the module's own lines that bears on its code, and has changed."""
     preambles = [side.history.preamble(side.version).splitlines() for side in (before, after)]
@@ -121,6 +141,18 @@ def _changed_module_lines(before: ModuleOfRun, after: ModuleOfRun) -> Iterator[V
             yield _unknown(f"{subject} has changed, which is not validated.")
     if _module_flags(before) != _module_flags(after):
         yield _unknown("The module's flags have changed, which is not validated.")
+    if before.run is not after.run:
+        # No pass changes a type's members, but two programs may give one name different ones.
+        old_types, new_types = _named_types(before), _named_types(after)
+        for name, members in new_types.items():
+            if old_types.get(name, members) != members:
+                yield _unknown(f"The type {name} has other members, which is not validated.")
+
+
+def _named_types(state: ModuleOfRun) -> dict[str, str]:
+    """The members of each of a module's named structs, as text, by its spelled name."""
+    parts = (line.partition(" = type ") for line in state.history.types(state.version).all())
+    return {name: members for name, _, members in parts if members}
 
 
 def _module_flags(state: ModuleOfRun) -> list[str]:
@@ -201,10 +233,11 @@ def function_question(
         knowledge=knowledge,
         defined_functions=frozenset(defined & {*source.declarations, *source.definitions}),
     )
-    doubt = caveat = ""
+    doubt = caveat = proof_caveat = ""
     if omissions := tuple(dict.fromkeys(source.omissions + target.omissions)):
         note = marks.omissions_note(before.run, omissions)
         doubt = f"the step may rely on what the log leaves out. {note}"
+        proof_caveat = f"That holds for the IR without what the log leaves out. {note}"
     elif unknown := source.unknown_variables + target.unknown_variables:
         doubt = f"the log does not show the variable {spelling_of(unknown[0], '@')}."
     if marks.is_of_other_llvm(before.run) or marks.is_of_other_llvm(after.run):
@@ -212,7 +245,8 @@ def function_question(
     setups = setup_of(before.run), setup_of(after.run)
     received = setups[0].origin.received or setups[1].origin.received
     mark = Received(received.name) if received else None
-    return FunctionQuestion(new.name, problem, *sides, setups[0].limits, mark, doubt, caveat)
+    limits = setups[0].limits
+    return FunctionQuestion(new.name, problem, *sides, limits, mark, doubt, caveat, proof_caveat)
 
 
 def _question_about_global(
@@ -244,7 +278,9 @@ def _question_about_global(
             return None
         if old.kind == Kind.VARIABLE:
             return _unknown(_changed_variable(spelling))
-        if _says_the_same(_as_declaration(headers[0]), headers[1]):
+        lines = _as_declaration(headers[0]), headers[1]
+        are_declarations = all(line.startswith("declare ") for line in lines)
+        if are_declarations and _says_the_same(*map(_without_implied, lines)):
             return None
         return _unknown(
             f"The declaration of {spelling} has changed. That rests on what the function does, "

@@ -21,6 +21,7 @@ from passexplorer.validation.confirming.inputs import (
     Secrets,
     SeededInputs,
 )
+from passexplorer.validation.confirming.liberties import liberty_behind
 from passexplorer.validation.confirming.running import MOST_STEPS, Run, run_side
 from passexplorer.validation.confirming.sides import SourceEnvironment, TargetEnvironment
 from passexplorer.validation.confirming.wording import Wording
@@ -203,6 +204,8 @@ class Confirmer:
         if is_allowed is not FALSE and not self.is_impossible(is_allowed):
             return None
         target.environment.inputs.check_layout(pair.source.shared.layout.pointer_bits)
+        if liberty := liberty_behind(shown[0], target, shown[1]):
+            raise InexactError(liberty)
         return _difference(pair, shown[0], target, shown[1])
 
 

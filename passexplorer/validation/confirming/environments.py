@@ -52,6 +52,8 @@ class ExactEnvironment(Environment):
         self.readable: set[Term] = set()
         self.writable: set[Term] = set()
         self.has_written_by_call = False
+        # Whether a load has given poison for some bytes that were not all poison.
+        self.has_spread_poison = False
         self._given: set[Term] = set()
         self._tagged: dict[tuple[Term, int], set[tuple[int, bool]]] = {}
 
@@ -171,6 +173,7 @@ class ExactEnvironment(Environment):
                 low = 8 * (size - 1 - offset if is_big_endian else offset)
                 inputs.bytes_read[at] = Scalar(terms.extract(word.bits, low, 8), word.poison)
             parts.append(inputs.bytes_read[at])
+        self.observe_joined(parts)
         bits = terms.concat(*(part.bits for part in (parts if is_big_endian else parts[::-1])))
         result = Scalar(bits, terms.or_(*(part.poison for part in parts)), DEFINED, word.provenance)
         if kind == BYTE:
@@ -218,6 +221,10 @@ class ExactEnvironment(Environment):
     def observe_address(self, pointer: Scalar) -> None:
         """Notes that where objects lie may matter."""
         self.inputs.are_addresses_observed = True
+
+    def observe_joined(self, parts: Sequence[Scalar]) -> None:
+        """Notes whether a load spreads poison from some bytes to others."""
+        self.has_spread_poison |= {TRUE, FALSE} <= {part.poison for part in parts}
 
     def compare_addresses(self, first: Scalar, second: Scalar, flags: frozenset[str]) -> None:
         """Notes that where objects lie may matter."""

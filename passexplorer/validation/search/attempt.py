@@ -66,7 +66,7 @@ class _LockstepWalk(SourceWalk):
             if self.reasoner.is_unreachable(arrival.where, Effort.GUESS):
                 return arrival._replace(where=NEVER)
             raise StuckError(f"both sides enter {self.label_of(loop)} in the same cases")
-        if self.target.body.must_progress(partner) and not self.body.must_progress(loop):
+        if self.target.body.may_need_progress(partner) and not self.body.must_progress(loop):
             raise StuckError(f"{self.label_of(loop)} ends, as the new code promises")
         arrival = arrival._replace(where=cut.first.where)
         relation = Relation(self, loop, cut, arrival, self._attempt.ruled_out)

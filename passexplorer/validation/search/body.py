@@ -104,6 +104,10 @@ class FunctionBody:
             )
         ]
 
+    def may_need_progress(self, loop: Cycle) -> bool:
+        """Whether it is undefined to pass a loop's cut for ever, by at least one way round."""
+        return any(loop.cut in natural.blocks for natural in self.loops_that_must_progress)
+
     def must_progress(self, loop: Cycle) -> bool:
         """Whether it is undefined to stay in a loop for ever, with no side effect."""
         return any(loop.blocks <= natural.blocks for natural in self.loops_that_must_progress)

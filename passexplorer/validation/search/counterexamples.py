@@ -21,7 +21,9 @@ from passexplorer.validation.search.explaining import finding_of
 from passexplorer.validation.search.obligations import Obligation
 from passexplorer.validation.search.solver import Assignment, OutOfTimeError, Solver
 from passexplorer.validation.search.subject import PairedFunctions
+from passexplorer.validation.semantics.contents import BYTE, PLAIN_BYTE
 from passexplorer.validation.semantics.facts import Level
+from passexplorer.validation.semantics.float_classes import FORMATS, is_nan
 from passexplorer.validation.terms import BOOL, Term
 
 # The solver's steps for a suspicion about one turn of a loop, and for making inputs smaller.
@@ -88,7 +90,18 @@ class Refuter:
         ]
         loaded = [term for term in inputs if term.params[0] == "loaded" and term.sort < 64]
         poisons = [term for term in inputs if term.sort == BOOL and "poison" in str(term.params)]
+        # In a run, a byte that is only copied is never part of a pointer.
+        of_bytes = [term for term in inputs if term.params == ("loaded provenance", BYTE)]
+        yield [terms.and_(*(terms.equal(term, PLAIN_BYTE) for term in of_bytes))]
         yield [terms.not_(terms.or_(*poisons))]
+        # The source may choose among NaNs, so a suspicion that rests on one seldom holds.
+        nans = [
+            is_nan(FORMATS[parameter.type.scalar.text], scalar.bits)
+            for index, parameter in enumerate(pair.source.function.signature.parameters)
+            if parameter.type.scalar.text in FORMATS
+            for scalar in pair.argument(index)
+        ]
+        yield [terms.not_(terms.or_(*nans))]
         for group in (arguments, loaded):
             yield [
                 terms.and_(*(_is_small(term, limit) for term in group)) for limit in _SMALL_LIMITS

@@ -129,10 +129,13 @@ def bounded_plan(subject: PairedFunctions, bound: int, *, unrolls_all: bool) -> 
     }
     changed = _changed_pairs(subject)
     for old, new in subject.loop_pairs.items():
-        is_cut = not unrolls_all and old not in changed
-        treatments[old] = treatments[new] = (
-            _CUT if is_cut else max(treatments[old], treatments[new])
-        )
+        if not unrolls_all and old not in changed:
+            treatments[old] = treatments[new] = _CUT
+            continue
+        # Only the source is bounded, so a target that goes on where the source ends is noticed.
+        spare_turns = int(treatments[new].unrolled > treatments[old].unrolled)
+        treatments[old] = max(treatments[old], treatments[new])
+        treatments[new] = Treatment(treatments[old].unrolled + spare_turns, is_cut=False)
     # A turn of such a loop does several of the source's, so the source's bound limits it.
     treatments |= dict.fromkeys(wide_loops(subject), Treatment(bound // 4, is_cut=False))
     return LoopPlan(treatments)

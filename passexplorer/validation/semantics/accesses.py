@@ -275,7 +275,7 @@ def with_metadata(state: ExecutionState, instruction: InstructionModel, value: S
 
 
 def load(state: ExecutionState, instruction: InstructionModel, operands: list[Scalars]) -> Scalars:
-    """Executes a load that is neither volatile nor atomic."""
+    """Executes a load that is not atomic. Of a volatile one, it does what any load does."""
     access = MemoryAccess(state, instruction, 0, operands[0][0])
     access.check(access.size(instruction.type.stored_size), instruction.align, is_write=False)
     if state.ub is TRUE and state.environment.is_exact:
@@ -283,7 +283,9 @@ def load(state: ExecutionState, instruction: InstructionModel, operands: list[Sc
     for region in access.regions:
         is_dead = regions.contents_of(state, region) is ALL_POISON
         state.poison_if(terms.truth(is_dead), "the alloca is outside its lifetime")
-    return with_metadata(state, instruction, load_value(access, instruction.type))
+    value = load_value(access, instruction.type)
+    # The metadata of a volatile load speaks of its result, which a device may decide.
+    return value if instruction.flags else with_metadata(state, instruction, value)
 
 
 def store(state: ExecutionState, instruction: InstructionModel, operands: list[Scalars]) -> Scalars:

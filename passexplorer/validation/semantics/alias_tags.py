@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from passexplorer.ir.model.module import FunctionModel
 from passexplorer.ir.model.parts import InstructionModel
+from passexplorer.validation.semantics.control_flow import can_repeat
 from passexplorer.validation.semantics.values import NotModelledError
 
 _MOST_DEPTH = 200
@@ -129,18 +130,20 @@ class TagReader:
     """Reads the tags of one function's instructions."""
 
     def __init__(self, function: FunctionModel, tags: AliasTags, repeated: set[str]) -> None:
+        self._function = function
         self._module = function.module
         self._tags = tags
         self._types: dict[str, int] = {}
         self._names: dict[str, str] = {}
         self._tbaa_tag = functools.cache(self._read_tbaa_tag)
-        self.renewed = frozenset(
-            scope
-            for label in repeated
-            for instruction in function.blocks[label].instructions
-            if instruction.callee_name == "@llvm.experimental.noalias.scope.decl"
-            for scope in self._scopes(instruction.operands[0].text)
-        )
+        # For each scope that begins anew in a loop, the labels of the blocks in which it does.
+        self._renewing: dict[tuple[str, str], set[str]] = {}
+        for label in (label for label in function.blocks if label in repeated):
+            for instruction in function.blocks[label].instructions:
+                if instruction.callee_name == "@llvm.experimental.noalias.scope.decl":
+                    for scope in self._scopes(instruction.operands[0].text):
+                        self._renewing.setdefault(scope, set()).add(label)
+        self.renewed = frozenset(self._renewing)
         self._numbers: dict[InstructionModel, int] = {}
         # For a copy with `!tbaa.struct`: the offset, the size and the tag's number of each field.
         self.fields: dict[InstructionModel, list[tuple[int, int, int]]] = {}
@@ -157,6 +160,17 @@ class TagReader:
         numbers = {*self._numbers.values()}
         numbers |= {field[2] for fields in self.fields.values() for field in fields}
         return {tbaa for number in numbers if (tbaa := self._tags.tags[number].tbaa)}
+
+    def lasting_scopes(self) -> set[tuple[str, str]]:
+        """Returns the renewed scopes in which an access can yet be repeated, by an inner loop."""
+        lasting = set()
+        for label, block in self._function.blocks.items():
+            tags = [self._tags.tags[self.number(item)] for item in block.all_instructions]
+            used = {scope for tag in tags for scope in tag.scopes | tag.not_scopes}
+            for scope in used & self.renewed:
+                if can_repeat(self._function, label, avoided=self._renewing[scope]):
+                    lasting.add(scope)
+        return lasting
 
     def _read(self, instruction: InstructionModel) -> None:
         """Reads one instruction's tags."""

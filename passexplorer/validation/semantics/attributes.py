@@ -15,7 +15,9 @@ from passexplorer.validation.semantics.library_names import (
 from passexplorer.validation.semantics.values import NotModelledError
 
 # Of a parameter or a result. These say how it is passed, so both sides must have the same.
-PASSING = frozenset(("zeroext", "signext", "noext", "inreg", "byval", "sret", "nest", "alignstack"))
+PASSING = frozenset(
+    ("zeroext", "signext", "noext", "inreg", "byval", "sret", "nest", "alignstack", "elementtype")
+)
 # These are conditions on the value itself. See `value_attributes.py`.
 _ON_VALUES = frozenset(
     (
@@ -36,7 +38,7 @@ _OF_VALUES = frozenset(
         *_ON_VALUES,
         *VALUE_PROMISES,
         *("readnone", "readonly", "writeonly", "captures"),
-        *("immarg", "elementtype"),
+        "immarg",
     )
 )
 
@@ -287,3 +289,17 @@ def contract_of_call(
             for lists in of_arguments:
                 lists.append(known.of_arguments)
     return Contract(tuple(of_function), tuple(of_result), tuple(map(tuple, of_arguments)))
+
+
+_ALWAYS_RETURNS = {"nounwind": "", "willreturn": "", "nofree": ""}
+_VOLATILE = {"nounwind": "", "nofree": "", "memory": "inaccessiblemem: readwrite"}
+
+
+def contract_of_instruction(instruction: InstructionModel) -> Contract:
+    """Returns what may be done by an event that is not a call, such as an atomic access."""
+    attributes = _ALWAYS_RETURNS
+    if instruction.opcode == "resume":
+        attributes = {"noreturn": "", "memory": "read"}
+    elif instruction.flags == {"volatile"}:
+        attributes = _VOLATILE | _ALWAYS_RETURNS if instruction.opcode == "load" else _VOLATILE
+    return Contract((attributes,), (), tuple(({},) for _ in instruction.operands))

@@ -11,7 +11,14 @@ from passexplorer.validation.semantics import contents, regions
 from passexplorer.validation.semantics.accesses import MemoryAccess
 from passexplorer.validation.semantics.attributes import Contract, library_name
 from passexplorer.validation.semantics.contents import BYTE, Span
-from passexplorer.validation.semantics.memory import FREES, SHARED, WORLD_PART, alive_part
+from passexplorer.validation.semantics.floating_point import allowed_error
+from passexplorer.validation.semantics.memory import (
+    FREES,
+    SHARED,
+    WORLD_PART,
+    alive_part,
+    size_part,
+)
 from passexplorer.validation.semantics.objects import ALLOCATED
 from passexplorer.validation.semantics.regions import Region
 from passexplorer.validation.semantics.state import Event, ExecutionState
@@ -44,6 +51,8 @@ class CallExecution:
         self.contract = contract
         self.arguments = arguments
         self.world = state.memory[WORLD_PART]
+        # What a volatile load finds in memory, which must agree between the sides as operands do.
+        self.loaded: Scalars = ()
         self.kinds = words_in(contract.attributes.get("allockind", ""))
         # The objects that it may access through each argument, with what it may do to them.
         self.passed: list[tuple[Region, frozenset[str]]] = []
@@ -60,9 +69,9 @@ class CallExecution:
     def run(self) -> Scalars:
         """Executes the call, and returns its result."""
         operands = self.operands()
-        self._claim()
         if not self.contract.is_event:
             return self.as_function(operands)
+        self._claim(self.world)
         self.forget_initialised()
         self.record(operands)
         self.write_memory()
@@ -73,12 +82,12 @@ class CallExecution:
             return (self.allocate(result[0]),)
         return result
 
-    def _claim(self) -> None:
-        """Holds the alias metadata of a call to what the source claims at the same point."""
+    def _claim(self, *identity: Term) -> None:
+        """Holds a call's alias metadata to what the source claims of the call with these terms."""
         context = self.state.context
         for claim in context.shared.tags.claims(context.tags.number(self.instruction)):
             name = ("unclaimed call", claim, self.instruction.callee_name)
-            self.state.undefined_if(terms.apply(name, BOOL, self.world), "")
+            self.state.undefined_if(terms.apply(name, BOOL, *identity), "")
 
     def operands(self) -> Scalars:
         """Returns the callee and the arguments. A `byval` argument is the bytes of its copy."""
@@ -98,9 +107,12 @@ class CallExecution:
                 if size > _MOST_BYVAL_BYTES:
                     raise NotModelledError("A `byval` argument as large as this is not modelled.")
                 access = MemoryAccess(state, self.instruction, index, value[0])
+                # The alignment is that of the copy, and also of what is copied.
+                align = int(self.contract.argument(index).get("align", 1))
+                access.check(access.size(size), align, is_write=False)
                 value = tuple(access.read(offset, 1, BYTE) for offset in range(size))
             operands += value
-        return tuple(operands)
+        return (*operands, *self.loaded)
 
     def _is_intrinsic(self) -> bool:
         """Returns whether the callee is an intrinsic, which has a name but no address."""
@@ -115,6 +127,9 @@ class CallExecution:
         if not call:
             # A volatile access is also executed as a plain one, which checks its alignment.
             align = 0 if instruction.flags == {"volatile"} else instruction.align
+            # The two orderings of a cmpxchg differ only in their places.
+            written = instruction.text.replace(",", " ").split()
+            words += [word for word in written if word in instruction.flags]
             return " ".join([instruction.opcode, str(align), *words])
         words += [operand.text for operand in instruction.operands if operand.form is Form.OTHER]
         if call.callee.form is Form.OTHER or self._is_intrinsic():
@@ -128,7 +143,7 @@ class CallExecution:
             pad = function.blocks[instruction.labels[1]].instructions[0]
             words += [pad.text.partition("landingpad")[2]]
             words += [function.signature.attributes.get("personality", "")]
-        return " ".join(["call", call.convention, *words])
+        return " ".join(["call", call.convention, call.variadic_type, *words])
 
     def exposed_parts(self) -> list[str]:
         """Returns the parts of the local objects that it may reach other than by an argument."""
@@ -158,6 +173,10 @@ class CallExecution:
     def promises(self) -> frozenset[str]:
         """Returns what the call promises that no term checks."""
         promises = self.contract.promises
+        if call := self.instruction.call:
+            # Nothing is known of an attribute in quotes, so a call may lose one, but not gain one.
+            promises |= {name + text for name, text in call.attributes.items() if name[0] == '"'}
+            promises |= set(allowed_error(self.state, self.instruction))
         if library_name(self.state.context.function, self.instruction):
             promises |= {"it is the library's"}
         if any(operand.type.scalar.kind == "float" for operand in self.instruction.operands):
@@ -177,7 +196,7 @@ class CallExecution:
         state = self.state
         parts, objects = self.view()
         inputs = [field for operand in operands for field in operand]
-        names = [name for part in parts for name in (part, alive_part(part))]
+        names = [name for part in parts for name in (part, alive_part(part), size_part(part))]
         inputs += [state.memory[name] for name in names if name in state.memory.parts]
         if objects != ():
             shared = state.memory[SHARED]
@@ -188,6 +207,7 @@ class CallExecution:
             inputs.append(shared)
         if any(map(self.contract.touches, _UNSEEN_PLACES)):
             inputs.append(self.world)
+        self._claim(*inputs)
         name = f"{self.manner()} {sorted(self.promises())}"
         if "noreturn" in self.contract:
             state.undefined_if(TRUE, "a `noreturn` callee returns")
@@ -330,17 +350,3 @@ class CallExecution:
                 zeroed = contents.fill(state.memory[SHARED], span, Scalar(terms.constant(0, 8)), 0)
                 state.memory = state.memory.with_parts({SHARED: zeroed})
         return pointer
-
-
-_ALWAYS_RETURNS = {"nounwind": "", "willreturn": "", "nofree": ""}
-_VOLATILE = {"nounwind": "", "nofree": "", "memory": "inaccessiblemem: readwrite"}
-
-
-def contract_of_instruction(instruction: InstructionModel) -> Contract:
-    """Returns what may be done by an event that is not a call, such as an atomic access."""
-    attributes = _ALWAYS_RETURNS
-    if instruction.opcode == "resume":
-        attributes = {"noreturn": "", "memory": "read"}
-    elif instruction.flags == {"volatile"}:
-        attributes = _VOLATILE | _ALWAYS_RETURNS if instruction.opcode == "load" else _VOLATILE
-    return Contract((attributes,), (), tuple(({},) for _ in instruction.operands))

@@ -293,6 +293,7 @@ class ContentsReader:
     def by_bytes(self, contents: Term, read: Read) -> Scalar:
         """Returns what a read gets, put together from its bytes."""
         parts = [self.read(contents, read.byte(offset)) for offset in range(read.size)]
+        self._environment.observe_joined(parts)
         poison = terms.or_(*(part.poison for part in parts))
         undef = DEFINED
         if (read.tracks_undef or self._environment.is_exact) and poison is not TRUE:

@@ -39,6 +39,17 @@ def repeated_blocks(function: FunctionModel) -> set[str]:
     return repeated
 
 
+def can_repeat(function: FunctionModel, label: str, avoided: set[str]) -> bool:
+    """Returns whether a block lies on a cycle that has none of some blocks in it."""
+    reached: set[str] = set()
+    waiting = [label]
+    while waiting:
+        successors = set(function.blocks[waiting.pop()].successors) - avoided - reached
+        reached |= successors
+        waiting += successors
+    return label in reached
+
+
 def _may_wrap(operation: InstructionModel) -> bool:
     """Returns whether an operation may take a pointer into an object to the address 0."""
     if operation.opcode == "getelementptr":

@@ -80,6 +80,9 @@ class Environment:
     def observe_access(self, pointer: Scalar, size: Term, is_write: bool) -> None:
         """Notes that some bytes are about to be read or written."""
 
+    def observe_joined(self, parts: Sequence[Scalar]) -> None:
+        """Notes that some bytes are read as one value."""
+
     def compare_addresses(self, first: Scalar, second: Scalar, flags: frozenset[str]) -> None:
         """Notes that two pointers are compared. The flags are those of the icmp."""
 

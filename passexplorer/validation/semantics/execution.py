@@ -13,10 +13,11 @@ from passexplorer.validation.semantics import accesses, regions, table
 from passexplorer.validation.semantics.attributes import (
     Contract,
     contract_of_call,
+    contract_of_instruction,
     library_name,
     promises_of_site,
 )
-from passexplorer.validation.semantics.calls import CallExecution, contract_of_instruction
+from passexplorer.validation.semantics.calls import CallExecution
 from passexplorer.validation.semantics.memory import WORLD_PART, alive_part
 from passexplorer.validation.semantics.origins import has_pointer
 from passexplorer.validation.semantics.promises import ABOUT_CALLS
@@ -126,10 +127,13 @@ def _event(instruction: InstructionModel, state: ExecutionState, make_call: Call
         plain = table.INSTRUCTIONS[instruction.opcode].execute(state, instruction, operands)
     else:
         state.environment.approximate(f"`{instruction.opcode}` is atomic, or is not modelled")
-    result = make_call(state, instruction, contract_of_instruction(instruction), operands).run()
+    event = make_call(state, instruction, contract_of_instruction(instruction), operands)
     if state.environment.is_exact:
-        return plain
-    return accesses.with_metadata(state, instruction, result)
+        event.run()
+        return accesses.with_metadata(state, instruction, plain) if plain else ()
+    # A device may answer with anything, and ordinary memory with what it holds.
+    event.loaded = plain
+    return accesses.with_metadata(state, instruction, event.run())
 
 
 def _assume_bundle(state: ExecutionState, tag: str, operands: tuple[Expression, ...]) -> None:

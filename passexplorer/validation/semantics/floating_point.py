@@ -9,6 +9,7 @@ import functools
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
+from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.semantics.attributes import LOOSE_MATH
 from passexplorer.validation.semantics.float_classes import (
@@ -23,7 +24,7 @@ from passexplorer.validation.semantics.float_classes import (
     with_sign,
 )
 from passexplorer.validation.semantics.integers import check_not_negative
-from passexplorer.validation.semantics.state import ResultLane, operation_name
+from passexplorer.validation.semantics.state import ExecutionState, ResultLane, operation_name
 from passexplorer.validation.terms import FALSE, FloatFormat, Term
 
 _REWRITING_FLAGS = frozenset(("fast", "arcp", "contract", "afn", "reassoc"))
@@ -85,12 +86,16 @@ def _any_nan(
     return terms.ite(is_allowed, choice, terms.constant(form.quiet_nan, form.width))
 
 
+def allowed_error(state: ExecutionState, instruction: InstructionModel) -> list[str]:
+    """Returns the text of the error that an instruction's `!fpmath` allows, if it has that."""
+    items = state.context.function.module.node(instruction.metadata.get("fpmath", ""))
+    return [item.text for item in items if not isinstance(item, str)]
+
+
 def _loosened(lane: ResultLane, exact: Term, operands: Sequence[Term]) -> Term:
     """Returns a result that flags, or `!fpmath`, let LLVM compute in some other way."""
     instruction = lane.instruction
-    licence = sorted(lane.flags & _REWRITING_FLAGS)
-    if accuracy := lane.state.context.function.module.node(instruction.metadata.get("fpmath", "")):
-        licence += [item.text for item in accuracy if not isinstance(item, str)]
+    licence = sorted(lane.flags & _REWRITING_FLAGS) + allowed_error(lane.state, instruction)
     if not licence:
         return exact
     what = operation_name(instruction)
@@ -110,7 +115,8 @@ def opaque(lane: ResultLane, *operands: Term) -> Term:
     lane.state.environment.approximate(f"`{what}` is not modelled for these operands")
     kinds = [kind.scalar.text for kind in (instruction.type, instruction.operands[0].type)]
     flags = sorted(lane.flags - {"tail", "notail"})
-    name = ("opaque", what, *kinds, *flags, *_denormal_modes(lane))
+    settings = *allowed_error(lane.state, instruction), *_denormal_modes(lane)
+    name = ("opaque", what, *kinds, *flags, *settings)
     if flags or instruction.type.scalar.kind != "float":
         lane.poison_if(terms.apply((*name, "is poison"), terms.BOOL, *operands), "")
     return terms.apply(name, instruction.type.scalar.bits, *operands)

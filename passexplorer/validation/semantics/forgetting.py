@@ -2,7 +2,7 @@
 
 from passexplorer.ir.model.parts import Expression, Form, InstructionModel
 from passexplorer.validation import terms
-from passexplorer.validation.semantics.calls import contract_of_instruction
+from passexplorer.validation.semantics.attributes import contract_of_instruction
 from passexplorer.validation.semantics.contents import unknown_contents
 from passexplorer.validation.semantics.context import FunctionContext
 from passexplorer.validation.semantics.execution import OPAQUE_EVENTS, is_in_table

@@ -4,6 +4,7 @@ An attribute may stay only if it is listed as one that a refinement cannot break
 here. It may be gained only if it is listed as a hint, or is checked here or by a term.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 
 from passexplorer.ir.model.parts import Expression, Form, InstructionModel
@@ -152,6 +153,23 @@ def _about_captures(source: FunctionContext, target: FunctionContext) -> Iterato
             yield from (promise for promise, _ in risks if "`captures`" in promise)
 
 
+def _about_scopes(source: FunctionContext, target: FunctionContext) -> Iterator[str]:
+    """Yields a clause if a scope of `!noalias` is new to a loop, or spans more of its turns."""
+    if not target.tags.renewed:
+        return
+    if not source.tags.renewed or target.tags.lasting_scopes() - source.tags.lasting_scopes():
+        yield "the new scopes of `!noalias` hold"
+
+
+def _about_exposure(source: FunctionContext, target: FunctionContext) -> Iterator[str]:
+    """Yields a clause if `ptrtoaddr` may stand for `ptrtoint`, which also exposes an object."""
+    before, after = (
+        Counter(item.opcode for item in side.function.instructions) for side in (source, target)
+    )
+    if before["ptrtoint"] and after["ptrtoaddr"] > before["ptrtoaddr"]:
+        yield "no pointer is made from the result of the new `ptrtoaddr`"
+
+
 def unchecked_promises(source: FunctionContext, target: FunctionContext) -> list[str]:
     """Returns a clause for each promise of the target's that is not shown to hold."""
     finders = _about_function, _about_ending, _about_values
@@ -159,8 +177,8 @@ def unchecked_promises(source: FunctionContext, target: FunctionContext) -> list
     promises = [f"the function keeps its `{name}`" for name in sorted(names)]
     if "null_pointer_is_valid" in source.contract.attributes.keys() - target.contract.attributes:
         promises.append("the function can do without `null_pointer_is_valid`")
-    if target.tags.renewed and not source.tags.renewed:
-        promises.append("the new scopes of `!noalias` hold")
+    promises += _about_scopes(source, target)
+    promises += _about_exposure(source, target)
     promises += sorted(set(_about_captures(source, target)))
     for call in target.risks:
         # Unlike other calls, such a one may be made where the source does not make it.

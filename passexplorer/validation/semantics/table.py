@@ -207,7 +207,7 @@ INTRINSICS: dict[str, Operation] = {
     ),
     "assume": _assume,
     **dict.fromkeys(
-        ("expect", "expect.with.probability", "threadlocal.address", "arithmetic.fence"),
+        ("expect", "expect.with.probability", "threadlocal.address"),
         _first_operand,
     ),
     **dict.fromkeys(("donothing", "prefetch", "experimental.noalias.scope.decl"), _nothing),

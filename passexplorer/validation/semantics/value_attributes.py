@@ -101,7 +101,7 @@ def constrained(
     """Returns a value as its lists of attributes leave it. `what` names it for a message."""
     for attributes in lists:
         for name in ("nonnull", "align", "range", "nofpclass"):
-            # With `byval`, the alignment is that of the copy.
+            # With `byval`, the alignment is checked where the copy is made.
             if name in attributes and not (name == "align" and "byval" in attributes):
                 value = _with_poison(state, value, kind, name, attributes[name], what)
     for attributes in lists:
