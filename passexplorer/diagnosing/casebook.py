@@ -1,0 +1,59 @@
+"""What a diagnosis has tried and seen so far, and a fault of the program's that it may find."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from passexplorer.ir.locations import Location
+
+
+class Check(NamedTuple):
+    """One thing that was tried, and what came of it."""
+
+    check: str
+    result: str
+
+
+class OtherFinding(NamedTuple):
+    """A sanitizer's report that is not named as the cause."""
+
+    sanitizer: str
+    location: Location | None
+    message: str
+    # Why it is not, such as "The program still fails without it."
+    comment: str
+
+
+class ProgramFault(NamedTuple):
+    """A fault of the program's, which has been seen to cause the failure."""
+
+    # A sentence that says what is wrong and where, as in "Signed integer overflow, at a.c:3."
+    summary: str
+    location: Location | None
+    # The sanitizer's own words, in a sentence; or "".
+    report: str
+    rule: str
+    assumption: str
+    # The flag that was seen to hide it, or None.
+    flag: str | None
+    # The index of the culprit whose step relies on it.
+    culprit_index: int = 0
+    # Other places that have to do with it: its variable's, and then each call that led to it.
+    related_places: tuple[Location, ...] = ()
+
+
+@dataclass
+class Casebook:
+    """All that a diagnosis has to tell besides its conclusion. Each part adds to it."""
+
+    checks: list[Check] = field(default_factory=list)
+    # Sentences that say what was seen, in the order of the argument.
+    evidence: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    other_findings: list[OtherFinding] = field(default_factory=list)
+    # The flags with which the program works.
+    hiding_flags: list[str] = field(default_factory=list)
+    # Whether any sanitizer has run, and those that could not.
+    has_run_sanitizers: bool = False
+    missing_tools: list[str] = field(default_factory=list)
+    # How many programs were built outside the `Trials`.
+    other_build_count: int = 0

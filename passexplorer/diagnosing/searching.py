@@ -1,0 +1,64 @@
+"""Two searches, whose numbers of questions grow with the logarithm of what they search."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+_Item = TypeVar("_Item")
+# Between two limits that cannot be built, a longer run than this is searched for one that can.
+_LONGEST_RUN_TAKEN_AS_UNBUILDABLE = 8
+_MOST_UNBUILDABLE_TRIES = 12
+
+
+def needed_among(items: Sequence[_Item], is_enough: Callable[[list[_Item]], bool]) -> list[_Item]:
+    """Return a few items that are enough together, in their order. Early ones are preferred.
+
+    All the items must be enough, and none of them must not be. The result was itself found enough,
+    unless it is all of them.
+    """
+    needed: list[_Item] = []
+    candidates = list(items)
+    while candidates and not (needed and is_enough(needed)):
+        too_few, enough = 0, len(candidates)
+        while enough - too_few > 1:
+            middle = (too_few + enough) // 2
+            if is_enough(candidates[:middle] + needed):
+                enough = middle
+            else:
+                too_few = middle
+        needed.insert(0, candidates[enough - 1])
+        candidates = candidates[: enough - 1]
+    return needed
+
+
+def _next_limit(good: int, bad: int, unbuildable: set[int]) -> int | None:
+    """Return the middle of the longest run of limits that is worth trying, or None."""
+    known = sorted(limit for limit in unbuildable if good < limit < bad)
+    runs = list(itertools.pairwise([good, *known, bad]))
+    inner_runs = []
+    if len(known) < _MOST_UNBUILDABLE_TRIES:
+        inner_runs = [
+            (low, high)
+            for low, high in runs[1:-1]
+            if high - low > _LONGEST_RUN_TAKEN_AS_UNBUILDABLE
+        ]
+    low, high = max([runs[-1], runs[0], *inner_runs], key=lambda run: run[1] - run[0])
+    return (low + high) // 2 if high - low > 1 else None
+
+
+def boundary_between(good: int, bad: int, passes: Callable[[int], bool | None]) -> tuple[int, int]:
+    """Return a limit that passes and the next that fails, given one of each.
+
+    `passes` gives None for a limit with which nothing can be built. Only such limits lie between
+    the two that are returned.
+    """
+    unbuildable: set[int] = set()
+    while (limit := _next_limit(good, bad, unbuildable)) is not None:
+        has_passed = passes(limit)
+        if has_passed is None:
+            unbuildable.add(limit)
+        elif has_passed:
+            good = limit
+        else:
+            bad = limit
+    return good, bad
