@@ -21,6 +21,7 @@ from passexplorer.runners.program_runner import ProgramRunner
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.running.run import trace_of
 from passexplorer.store.schema import Document
+from passexplorer.toolchains.standard_libraries import standard_library_arguments
 from passexplorer.trace.trace import Trace
 
 # These act as instructions are encoded, so the assembly does not show them.
@@ -76,6 +77,14 @@ def _symbol_in_assembly(function: str, module: ModuleText) -> str:
     return f".L{function}" if "private" in module.header(function).before_name else function
 
 
+def _libraries_of(run: RecordedRun) -> list[str]:
+    """The arguments that link the standard library of the run's compiler, if it can be asked."""
+    if not isinstance(run.runner, ProgramRunner) or run.data.received:
+        return []
+    compilation = run.runner.program.compilation
+    return standard_library_arguments(compilation) if compilation else []
+
+
 def machine_code_of(trace: Trace, function: str | None) -> MachineCode:
     """Return a function's machine code. Raises `InputError` if there is none that can run here."""
     run = given = trace.recording
@@ -105,7 +114,7 @@ def machine_code_of(trace: Trace, function: str | None) -> MachineCode:
             for flag in dict.fromkeys([*plan.flags, *plan.carried])
             if _ASSEMBLER_OPTIONS.fullmatch(flags.name_of(flag))
         ),
-        libraries=(),
+        libraries=tuple(_libraries_of(run)),
     )
     is_by_stand_in = run.runner.name == BUILT_IN_NAME and given.runner.name != BUILT_IN_NAME
     return MachineCode(given, symbol, module, to_link, is_by_stand_in)

@@ -123,14 +123,19 @@ class BenchmarkTable(TableWithNotes):
         rows = [f"<thead><tr>{titles}{plot_title}<th{left}>verdict</th></tr></thead><tbody>"]
         row: Any
         for row in self.itertuples():
-            cells = [""] * 5
-            if not math.isnan(row.ratio):
-                ratios = map(ratio_text, (row.ratio, row.low, row.high))
-                time = duration_text(row.seconds).replace(" ", "&nbsp;")
-                cells = [time, *ratios, _interval_html(row, limits)]
-            name = f"<th{left}>{html.escape(str(row.Index))}</th>"
-            figures = "".join(f"<td>{cell}</td>" for cell in cells)
-            rows.append(f"<tr>{name}{figures}<td{left}>{html.escape(row.verdict)}</td></tr>")
+            name, verdict = (
+                f"<th{left}>{html.escape(str(row.Index))}</th>",
+                html.escape(row.verdict),
+            )
+            if math.isnan(row.ratio):
+                rows.append(f'<tr>{name}<td colspan="6"{left}>{verdict}</td></tr>')
+                continue
+            ratios = map(ratio_text, (row.ratio, row.low, row.high))
+            time = duration_text(row.seconds).replace(" ", "&nbsp;")
+            figures = "".join(
+                f"<td>{cell}</td>" for cell in (time, *ratios, _interval_html(row, limits))
+            )
+            rows.append(f"<tr>{name}{figures}<td{left}>{verdict}</td></tr>")
         return markup.output(
             markup.heading(self.attrs["title"], self.attrs["summary"]),
             f'<table style="margin-left:0;table-layout:auto">{"".join(rows)}</tbody></table>',

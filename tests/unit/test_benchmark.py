@@ -44,7 +44,7 @@ def one_round(trace, function, *args, limits=None):
 
 
 @pytest.mark.parametrize(
-    "command", ["clang-22 -O3 -mavx2 -mtune=skylake", "clang-22 -Os -fno-pic", "clang-14 -O2 -g"]
+    "command", ["clang-22 -O3 -mavx2 -mtune=skylake", "clang-22 -Os -fno-pic", "clang-16 -O2 -g"]
 )
 def test_the_bytes_that_run_are_those_that_the_compiler_writes(command, tmp_path):
     (tmp_path / "a.c").write_text(
@@ -88,11 +88,16 @@ def test_each_call_finds_arrays_globals_and_what_constructors_built_as_they_were
 
 
 def test_a_call_that_writes_other_places_each_time_is_still_restored():
+    # The C library's own state goes on from call to call. It says when the harness has had time.
     source = """
     #include <stdlib.h>
-    static int calls_seen[4096];
-    void poke(void) { calls_seen[rand() % 4096] += 1; }
-    int peek(int i) { return calls_seen[i]; }
+    char seen[65536];
+    void poke(void) {
+      if (!getenv("CALLS")) putenv(__builtin_strdup("CALLS=a"));
+      char *calls = getenv("CALLS");
+      if (seen[rand() % 65536]++ && *calls == 'z') abort();
+      if (*calls < 'z') ++*calls;
+    }
     """
     assert one_round(trace_of(source), "poke")["the result"] is None
 
@@ -100,13 +105,24 @@ def test_a_call_that_writes_other_places_each_time_is_still_restored():
 def test_rust_with_slices_allocation_and_a_panic():
     source = """
     pub fn nth_square(a: &[u32], n: usize) -> u32 {
+        println!("{:?}", &a[..2]);
         std::hint::black_box(a.iter().map(|x| x * x).collect::<Vec<_>>())[n]
     }
     """
-    trace = trace_of(source, language="rust")
-    assert one_round(trace, "nth_square", np.arange(9, dtype="u4"), 7)["the result"] == 49
+    trace = trace_of(source, language="rust", codegen=True)
+    numbers = np.arange(9, dtype="u4")
+    seen = one_round(trace, "nth_square", numbers, 7)
+    assert (seen["the result"], seen["the output"]) == (49, b"[0, 1]\n")
+    with pytest.raises(px.RunError, match=r"panicked at .*\nindex out of bounds: the len is 9"):
+        one_round(trace, "nth_square", numbers, 9)
+
+    # No rustc is asked for a saved trace, so it has an allocator and no more of the library.
+    quiet = trace_of(re.sub("println.*", "", source), language="rust", codegen=True)
+    quiet.save("rust.pxtrace")
+    saved = px.read_trace("rust.pxtrace")
+    assert one_round(saved, "nth_square", numbers, 7)["the result"] == 49
     with pytest.raises(px.RunError, match=r"panicked, in core::panicking::panic_bounds_check"):
-        one_round(trace, "nth_square", np.arange(9, dtype="u4"), 9)
+        one_round(saved, "nth_square", numbers, 9)
 
 
 def test_a_python_pass_and_a_static_function_with_a_convention_of_its_own():
@@ -114,7 +130,9 @@ def test_a_python_pass_and_a_static_function_with_a_convention_of_its_own():
     def add_to_sub(function):
         for instruction in list(function.instructions):
             if instruction.opcode == "add":
-                instruction.replace_with(px.ir.Builder(before=instruction).sub(*instruction.operands))
+                instruction.replace_with(
+                    px.ir.Builder(before=instruction).sub(*instruction.operands)
+                )
 
     source = """
     @table = global [2 x i128] [i128 0, i128 100]
@@ -183,7 +201,9 @@ def test_code_for_another_cpu_is_refused_before_it_runs():
     feature = llvm.features_missing_here("", "+avx512fp16,+xop")[-1]
     attribute = f'__attribute__((target("{feature}"), noinline))'
     source = f"{attribute} {SUM} float outer(float *a) {{ return 1 + sum(a, 9); }}"
-    source += f'float asks(float *a) {{ return __builtin_cpu_supports("{feature}") ? outer(a) : 7; }}'
+    source += (
+        f'float asks(float *a) {{ return __builtin_cpu_supports("{feature}") ? outer(a) : 7; }}'
+    )
     source += "int plain(void) { return 1; }"
     trace = trace_of(source, codegen=True)
     with pytest.raises(px.InputError, match=r"^a: .?sum is compiled for .* does not have"):

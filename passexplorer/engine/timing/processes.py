@@ -3,6 +3,7 @@
 import contextlib
 import enum
 import os
+import re
 import signal
 import socket
 import struct
@@ -23,6 +24,8 @@ from passexplorer.engine.timing.messages import (
 
 _REPLY = struct.Struct("Qqddd")
 _TAIL_BYTES = 1500
+# The harness catches no panic, so one ends in an abort that says less than this does.
+_RUSTS_PANIC = re.compile(r"panicked at .*:\n.*")
 
 
 class _Order(enum.IntEnum):
@@ -95,6 +98,8 @@ class HarnessProcess:
             meaning = (signal.strsignal(-code) or "").lower()
             what = f"crashed with {signal.Signals(-code).name} ({meaning})"
         printed = self._output.read_bytes()[-_TAIL_BYTES:].decode(errors="replace").strip()
+        if panic := _RUSTS_PANIC.search(printed):
+            return CallFailure(f"{panic[0]}.")
         return CallFailure(f"{what}:\n{printed}" if printed else f"{what}.")
 
     def _send(self, data: bytes | bytearray) -> None:
