@@ -18,6 +18,7 @@ from asking_why import asking_why
 from browser import in_browser
 from classroom import classroom
 from log_reading import reading_logs
+from measuring import measuring
 from oracles import EXAMPLES
 from timing import ROUNDS, ratio, report, seconds, spread
 from validation import validation
@@ -128,6 +129,7 @@ def _main(folder: Path) -> None:
     reading_logs(folder)
     asking_why(folder)
     validation()
+    measuring()
     classroom()
 
 
