@@ -1,7 +1,9 @@
 """Runs the unoptimised program under each sanitizer, and collects what they report."""
 
 import contextlib
+import re
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +17,9 @@ from passexplorer.toolchains.sanitizers import Finding, Sanitizer, findings_in, 
 # A sanitizer's build may take this many times as long as any other is allowed.
 _SLOWDOWN = 5
 _MOST_BYTES_OF_LOG = 16 * 2**20
+_FATAL_ERROR = re.compile(
+    r"FATAL: \w+Sanitizer.*|\w+Sanitizer:? CHECK failed.*|ASan cannot proceed.*"
+)
 
 
 class SanitizerRun(NamedTuple):
@@ -33,6 +38,53 @@ def _first_error(printed: str) -> str:
     lines = [line.strip() for line in printed.splitlines() if line.strip()]
     errors = [line for line in lines if "error" in line.lower() or "undefined ref" in line]
     return (errors or lines or ["nothing was printed"])[0][:300]
+
+
+class PrintedErrors(NamedTuple):
+    """What a program wrote to its standard error, in all the runs that a test made of it."""
+
+    text: str
+    # Whether a signal ended any run.
+    has_crashed: bool
+    # Why the text may not be that of whole runs.
+    caveats: tuple[str, ...]
+
+
+def standard_error_of(
+    trials: Trials, program: Path, variables: Mapping[str, str]
+) -> PrintedErrors | None:
+    """Test a program with some variables set, and return its errors; None if it was not started.
+
+    The test is given a script in the program's place, so this works through any test.
+    """
+    logs = trials.shop.new_folder()
+    script = trials.shop.new_folder() / program.name
+    folder = shlex.quote(str(logs))
+    lines = [
+        "#!/bin/sh",
+        *(f"export {name}={shlex.quote(text)}" for name, text in variables.items()),
+    ]
+    lines += [
+        f'{shlex.quote(str(program))} "$@" 2> {folder}/log.$$',
+        "status=$?",
+        f'if [ "$status" -gt 128 ] && [ "$status" -le 143 ]; then : > {folder}/crashed; fi',
+        'exit "$status"',
+    ]
+    script.write_text("\n".join([*lines, ""]))
+    script.chmod(0o700)
+    seconds = min(trials.seconds * _SLOWDOWN, trials.shop.limits.seconds)
+    has_ended = trials.judge.run(script, program, seconds, logs)
+    caveats = [] if has_ended else [f"The program was stopped after {seconds:.2g} s."]
+    texts = []
+    for log in sorted(logs.glob("log.*")):
+        with log.open(errors="replace") as file:
+            texts.append(file.read(_MOST_BYTES_OF_LOG))
+            if file.read(1):
+                caveats.append(f"Only its first {_MOST_BYTES_OF_LOG >> 20} MB were read.")
+    if not texts:
+        return None
+    has_crashed = has_ended and (logs / "crashed").exists()
+    return PrintedErrors("\n".join(texts), has_crashed, tuple(dict.fromkeys(caveats)))
 
 
 class SanitizerRuns:
@@ -82,39 +134,17 @@ class SanitizerRuns:
         return run._replace(caveats=(caveat, *run.caveats))
 
     def _run(self, sanitizer: Sanitizer, program: Path) -> SanitizerRun:
-        """Run a program that has a sanitizer, as the test runs any other, and read its logs."""
-        trials = self._trials
-        logs = trials.shop.new_folder()
-        options = options_of(sanitizer, str(logs / "log"), self._options.symbolizer())
-        # A script sets the options, so that they reach the program through any test.
-        script = program.with_name("sanitized") / program.name
-        script.parent.mkdir()
-        redirection = (
-            f" 2> {shlex.quote(str(logs / 'log'))}.$$" if sanitizer.ignores_log_path else ""
-        )
-        script.write_text(
-            f"#!/bin/sh\nexport {sanitizer.variable}={shlex.quote(options)}\n"
-            f": > {shlex.quote(str(logs / 'started'))}\n"
-            f'exec {shlex.quote(str(program))} "$@"{redirection}\n'
-        )
-        script.chmod(0o700)
-        seconds = min(trials.seconds * _SLOWDOWN, trials.shop.limits.seconds)
-        has_ended = trials.judge.run(script, program, seconds, logs)
-        if not (logs / "started").exists():
+        """Run a program that has a sanitizer, as the test runs any other, and read its reports."""
+        options = options_of(sanitizer, self._options.symbolizer())
+        errors = standard_error_of(self._trials, program, {sanitizer.variable: options})
+        if errors is None:
             return SanitizerRun([], "the test did not start the program")
-        findings: dict[Finding, None] = {}
-        caveats = [] if has_ended else [f"The program was stopped after {seconds:.2g} s."]
-        text = ""
-        for log in sorted(logs.glob("log.*")):
-            with log.open(errors="replace") as file:
-                text = file.read(_MOST_BYTES_OF_LOG)
-                if file.read(1):
-                    caveats.append(
-                        f"Only the first {_MOST_BYTES_OF_LOG >> 20} MB of its log were read."
-                    )
-            findings |= dict.fromkeys(findings_in(sanitizer, text))
-        if not findings and ("FATAL" in text or "CHECK failed" in text):
-            return SanitizerRun([], f"it failed to start: {_first_error(text)}")
+        findings = list(dict.fromkeys(findings_in(sanitizer, errors.text)))
+        if not findings and (fatal := _FATAL_ERROR.search(errors.text)):
+            return SanitizerRun([], f"it stopped with: {fatal[0]}")
+        if not findings and errors.has_crashed:
+            return SanitizerRun([], "the program crashed under it, without a report")
+        caveats = list(errors.caveats)
         if findings and not any(finding.location for finding in findings):
             caveats.append("Its reports have no source lines, for which it needs llvm-symbolizer.")
-        return SanitizerRun(list(findings), caveats=tuple(caveats))
+        return SanitizerRun(findings, caveats=tuple(caveats))

@@ -75,8 +75,6 @@ class Sanitizer(NamedTuple):
     kinds: frozenset[FaultKind] = frozenset()
     # Why a report of its may be false; "" if they are not known to be.
     false_alarms: str = ""
-    # Whether it reports on standard error, whatever its options say.
-    ignores_log_path: bool = False
 
 
 SANITIZERS = (
@@ -109,7 +107,6 @@ SANITIZERS = (
         (),
         frozenset({FaultKind.ALIASING}),
         "it also reports some uses of unions and of reused memory that are allowed",
-        ignores_log_path=True,
     ),
 )
 # With these, a program goes on after a report, and the report has source lines. A program that is
@@ -125,11 +122,11 @@ _COMMON_OPTIONS = (
 _FRAME = re.compile(r" +#\d+ (?P<line>\d+):(?P<column>\d+) (?P<file>.*?) -- (?P<function>.*)")
 _RUNTIME_FILE = re.compile(r"compiler-rt.*/lib/|/sysdeps/|/csu/")
 _START_OF_REPORT = re.compile(
-    r"^(?:==\d+==(?:ERROR|WARNING): \w+Sanitizer: (?P<kind>[\w-]+)"
-    r"|(?P<file>.*?)(?::(?P<line>\d+))?(?::(?P<column>\d+))?: runtime error: (?P<message>.*))",
+    r"(?:==\d+== ?(?:ERROR|WARNING): \w+Sanitizer: (?P<kind>[\w-]+)"
+    r"|^(?P<file>.*?)(?::(?P<line>\d+))?(?::(?P<column>\d+))?: runtime error: (?P<message>.*))",
     re.MULTILINE,
 )
-_UNDEFINED_KIND = re.compile(r"^SUMMARY: \w+: ([\w-]+)", re.MULTILINE)
+_UNDEFINED_KIND = re.compile(r"^SUMMARY: UndefinedBehaviorSanitizer: ([\w-]+)", re.MULTILINE)
 _ACCESS = re.compile(r"^(READ|WRITE) (of size \d+) at \w+(?: thread \w+)?(.*)", re.MULTILINE)
 _ADDRESS = re.compile(r"0x[0-9a-f]{8,}")
 _STACK_VARIABLE = re.compile(r"'(?P<name>[^']+)'(?: \(line (?P<line>\d+)\))? <== Memory access")
@@ -154,9 +151,9 @@ _KINDS = {
 }
 
 
-def options_of(sanitizer: Sanitizer, log_path: str, symbolizer: str | None) -> str:
-    """Return the value of a sanitizer's variable. Each process writes to `log_path` plus its id."""
-    options = [*_COMMON_OPTIONS, *sanitizer.options, f'log_path="{log_path}"']
+def options_of(sanitizer: Sanitizer, symbolizer: str | None) -> str:
+    """Return the value of a sanitizer's variable. It then reports on standard error."""
+    options = [*_COMMON_OPTIONS, *sanitizer.options]
     if symbolizer:
         options.append(f'external_symbolizer_path="{symbolizer}"')
     return ":".join(options)
@@ -244,5 +241,6 @@ def findings_in(sanitizer: Sanitizer, log: str) -> Iterator[Finding]:
         report = log[start.start() : end]
         if start["kind"]:
             yield _memory_error(sanitizer, start["kind"], report)
-        else:
+        elif _UNDEFINED_KIND.search(report):
+            # Without a summary, "runtime error" is the program's own message.
             yield _undefined_behaviour(sanitizer, start, report)
