@@ -61,6 +61,11 @@ class ReadFiles:
         self._states[path] = state
         return False
 
+    def states(self) -> dict[str, tuple[int, int]]:
+        """Return the size and the change time of each file that has been read, by its path."""
+        with self._lock:
+            return dict(self._states)
+
     def check(self, states: Mapping[str, tuple[int, int]]) -> None:
         """Take the size and change time of each file that a tool read. Raises if any changed."""
         with self._lock:

@@ -99,3 +99,22 @@ def _thin_archive(path: str, members: Sequence[_Member], units: Sequence[Unit]) 
         return None
     inputs = (UnitObject(names[p]) if p in names else PrebuiltFile(p) for p in paths)
     return Archive(path, tuple(inputs))
+
+
+def contents_of_members(path: str) -> list[tuple[str, bytes]] | None:
+    """Return the name and the contents of each member of an archive; None for any other file.
+
+    Raises `OSError` or `ValueError` if the archive cannot be read.
+    """
+    with Path(path).open("rb") as file:
+        magic = file.read(len(_MAGIC))
+        if magic not in (_MAGIC, _THIN_MAGIC):
+            return None
+        contents = []
+        for member in list(_members_in(file, is_thin=magic == _THIN_MAGIC)):
+            if magic == _THIN_MAGIC:
+                contents.append((member.name, Path(path).parent.joinpath(member.name).read_bytes()))
+            else:
+                file.seek(member.start)
+                contents.append((member.name, file.read(member.size)))
+        return contents

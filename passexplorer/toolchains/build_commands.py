@@ -21,6 +21,7 @@ from passexplorer.toolchains.driver_units import DriverUnit, ForeignUnit, goes_t
 from passexplorer.toolchains.driver_words import Argument, Role
 from passexplorer.toolchains.link_inputs import Joiner, LinkCommand, identity_of, whole_path
 from passexplorer.toolchains.options import values_of, without_options
+from passexplorer.toolchains.precompiled_units import with_plain_headers
 from passexplorer.toolchains.toolchain import LinkChoice
 from passexplorer.toolchains.unit_names import unique_names
 
@@ -58,6 +59,8 @@ class BuildCommands:
         self._objects: dict[str, int] = {}
         self._archives: dict[str, list[str]] = {}
         self._links: dict[str, LinkCommand] = {}
+        # The header behind each file that is precompiled.
+        self._headers: dict[str, str] = {}
         self._seen_units: set[Unit] = set()
         self._notes: list[str] = []
 
@@ -167,6 +170,11 @@ class BuildCommands:
             is_of_other_entry = (
                 file and len(sources) > 1 and identity_of(source) != identity_of(file)
             )
+            if argument.language.endswith("-header"):
+                # CMake precompiles an empty source, and has the header included before it.
+                header = source.removesuffix(".cxx").removesuffix(".c")
+                precompiled = outputs[-1] if outputs else f"{word}.gch"
+                self._headers[whole_path(process.folder, precompiled)] = header
             if argument.language.endswith("-header") or is_of_other_entry:
                 continue
             output = outputs[-1] if outputs else f"{Path(word).stem}.o"
@@ -203,15 +211,19 @@ class BuildCommands:
         paths = [whole_path(process.folder, word) for word in words[1:] if word[:1] != "-"]
         self._archives.setdefault(identity_of(paths[0]), []).extend(paths[1:])
 
+    def _finished(self, unit: Unit, name: str) -> Unit:
+        """Return a unit with its name, and with no need for a precompiled header of the build's."""
+        if not isinstance(unit, DriverUnit):
+            return dataclasses.replace(unit, name=name)
+        options = with_plain_headers(unit.options, unit.folder, self._headers)
+        return dataclasses.replace(unit, name=name, options=options)
+
     def build(self, folder: Path, linked: str, why_no_link: str = "") -> Build:
         """Return the build, whose link is the one that writes `linked`, if that is not ""."""
         sources = [unit.source for unit in self._units]
         root = os.path.commonpath([Path(source).parent for source in sources] or [folder])
         names = unique_names(self._units, root)
-        units = [
-            dataclasses.replace(unit, name=name)
-            for unit, name in zip(self._units, names, strict=True)
-        ]
+        units = [self._finished(unit, name) for unit, name in zip(self._units, names, strict=True)]
         joiner = Joiner(units, self._objects, self._archives, self._links)
         link = joiner.link(linked) if linked else None
         notes = [*self._notes, *joiner.notes]

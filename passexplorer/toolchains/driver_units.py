@@ -20,20 +20,6 @@ from passexplorer.toolchains.options import without_options
 # The options that write a list of the headers, or the like, beside the object.
 _SIDE_FILES = ("-MM?D", "-MP", "-M[FTQJ].+", "-Wp,-M.*")
 _SIDE_FILES_WITH_VALUES = ("-MF", "-MT", "-MQ", "-MJ", "--serialize-diagnostics")
-_PRECOMPILED_HEADER = ("-Xclang", "-include-pch", "-Xclang")
-
-
-def _without_precompiled_header(options: Sequence[str]) -> tuple[str, ...]:
-    """Return options without CMake's precompiled header, which it also includes as a plain one.
-
-    The precompiled one may not be built yet, may be stale, and suits only the build's own flags.
-    """
-    for index in range(len(options) - 3):
-        if tuple(options[index : index + 3]) == _PRECOMPILED_HEADER:
-            if options[index + 3].removesuffix(".pch") in options:
-                return (*options[:index], *options[index + 4 :])
-            break
-    return tuple(options)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,8 +45,7 @@ class DriverUnit(Unit):
 
     def _command(self) -> Process:
         """Return its command without an output, with the program as the build names it."""
-        options = _without_precompiled_header(self.options)
-        words = (self.driver, *options, "-c", *self.source_words)
+        words = (self.driver, *self.options, "-c", *self.source_words)
         return Process(words, self.folder, self.environment)
 
     def _require_source(self) -> None:

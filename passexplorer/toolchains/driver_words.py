@@ -67,7 +67,8 @@ def arguments_in(words: Iterable[str]) -> Iterator[Argument]:
     are_options_over = False
     remaining = iter(words)
     for word in remaining:
-        if are_options_over or word == "-" or not word.startswith("-"):
+        # A response file that is still here is missing, which the driver will say.
+        if are_options_over or word == "-" or not word.startswith(("-", "@")):
             if chosen_language != "none":
                 yield Argument(Role.SOURCE, (word,), chosen_language, is_language_chosen=True)
             elif language := _LANGUAGES.get(PurePath(word).suffix):

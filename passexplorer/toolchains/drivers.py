@@ -79,7 +79,8 @@ def _driver_of_gcc(
     """Ask clang which of GCC's options it takes. `installed` only tells cached answers apart."""
     del installed
     words = [word for option in options for word in option]
-    line = command_line_of(Process((name, *words, "-x", "c", os.devnull), "/"))
+    language = "c++" if _is_for_cxx(name) else "c"
+    line = command_line_of(Process((name, *words, "-x", language, os.devnull), "/"))
     compilation = Gcc().with_program_found(line, limits)
     dropped = set(clang_driver.without_outputs(words)) - set(compilation.args)
     refused = frozenset(option for option in options if dropped & set(option))
@@ -167,6 +168,8 @@ def _change_of_compiler(command: Process, compiler: str, *, is_link: bool) -> Co
     # A path is from the kernel's folder, and not from the one in which each command runs.
     asked = Process((compiler,), str(Path.cwd()))
     new_driver = driver_for(asked, DEFAULT_LIMITS, is_link=is_link)
+    if new_driver.notes:
+        raise InputError(f"{compiler} is not a clang that is installed here. Name one that is.")
     old_system_flags = clang_driver.system_flags(old_driver.program)
     before = []
     # Unless the build is for conda's own system, it is for this machine's headers and libraries.
