@@ -36,8 +36,11 @@ class ProgramRun:
     # The wall time from its start to its end, and its CPU time with that of its children.
     seconds: float = 0.0
     cpu_seconds: float = 0.0
-    # The files that it believes it wrote. The real ones are as they were.
+    # How often it gave up the CPU by itself, as to wait for a file or a thread.
+    waits: int = 0
+    # The files that it believes it wrote, and a digest of each. The real ones are as they were.
     written_files: tuple[str, ...] = ()
+    written_digests: tuple[str, ...] = ()
 
     @property
     def ending(self) -> str:
@@ -108,5 +111,7 @@ def run_program(
         output_digest=result.output.digest,
         seconds=result.seconds,
         cpu_seconds=result.cpu_seconds,
-        written_files=result.written_files,
+        waits=result.waits,
+        written_files=tuple(result.written_files),
+        written_digests=tuple(result.written_files.values()),
     )

@@ -6,6 +6,7 @@ overlay hides the real file, so a compiler can be shown a header as it once was.
 """
 
 import contextlib
+import hashlib
 import os
 import stat
 import sys
@@ -144,7 +145,13 @@ def written_files(overlay: Path) -> Iterator[OverlayEntry]:
             yield OverlayEntry(str(real), copy.read_bytes(), status.st_mtime_ns)
 
 
-def written_paths(view: View, temporary_folder: Path) -> tuple[str, ...]:
-    """The real paths that a process meant to write, and that its overlay took in their place."""
-    copies = _files_in(_overlay_of(view, temporary_folder))
-    return tuple(sorted(str(real) for copy, real in copies if copy.is_file()))
+def written_digests(view: View, temporary_folder: Path) -> dict[str, str]:
+    """A digest of each file that a process wrote to its overlay, by the path that it meant."""
+    digests = {}
+    for copy, real in _files_in(_overlay_of(view, temporary_folder)):
+        # A program may have made a file unreadable.
+        with contextlib.suppress(PermissionError):
+            if stat.S_ISREG(copy.lstat().st_mode):
+                with copy.open("rb") as file:
+                    digests[str(real)] = hashlib.file_digest(file, "sha256").hexdigest()
+    return dict(sorted(digests.items()))

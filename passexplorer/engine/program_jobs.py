@@ -53,7 +53,9 @@ class ProgramResult(NamedTuple):
     errors: Stream
     seconds: float
     cpu_seconds: float
-    written_files: tuple[str, ...]
+    waits: int
+    # A digest of each file that it wrote, by the path that it meant.
+    written_files: dict[str, str]
 
 
 def file_state(path: str) -> tuple[int, int] | None:
@@ -186,5 +188,6 @@ def run_program(process: Process, seconds: float, memory_bytes: int) -> ProgramR
         errors=errors.stream(),
         seconds=now - started,
         cpu_seconds=usage.ru_utime + usage.ru_stime,
-        written_files=overlay.written_paths(process.view, Path(os.environ["TMPDIR"])),
+        waits=usage.ru_nvcsw,
+        written_files=overlay.written_digests(process.view, Path(os.environ["TMPDIR"])),
     )
