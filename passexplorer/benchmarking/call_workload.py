@@ -15,7 +15,7 @@ from passexplorer.benchmarking.agreement import Behaviour, Observation
 from passexplorer.benchmarking.machine_code import MachineCode, machine_code_of
 from passexplorer.benchmarking.rounds import ROUNDS_PER_CYCLE, Sample, Variants, Workload
 from passexplorer.engine import file_access, pool
-from passexplorer.engine.calls import FLOAT_FORMATS
+from passexplorer.engine.calls import FLOAT_FORMATS, Buffer
 from passexplorer.engine.limits import Limits
 from passexplorer.engine.timing.messages import (
     CallEffects,
@@ -29,7 +29,6 @@ from passexplorer.engine.timing.messages import (
 from passexplorer.errors import Error, InputError, RunError
 from passexplorer.ir.names import NAME, name_of
 from passexplorer.probes.calls.calling import Binding, Call, in_source_type
-from passexplorer.runners.built_in import BUILT_IN_NAME
 from passexplorer.runners.llvm_setup import setup_of
 from passexplorer.support.markup import list_briefly
 from passexplorer.tasks.progress import progress
@@ -82,6 +81,10 @@ def _not_linked_error(title: str, symbols: Sequence[str]) -> InputError:
     )
 
 
+def _unlabelled(buffers: list[Buffer]) -> list[Buffer]:
+    return [buffer._replace(label="") for buffer in buffers]
+
+
 class CallWorkload(Workload):
     """A function and its arguments. Making one assembles each variant, and runs none."""
 
@@ -122,15 +125,10 @@ class CallWorkload(Workload):
                 f"by {baselines_runner}, which may account for some of the difference."
             )
         for name, variant in self._variants.items():
-            if variant.binding.arguments.buffers() != self._buffers:
+            if _unlabelled(variant.binding.arguments.buffers()) != _unlabelled(self._buffers):
                 message = f"Its {self.title} takes other arrays or strings than the baseline's."
                 variants.leave_out(name, InputError(message))
-            elif variant.code.is_by_stand_in:
-                variants.notes.append(
-                    f"{name} has no assembly, and {variant.code.run.runner.name} cannot be run for "
-                    f"it, so the {BUILT_IN_NAME} generated its code. For the compiler's own, "
-                    "record it with codegen=True."
-                )
+            variants.notes += (f"{name} {caveat}" for caveat in variant.code.caveats)
 
     def _run_job(
         self, codes: Sequence[MachineCode], job: str, *arguments: object, **options: Any
@@ -206,7 +204,8 @@ class CallWorkload(Workload):
     def _behaviour(self, variant: _Variant, effects: CallEffects) -> Behaviour:
         """What a call did, for comparing it with another variant's."""
         observations = {"the result": self._returned(variant, effects)}
-        memories = variant.binding.arguments.memories
+        # Another variant may have other names for its parameters.
+        memories = self._baseline.binding.arguments.memories
         for (array, label, _), contents in zip(memories, effects.buffers, strict=True):
             observations[label] = np.frombuffer(contents, array.dtype).reshape(array.shape)
         types = {name_of(m[1]): m[3] for m in _VARIABLE.finditer(variant.code.module.text)}

@@ -14,7 +14,9 @@ from passexplorer.pipeline import flags
 from passexplorer.pipeline.codegen import Codegen
 from passexplorer.pipeline.target import spelled_out
 from passexplorer.probes.calls.callable_code import code_to_call
+from passexplorer.probes.readable_ir import lacks_other_bodies
 from passexplorer.programs.loading import load_within
+from passexplorer.programs.program import Program
 from passexplorer.runners.built_in import BUILT_IN_NAME
 from passexplorer.runners.llvm_setup import setup_of
 from passexplorer.runners.program_runner import ProgramRunner
@@ -36,16 +38,19 @@ class MachineCode(NamedTuple):
     # The function and all that it can reach, as the back end was given them.
     module: ModuleText
     to_link: CodeToLink
-    # Whether our own back end stood in for a compiler that could not be run.
-    is_by_stand_in: bool
+    # How the code may differ from the real program's, as the ends of sentences about the trace.
+    caveats: list[str]
 
 
 def _has_assembly(run: RecordedRun) -> bool:
     return bool(run.data.texts(Document.ASSEMBLY))
 
 
-def _with_back_end(run: RecordedRun) -> RecordedRun:
-    """Make a run that stopped before the back end go on through it."""
+def _with_back_end(run: RecordedRun, reachable_ir: str) -> RecordedRun:
+    """Make a run that stopped before the back end go on through it.
+
+    `reachable_ir` has what a call needs, for a run that does not have its whole module.
+    """
     runner = run.runner
     if isinstance(runner, ProgramRunner):
         settings = runner.settings.replace(codegen=Codegen())
@@ -59,7 +64,12 @@ def _with_back_end(run: RecordedRun) -> RecordedRun:
         return whole
     # Nobody can run the passes again. The back end needs only their result.
     setup = setup_of(run)
-    program = load_within(Trace(run).final, (), setup.limits)
+    if reachable_ir:
+        program = Program(
+            reachable_ir.encode(), setup.name, limits=setup.limits, origin=setup.origin
+        )
+    else:
+        program = load_within(Trace(run).final, (), setup.limits)
     return trace_of(program, setup.settings_for("").replace(codegen=Codegen())).recording
 
 
@@ -85,6 +95,23 @@ def _libraries_of(run: RecordedRun) -> list[str]:
     return standard_library_arguments(compilation) if compilation else []
 
 
+def _caveats_on(given: RecordedRun, with_assembly: RecordedRun) -> list[str]:
+    """The ways in which the assembly for a run may not be its real program's."""
+    caveats = []
+    if with_assembly.runner.name == BUILT_IN_NAME != given.runner.name:
+        caveats.append(
+            f"has no assembly, and {given.runner.name} cannot be run for it, so the "
+            f"{BUILT_IN_NAME} generated its code. For the compiler's own, record it with "
+            "codegen=True."
+        )
+    if re.search(r"-pre-link<O.>$", given.data.pipeline):
+        caveats.append(
+            "stops before a link that optimises further, so this is not the program's final code. "
+            "For that, record the command that links."
+        )
+    return caveats
+
+
 def machine_code_of(trace: Trace, function: str | None) -> MachineCode:
     """Return a function's machine code. Raises `InputError` if there is none that can run here."""
     run = given = trace.recording
@@ -97,7 +124,7 @@ def machine_code_of(trace: Trace, function: str | None) -> MachineCode:
     module = ModuleText(code_to_call(final, symbol).text)
     cpu = _checked_cpu(run, symbol, module)
     if not _has_assembly(run):
-        run = run.cached(_with_back_end)
+        run = run.cached(_with_back_end, module.text if lacks_other_bodies(run) else "")
     if not _has_assembly(run):
         raise InputError(f"{run.runner.name} made no assembly of this, so there is none to time.")
     plan = run.runner.built_in_plan()
@@ -116,5 +143,4 @@ def machine_code_of(trace: Trace, function: str | None) -> MachineCode:
         ),
         libraries=tuple(_libraries_of(run)),
     )
-    is_by_stand_in = run.runner.name == BUILT_IN_NAME and given.runner.name != BUILT_IN_NAME
-    return MachineCode(given, symbol, module, to_link, is_by_stand_in)
+    return MachineCode(given, symbol, module, to_link, _caveats_on(given, run))

@@ -1,5 +1,6 @@
 // The `main` of a program that times one function. processes.py starts it, and
-// gives it orders through a socket. linking.py makes the parts that it declares.
+// gives it orders through a socket. linking.py makes the parts that it
+// declares.
 //
 // All the program's variables are put back between calls, so this file keeps
 // what changes on the stack or the heap.
@@ -51,6 +52,14 @@ extern char __data_start[], _end[];
 
 static int Channel;
 static char *Arrays;
+
+static void findChannel(int Count, char **Words) {
+  Channel = atoi(Words[Count - 1]);
+}
+
+// This runs before any constructor, since one may call what is missing.
+__attribute__((used, section(".preinit_array"))) static void (*First)(
+    int, char **) = findChannel;
 
 static void receive(void *Into, size_t Size) {
   for (ssize_t Count; Size; Size -= Count, Into = (char *)Into + Count)
@@ -253,9 +262,7 @@ static void sendResults(char *Slots, struct Spans State, size_t ArrayCount) {
 }
 
 // The linker sends the call of `main` here, since the code may have its own.
-int __wrap_main(int Count, char **Words) {
-  (void)Count;
-  Channel = atoi(Words[1]);
+int __wrap_main(void) {
   size_t EarlySize = 0;
   char *EarlyHeap = passexplorer_close_early_heap
                         ? passexplorer_close_early_heap(&EarlySize)
