@@ -28,7 +28,7 @@ def test_changes_and_then_a_comparison_are_measured_with_one_typed_call(page, no
 
     change.get_by_role("button").click()
     expect(page.locator(".px-change-note")).to_be_visible()
-    viewer.show(first="What changed")
+    viewer.show(second="What changed")
     measure.click()
     expect(answer_rows(page, "now").locator(".px-ratio-dot")).to_be_visible()
     expect(answer).to_contain_text("sum(x, len(x))")
