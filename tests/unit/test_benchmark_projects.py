@@ -51,6 +51,12 @@ def test_projects_that_agree_are_timed_and_write_nothing(project, tmp_path):
     assert notes == ["With O2, the command exited with status 2:\nno input"]
 
 
+def test_a_program_that_sleeps_is_timed_by_the_clock(project):
+    sleeper = project.replace(args=["-DSTATUS=usleep(50000)"])
+    # No load can make this fail: a sleep is never shorter than it was asked to be.
+    assert benchmark({"a": sleeper}, "{} input.txt")["seconds"]["a"] >= 0.05
+
+
 @pytest.mark.parametrize(
     ("definition", "message"),
     [
