@@ -8,6 +8,7 @@ dependencies:
   - jupyterlab>=4.2
   - clang=22
   - clangxx=22
+  - lld=22
   # Its wheel would want GLib and X11's libraries from the system, which a server may lack.
   - pygraphviz>=2
   # These build passexplorer, and the course's pass in C++.

@@ -93,7 +93,7 @@ def clang_from_conda() -> Path | None:
 
 
 def provide_for_building() -> None:
-    """Provides a C++ compiler, Python's headers, Graphviz's libraries, LLVM and clang."""
+    """Provides a C++ compiler, Python's headers, Graphviz's libraries, LLVM, clang and lld."""
     if not shutil.which("c++") and not debian.install("g++"):
         sys.exit("A C++ compiler is needed. Install one, as with: sudo apt-get install g++")
     if not Path(sysconfig.get_path("include"), "Python.h").exists():
@@ -113,6 +113,20 @@ def provide_for_building() -> None:
         on_path(CLANG),
         from_apt(CLANG, CLANG),
         clang_from_conda,
+    )
+    if sys.platform == "linux":
+        link_lld(find_llvm.MAJOR, "ld.lld")
+
+
+def link_lld(major: int, name: str) -> None:
+    """Links one version of lld's ELF linker, which runs the link-time passes, under a name."""
+    versioned_name = f"ld.lld-{major}"
+    link(
+        name,
+        f"Install it, as with: sudo apt-get install lld-{major}",
+        on_path(versioned_name),
+        from_conda("ld.lld", f"lld={major}"),
+        from_apt(versioned_name, f"lld-{major}"),
     )
 
 
@@ -171,6 +185,9 @@ def provide_for_testing() -> None:
     )
     for major in (OLDEST_LLVM, *OLDER_LLVMS):
         link_other_llvm(major)
+    if sys.platform == "linux":
+        for major in (OLDEST_LLVM, OLDER_LLVMS[-1]):
+            link_lld(major, f"ld.lld-{major}")
     link(
         "chromium",
         "Install it, as with: sudo apt-get install chromium",

@@ -4,6 +4,7 @@
 #include "record/PrintedText.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/ModuleSummaryAnalysis.h"
 #include "llvm/Analysis/RuntimeLibcallInfo.h"
 #include "llvm/CodeGen/MIRPrinter.h"
 #include "llvm/CodeGen/MachineFunction.h"
@@ -27,6 +28,8 @@ void CodeGenerator::addLibraries() {
   Passes.add(new RuntimeLibraryInfoWrapper(
       Target, Options.ExceptionModel, Options.FloatABIType, Options.EABIVersion,
       Options.MCOptions.ABIName, Options.VecLib));
+  if (Summary)
+    Passes.add(createImmutableModuleSummaryIndexWrapperPass(Summary));
 }
 
 uint64_t CodeGenerator::codeSize() {

@@ -9,6 +9,10 @@
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/Target/TargetMachine.h"
 
+namespace llvm {
+class ModuleSummaryIndex;
+}
+
 namespace px {
 
 /// Runs the back end once: call only one of assembly(), runPasses() and
@@ -21,6 +25,8 @@ public:
   llvm::Module &Module;
   /// What the passes will assume of library functions.
   llvm::TargetLibraryInfoImpl Library;
+  /// In a link, the summary of the whole program, which some passes consult.
+  const llvm::ModuleSummaryIndex *Summary = nullptr;
   llvm::MachineModuleInfo &machineCode() { return MMI->getMMI(); }
 
   /// Runs the whole back end, and returns the assembly. If Verify is set, the

@@ -1,5 +1,6 @@
 #include "driver/Compilation.h"
 #include "driver/Failures.h"
+#include "record/Handover.h"
 #include "record/PrintedText.h"
 
 #include "llvm/IR/Verifier.h"
@@ -27,6 +28,32 @@ void Compilation::beginOptimizer(Module &M, StartRow Start) {
   Optimised = &M;
   OnStart.call(Start);
   Steps.BeforeStage.call(M, nullptr);
+}
+
+std::string Compilation::leaveModule(StringRef StepName) {
+  Steps.BeforeLeaving.call();
+  Steps.beginLinkStep(StepName);
+  Handover State;
+  Steps.transfer(State);
+  Optimised = nullptr;
+  return State.takeSaved();
+}
+
+void Compilation::resume(StringRef Saved) {
+  Handover State(Saved);
+  Steps.transfer(State);
+}
+
+void Compilation::enterModule(Module &M) {
+  Steps.stopPass();
+  Optimised = &M;
+  Steps.BeforeStage.call(M, nullptr);
+  Steps.end();
+}
+
+void Compilation::endLinkStep() {
+  Steps.stopPass();
+  Steps.end();
 }
 
 void Compilation::endOptimizer(bool BackendVerifies) {

@@ -1,6 +1,10 @@
 // A request's two stages, the optimiser and then the back end, as a job sees
 // them. ToolCompilation runs them as opt and llc do, and HostedCompilation lets
 // the user's compiler run them.
+//
+// With link-time optimisation, the optimiser's stage goes on in another module,
+// and perhaps in another process. The job is started there in the same way, on
+// the same log, and is handed its state. So it is one run to every observer.
 #pragma once
 
 #include "driver/CodeGenerator.h"
@@ -13,7 +17,11 @@ class Compilation {
 public:
   /// Callbacks must hold LLVM's own instrumentation already.
   Compilation(llvm::PassInstrumentationCallbacks &Callbacks, const Request &R)
-      : R(R), Steps(Callbacks, R) {}
+      : Compilation(R) {
+    Steps.attachTo(Callbacks);
+  }
+  /// Call Steps.attachTo() before any pass runs.
+  explicit Compilation(const Request &R) : R(R), Steps(R) {}
   virtual ~Compilation() = default;
 
   const Request &R;
@@ -24,6 +32,8 @@ public:
   std::function<void(llvm::StringRef)> OnFinal;
   /// Called last, with any assembly. It must end the process.
   std::function<void(llvm::StringRef)> OnEnd;
+  /// If it is set, a link calls it with what plugin/Imports.h describes.
+  std::function<void(llvm::StringRef)> OnImports;
   /// The back end, once it has its module; until then, null.
   CodeGenerator *Back = nullptr;
   /// The numbers of unnamed values, if the run is being recorded.
@@ -38,6 +48,18 @@ public:
   virtual llvm::TargetMachine *machine() = 0;
   /// Returns what passes assume about library functions.
   virtual llvm::TargetLibraryInfoImpl library();
+
+  /// Begins a link step in which the module is replaced. Returns the job's
+  /// state, after which the module and its context may be freed.
+  std::string leaveModule(llvm::StringRef StepName);
+  /// Goes on from what leaveModule() returned, here or in another process.
+  void resume(llvm::StringRef State);
+  /// Ends that step, with M as the module from now on.
+  void enterModule(llvm::Module &M);
+  /// Call these around a linker's own edits to the module, to make a step of
+  /// them.
+  void beginLinkStep(llvm::StringRef Name) { Steps.beginLinkStep(Name); }
+  void endLinkStep();
 
 protected:
   void beginOptimizer(llvm::Module &M, StartRow Start);

@@ -145,10 +145,12 @@ void watchStep(Compilation &Run, int FD, std::string ClassName,
   watchForDeadFunctions(Run.Steps, Dead);
   ThisJob.failIfItEnds();
   if (Earlier < 0)
-    Run.Steps.Callbacks.registerShouldRunOptionalPassCallback(
-        [=](StringRef Class, Any IR) {
-          return Class != ClassName || isWantedUnit(IR, Name, Header);
-        });
+    Run.Steps.withCallbacks([=](PassInstrumentationCallbacks &Callbacks) {
+      Callbacks.registerShouldRunOptionalPassCallback(
+          [=](StringRef Class, Any IR) {
+            return Class != ClassName || isWantedUnit(IR, Name, Header);
+          });
+    });
   Run.Steps.BeforeStep.add(
       [=, &ThisJob, &Dead, &Watcher](const Step &S) mutable {
         auto IsNamed = [&](Value *F) { return F->getName() == Name; };

@@ -112,7 +112,7 @@ void preparePythonPasses(Compilation &Run, bool IsRecorded) {
   if (Run.R.PythonPasses.empty())
     return;
   Current = &Run;
-  followCallGraphWalk(Run.Steps.Callbacks);
+  Run.Steps.withCallbacks(followCallGraphWalk);
   Python.Load(Run.R.PythonCode);
   if (IsRecorded)
     return;

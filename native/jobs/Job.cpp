@@ -2,6 +2,7 @@
 #include "driver/Failures.h"
 #include "observe/DeadFunctionWatcher.h"
 #include "observe/StepLog.h"
+#include "record/Handover.h"
 
 #include <cstdlib>
 
@@ -9,7 +10,10 @@ using namespace llvm;
 
 namespace px {
 
-Job::Job(Compilation &Run, int FD) : Out(FD), Run(Run) { logFatalErrors(Out); }
+Job::Job(Compilation &Run, int FD) : Out(FD), Run(Run) {
+  logFatalErrors(Out);
+  Run.Steps.OnHandover.add([this](Handover &State) { Out.transfer(State); });
+}
 
 void Job::failIfItEnds() {
   Run.OnEnd = [](StringRef) {
@@ -40,6 +44,8 @@ Replay::Replay(Compilation &Run, int FD) : Job(Run, FD) {
   logSteps(Run.Steps, Out);
   watchForDeadFunctions(Run.Steps, Dead);
   failIfItEnds();
+  Run.Steps.OnHandover.add(
+      [this](Handover &State) { State.transfer(LoggedVersions); });
 }
 
 void Replay::logModule(bool KeepsText) {
@@ -52,6 +58,7 @@ void Replay::logModule(bool KeepsText) {
 void Replay::stopAt(std::vector<int64_t> Points, bool After,
                     std::function<void(size_t)> Visit) {
   auto Next = std::make_shared<size_t>(0);
+  Run.Steps.OnHandover.add([Next](Handover &State) { State.transfer(*Next); });
   auto Reach = [=](unsigned Point) {
     if (Point != Points[*Next])
       return;

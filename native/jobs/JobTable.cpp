@@ -47,6 +47,7 @@ const JobEntry AllJobs[] = {
     {"alias", start<alias>},
     {"registers", start<registers>},
     {"remarks", start<remarks>},
+    {"imports", start<imports>},
     {"trial", start<trial>},
     {"measure", start<measure>},
 #if PX_BUILT_IN_LLVM

@@ -10,6 +10,7 @@
 #include "observe/PassTimer.h"
 #include "observe/Remarks.h"
 #include "observe/StepLog.h"
+#include "record/Handover.h"
 #include "record/PrintedText.h"
 
 using namespace llvm;
@@ -127,6 +128,14 @@ void remarks(Compilation &Run, int FD, int64_t Count, bool Hotness) {
   });
 }
 
+void imports(Compilation &Run, int FD) {
+  Replay &ThisJob = *new Replay(Run, FD);
+  Run.OnImports = [&ThisJob](StringRef Description) {
+    ThisJob.Out.addDocument(Document::Answer, Description);
+    ThisJob.finish();
+  };
+}
+
 void trial(Compilation &Run, int FD, std::vector<std::string> Passed,
            std::vector<std::string> Missed) {
   Replay &ThisJob = *new Replay(Run, FD);
@@ -142,6 +151,7 @@ void measure(Compilation &Run, int FD, bool CodeSize) {
   Job &ThisJob = *new Job(Run, FD);
   auto &Start = *new Clock::time_point;
   Run.OnStart.add([&](StartRow) { Start = Clock::now(); });
+  Run.Steps.OnHandover.add([&](Handover &State) { State.transfer(Start); });
   Run.Steps.AfterStage.add([&, CodeSize] {
     std::chrono::nanoseconds Taken = Clock::now() - Start;
     Module &M = Run.module();

@@ -36,6 +36,9 @@ void registers(Compilation &Run, int FD, int64_t Point, std::string Function);
 /// for remarks, so this is kept out of the run that is timed.
 void remarks(Compilation &Run, int FD, int64_t Count, bool Hotness);
 
+/// Logs what the link decides to import. See plugin/Imports.h.
+void imports(Compilation &Run, int FD);
+
 /// Runs the optimiser with no recording. Logs the passed and the missed remarks
 /// of the passes that are named, and then the module, as the only version.
 void trial(Compilation &Run, int FD, std::vector<std::string> Passed,

@@ -14,8 +14,14 @@ ChangeRecorder::ChangeRecorder(StepTracker &Steps, Log &Out, const Request &R)
     : Out(Out), R(R), Writer(Out, Ids) {
   Ids.Followed = Steps.Followed;
   watchForDeadFunctions(Steps, Dead);
-  Steps.BeforeStage.add(
-      [this](Module &M, MachineModuleInfo *MMI) { beginStage(M, MMI); });
+  Steps.BeforeStage.add([this, &Steps](Module &M, MachineModuleInfo *MMI) {
+    beginStage(M, MMI);
+    // The step that brought this module began with another detector.
+    if (const Step *S = Steps.current())
+      Detector->beforeStep(*S, Clock);
+  });
+  Steps.BeforeLeaving.add([this] { Detector->checkModule(Clock); });
+  Steps.OnHandover.add([this](Handover &State) { transfer(State); });
   Steps.AfterStage.add([this] { Detector->checkModule(Clock); });
   // Checking everything on both sides of a pause shows that its edits belong to
   // no step, so none of them is a stray.
@@ -30,8 +36,34 @@ void ChangeRecorder::beginStage(Module &M, MachineModuleInfo *MMI) {
   // llc's module is the optimiser's, printed and read back.
   if (Module *Earlier = std::exchange(Current, &M); Earlier && Earlier != &M)
     Positions(*Earlier, Ids).applyTo(M, Ids);
+  if (Carried)
+    applyCarried(M);
   Detector = ChangeDetector::create({M, MMI, Writer, Dead, R});
   Detector->checkModule(Clock);
+}
+
+void ChangeRecorder::transfer(Handover &State) {
+  if (State.isRestoring()) {
+    Carried.emplace();
+  } else {
+    Carried.emplace(*std::exchange(Current, nullptr), Ids);
+    Detector.reset();
+    Ids.forgetModule();
+  }
+  State.transfer(*Carried, Ids, Writer, Clock, Running);
+}
+
+/// Gives M the identities of the module that was left, and logs that the
+/// globals which M lacks have gone.
+void ChangeRecorder::applyCarried(Module &M) {
+  std::exchange(Carried, std::nullopt)->applyTo(M, Ids);
+  DenseSet<uint32_t> Present;
+  for (GlobalValue &G : globalsInOrder(M))
+    if (const Identity *Ident = Ids.find(&G))
+      Present.insert(Ident->Id);
+  for (uint32_t Id : Writer.globalIds())
+    if (!Present.contains(Id))
+      Writer.remove(Id);
 }
 
 const ModuleWriter::Global *ChangeRecorder::findLogged(const Value *F) const {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "observe/StepTracker.h"
+#include "record/CarriedIdentities.h"
 #include "record/ChangeDetector.h"
 
 namespace px {
@@ -21,6 +22,8 @@ private:
   };
 
   void beginStage(llvm::Module &M, llvm::MachineModuleInfo *MMI);
+  void transfer(Handover &State);
+  void applyCarried(llvm::Module &M);
   void beginStep(const Step &S);
   void endStep(const Step &S);
   /// Returns the log's state of a function, or null if the log lacks it.
@@ -35,6 +38,8 @@ private:
   ModuleWriter Writer;
   DeadFunctions Dead;
   llvm::Module *Current = nullptr;
+  /// From leaving a module until the next stage begins: what that module had.
+  std::optional<CarriedIdentities> Carried;
   std::unique_ptr<ChangeDetector> Detector;
   /// How often a pass has started or resumed. See ChangeDetector.h.
   uint32_t Clock = 0;

@@ -7,12 +7,11 @@ using namespace llvm;
 
 namespace px {
 
-void watchForDeadFunctions(StepTracker &Steps, DeadFunctions &Dead) {
-  auto CurrentModule = std::make_shared<Module *>();
-  Steps.BeforeStage.add(
-      [CurrentModule](Module &M, MachineModuleInfo *) { *CurrentModule = &M; });
+static void registerWith(PassInstrumentationCallbacks &Callbacks,
+                         StepTracker &Steps, DeadFunctions &Dead,
+                         std::shared_ptr<Module *> CurrentModule) {
   // Dropping a function's analyses is the one sign that it has been deleted.
-  Steps.Callbacks.registerAnalysesClearedCallback(
+  Callbacks.registerAnalysesClearedCallback(
       [&Steps, &Dead, CurrentModule](StringRef Name) {
         if (!Steps.current() || Steps.current()->Level != Scope::CGSCC)
           return;
@@ -28,10 +27,19 @@ void watchForDeadFunctions(StepTracker &Steps, DeadFunctions &Dead) {
               (F.empty() || isa<UnreachableInst>(F.front().front())))
             AddIfDead(&F);
       });
-  Steps.Callbacks.registerAfterPassCallback(
-      [&Dead](StringRef Class, auto &&...) {
-        if (Class == ModuleToPostOrderCGSCCPassAdaptor::name())
-          Dead.clear();
+  Callbacks.registerAfterPassCallback([&Dead](StringRef Class, auto &&...) {
+    if (Class == ModuleToPostOrderCGSCCPassAdaptor::name())
+      Dead.clear();
+  });
+}
+
+void watchForDeadFunctions(StepTracker &Steps, DeadFunctions &Dead) {
+  auto CurrentModule = std::make_shared<Module *>();
+  Steps.BeforeStage.add(
+      [CurrentModule](Module &M, MachineModuleInfo *) { *CurrentModule = &M; });
+  Steps.withCallbacks(
+      [&Steps, &Dead, CurrentModule](PassInstrumentationCallbacks &Callbacks) {
+        registerWith(Callbacks, Steps, Dead, CurrentModule);
       });
 }
 

@@ -1,4 +1,5 @@
 #include "observe/StepTracker.h"
+#include "record/Handover.h"
 #include "record/Invariant.h"
 
 #include "llvm/Analysis/LazyCallGraph.h"
@@ -33,12 +34,21 @@ static void setUnit(Step &S, const Any &IR) {
   }
 }
 
-StepTracker::StepTracker(PassInstrumentationCallbacks &Callbacks,
-                         const Request &R)
-    : Callbacks(Callbacks), Followed(R.Functions), R(R) {
+StepTracker::StepTracker(const Request &R) : Followed(R.Functions), R(R) {
   AfterStage.add([this] { setPaused(false); });
   if (!R.Plugins.empty())
     PassBuilder(nullptr, {}, std::nullopt, &BuiltIn);
+}
+
+void StepTracker::withCallbacks(
+    std::function<void(PassInstrumentationCallbacks &)> Register) {
+  if (Attached)
+    Register(*Attached);
+  OnAttach.add(std::move(Register));
+}
+
+void StepTracker::attachTo(PassInstrumentationCallbacks &Callbacks) {
+  Attached = &Callbacks;
   // LLVM asks this only about the passes that it does not require.
   Callbacks.registerShouldRunOptionalPassCallback(
       [this](StringRef Class, Any IR) {
@@ -84,6 +94,7 @@ StepTracker::StepTracker(PassInstrumentationCallbacks &Callbacks,
           AfterAnalysis.call(Info.Name);
       },
       /*ToFront=*/true);
+  OnAttach.call(Callbacks);
 }
 
 /// Returns the name that a pipeline uses for the pass or analysis of a class.
@@ -95,7 +106,7 @@ std::string StepTracker::nameOf(StringRef ClassName) const {
     StringRef Analysis = Rest.drop_back().split(',').first;
     return (Requires ? "require<" : "invalidate<") + nameOf(Analysis) + ">";
   }
-  StringRef Name = Callbacks.getPassNameForClassName(ClassName);
+  StringRef Name = Attached->getPassNameForClassName(ClassName);
   return (Name.empty() ? ClassName : Name).str();
 }
 
@@ -128,6 +139,28 @@ void StepTracker::begin(StringRef ClassName, const Any &IR, bool IsSkipped) {
   S.IsOptional = std::exchange(NextPassIsOptional, false);
   setUnit(S, IR);
   begin(std::move(S));
+}
+
+Step StepTracker::linkStep(StringRef Name) {
+  Step S;
+  S.Name = Names.insert(Name).first->getKey();
+  // passexplorer/store/link_steps.py knows the step by this.
+  S.ClassName = "LinkStep";
+  return S;
+}
+
+void StepTracker::beginLinkStep(StringRef Name) { begin(linkStep(Name)); }
+
+void StepTracker::transfer(Handover &State) {
+  std::string Name = Running.empty() ? "" : Running.back().Name.str();
+  State.transfer(Name, Begun, Ended, RunningSteps);
+  OnHandover.call(State);
+  if (!Running.empty())
+    return;
+  // The step began in another process.
+  Running.push_back(linkStep(Name));
+  Running.back().Ordinal = Begun - 1;
+  BeforePass.call();
 }
 
 /// Returns whether a pass on this unit is a step.

@@ -27,6 +27,8 @@ class Module;
 
 namespace px {
 
+class Handover;
+
 /// The callbacks that observers have registered for one event.
 template <typename... Arguments> class CallbackList {
 public:
@@ -48,10 +50,17 @@ private:
 
 class StepTracker {
 public:
-  /// Construct it after LLVM's own instrumentation has been registered, so that
-  /// what that prints or verifies is inside the step.
-  StepTracker(llvm::PassInstrumentationCallbacks &Callbacks, const Request &R);
+  explicit StepTracker(const Request &R);
   StepTracker(const StepTracker &) = delete;
+
+  /// Makes steps of the passes that report to these callbacks, from now on.
+  /// Call it after LLVM's own instrumentation has been registered, so that what
+  /// that prints or verifies is inside the step.
+  void attachTo(llvm::PassInstrumentationCallbacks &Callbacks);
+  /// Calls Register with LLVM's own callbacks, for an observer of other events
+  /// than those below: with the present ones, and with any attached later.
+  void withCallbacks(
+      std::function<void(llvm::PassInstrumentationCallbacks &)> Register);
 
   /// Called when the optimiser or the back end starts on a module, and when it
   /// has finished. Only the back end has a MachineModuleInfo.
@@ -65,8 +74,11 @@ public:
   CallbackList<> BeforePause, AfterPause;
   /// Called around each analysis outside a pause, with its name.
   CallbackList<llvm::StringRef> BeforeAnalysis, AfterAnalysis;
-  /// LLVM's own callbacks, for observers of other events than these.
-  llvm::PassInstrumentationCallbacks &Callbacks;
+  /// Called when the job is about to leave its module for one that a linker
+  /// makes of it. BeforeStage is called with that one, in the middle of a step.
+  CallbackList<> BeforeLeaving;
+  /// Called in that step, to save an observer's state and then to restore it.
+  CallbackList<Handover &> OnHandover;
   const FollowedFunctions Followed;
 
   /// The back end's passes are reported through these, in this order. The
@@ -74,6 +86,11 @@ public:
   void begin(Step S);
   void stopPass();
   void end();
+  /// Begins a step that is no pass, but a part of a linker's own work on the
+  /// module. It ends as the back end's do.
+  void beginLinkStep(llvm::StringRef Name);
+  /// Saves the state of the job in a link step, or restores it. See Handover.h.
+  void transfer(Handover &State);
 
   /// Returns the innermost pass that is running, followed or not; or null.
   Step *current() { return Running.empty() ? nullptr : &Running.back(); }
@@ -92,12 +109,16 @@ private:
 
   const PassInfo &infoOf(llvm::StringRef ClassName);
   std::string nameOf(llvm::StringRef ClassName) const;
+  Step linkStep(llvm::StringRef Name);
   bool follows(const Step &S) const;
   void setPaused(bool Pause);
   void begin(llvm::StringRef ClassName, const llvm::Any &IR, bool IsSkipped);
   void end(llvm::StringRef ClassName, const llvm::Any *IR, bool ClaimsChange);
 
   const Request &R;
+  /// The callbacks that were attached last, or null.
+  llvm::PassInstrumentationCallbacks *Attached = nullptr;
+  CallbackList<llvm::PassInstrumentationCallbacks &> OnAttach;
   /// What is known of each pass, by the address of its class's name.
   llvm::DenseMap<const char *, PassInfo> Passes;
   llvm::StringSet<> Names;

@@ -40,7 +40,7 @@ HostedCompilation::HostedCompilation(PassBuilder &Builder, const Request &R)
                   [this](Module &M) { exitIfRefused([&] { begin(M); }); });
 }
 
-void HostedCompilation::begin(Module &M) {
+void takeOverFromHost(Module &M) {
   // The compiler's own handlers would report a crash as an exit code, and look
   // for a diagnostic's place in the empty source.
   writeStackOnCrash();
@@ -50,6 +50,10 @@ void HostedCompilation::begin(Module &M) {
   M.getContext().setDiscardValueNames(false);
   exitWhenOutOfMemory();
   takeWrittenFiles();
+}
+
+void HostedCompilation::begin(Module &M) {
+  takeOverFromHost(M);
   restoreModule(M, MemoryBufferRef(R.IR, R.Name));
   beginOptimizer(M, {/*HasTarget=*/Machine != nullptr, /*Retargeted=*/false});
 }

@@ -19,6 +19,10 @@ namespace px {
 void beforeFirstPass(llvm::PassBuilder &Builder,
                      std::function<void(llvm::Module &)> Callback);
 
+/// Takes crashes, diagnostics and written files over from the host, on the
+/// thread that will run passes on M.
+void takeOverFromHost(llvm::Module &M);
+
 class HostedCompilation : public Compilation {
 public:
   /// Call it before the compiler builds its pipeline.

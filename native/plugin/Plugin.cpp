@@ -1,17 +1,16 @@
-// The pass plugin that clang and rustc load. It links no LLVM, and uses theirs.
-// PASSEXPLORER_JOB names a file of JSON, which
-// passexplorer/engine/compiler_jobs.py writes.
+// The pass plugin that clang, rustc and lld load. It links no LLVM, and uses
+// theirs. JobFile.h says what it is to do.
 #include "driver/Failures.h"
 #include "driver/SavedModule.h"
 #include "jobs/JobTable.h"
 #include "plugin/HostedCompilation.h"
+#include "plugin/JobFile.h"
+#include "plugin/LinkCompilation.h"
 #include "record/Log.h"
 #include "record/PrintedText.h"
 
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
-#include "llvm/Support/JSON.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 using namespace llvm;
 
@@ -19,30 +18,6 @@ namespace px {
 namespace {
 
 HostedCompilation *Run = nullptr;
-
-/// Returns a file's contents, which last as long as the process.
-StringRef readFile(const Twine &Path) {
-  return cantFail(errorOrToExpected(MemoryBuffer::getFile(Path)))
-      .release()
-      ->getBuffer();
-}
-
-/// Converts a field of the request. A field of bytes is given as the path of a
-/// file that holds them.
-template <typename Type> Type decode(const json::Value &From) {
-  if constexpr (std::is_same_v<Type, std::string_view>) {
-    return readFile(decode<std::string>(From));
-  } else if constexpr (std::is_same_v<Type, std::set<int64_t>>) {
-    auto Listed = decode<std::vector<int64_t>>(From);
-    return {Listed.begin(), Listed.end()};
-  } else {
-    Type Decoded{};
-    json::Path::Root Root;
-    if (!fromJSON(From, Decoded, Root))
-      reportFatalInternalError(Root.getError());
-    return Decoded;
-  }
-}
 
 /// Logs the module as the front end made it, as text and saved, and exits.
 void capture(PassBuilder &Builder, int FD) {
@@ -62,40 +37,45 @@ void endOptimizer() {
   exitIfRefused([] { Run->endOptimizer(); });
 }
 
-/// Calls endOptimizer() when the builder is destroyed. rustc has no callback
-/// before its back end, but it destroys its builder when
-/// its last pass has run, and with it what the builder's callbacks hold.
-void endOptimizerWithBuilder(PassBuilder &Builder) {
-  std::shared_ptr<void> Held(nullptr, [](void *) { endOptimizer(); });
+/// Saves the job's state for the linker, which goes on with it once the
+/// compiler has written its object.
+void handOverToLinker() {
+  const LinkFiles &Files = *JobFile::get().Link;
+  std::error_code Problem;
+  raw_fd_ostream(Files.State, Problem) << Run->leaveModule(Files.FirstStep);
+}
+
+/// Calls Callback when the builder is destroyed. rustc has no callback before
+/// its back end, nor has clang if it writes bitcode. But each destroys its
+/// builder when its last pass has run, and with it what its callbacks hold.
+void afterLastPass(PassBuilder &Builder, void (*Callback)()) {
+  std::shared_ptr<void> Held(nullptr, [Callback](void *) { Callback(); });
   Builder.registerPipelineStartEPCallback([Held](auto &&...) {});
 }
 
-/// Reads the job that Python asked for, and registers it with the compiler.
+/// Registers the job that Python asked for with the compiler or the linker.
 void attach(PassBuilder &Builder) {
-  json::Value File =
-      cantFail(json::parse(readFile(std::getenv("PASSEXPLORER_JOB"))));
-  json::Object &Description = *File.getAsObject();
-  StringRef JobName = *Description.getString("job");
-  const json::Array &Arguments = *Description.getArray("arguments");
+  const JobFile &Job = JobFile::get();
   // Loading a program has no request, and ends before any compilation.
-  if (JobName == "capture")
-    return capture(Builder, decode<int>(Arguments[0]));
+  if (Job.Name == "capture")
+    return capture(Builder, decode<int>(Job.Arguments[0]));
+  if (Job.Link && !Job.Link->IsCompile)
+    return LinkCompilation::attach(Builder);
 
-  Request &R = *new Request;
-  R.forEachField([&](const char *Name, auto &Field) {
-    Field = decode<std::decay_t<decltype(Field)>>(
-        *Description.getObject("request")->get(Name));
-  });
-  Run = new HostedCompilation(Builder, R);
-  if (!is_contained(R.Host, "-cc1"))
-    endOptimizerWithBuilder(Builder);
+  Run = new HostedCompilation(Builder, Job.R);
+  if (Job.Link)
+    afterLastPass(Builder, handOverToLinker);
+  else if (!is_contained(Job.R.Host, "-cc1"))
+    afterLastPass(Builder, endOptimizer);
   remove_fatal_error_handler();
-  exitIfRefused([&] { findJob(JobName).Start(*Run, Arguments); });
+  exitIfRefused([&] { findJob(Job.Name).Start(*Run, Job.Arguments); });
 }
 
-/// clang calls this in place of its own back end.
+/// clang calls this in place of its own back end, unless it returns false.
 bool beforeBackend(Module &, TargetMachine &, CodeGenFileType,
                    raw_pwrite_stream &) {
+  if (JobFile::get().Link)
+    return false;
   endOptimizer();
   return true;
 }

@@ -3,7 +3,7 @@
 // Passes still run on the other functions, so the result is the same. But those
 // passes are not steps, and the log holds each other function as a declaration
 // with its current attributes. A function is followed while it has one of the
-// names, as with LLVM's -filter-print-funcs.
+// names, as with LLVM's -filter-print-funcs, or has been promoted from one.
 #pragma once
 
 #include "llvm/ADT/StringSet.h"
@@ -22,7 +22,8 @@ public:
 
   bool includesAll() const { return Names.empty(); }
   bool includes(const llvm::Function &F) const {
-    return includesAll() || Names.contains(F.getName());
+    return includesAll() || Names.contains(F.getName()) ||
+           Names.contains(F.getName().split(".llvm.").first);
   }
   /// Returns whether F has a body, and the log holds that body.
   bool recordsBodyOf(const llvm::Function &F) const {

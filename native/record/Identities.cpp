@@ -1,4 +1,5 @@
 #include "record/Identities.h"
+#include "record/Handover.h"
 #include "record/Hash.h"
 #include "record/PrintedText.h"
 
@@ -32,6 +33,18 @@ void Identities::forgetAllValues() {
   }
   Known.clear();
   Departed.clear();
+}
+
+void Identities::forgetModule() {
+  OnDeletion = nullptr;
+  forgetAllValues();
+  NodeNumbers.clear();
+  Types.clear();
+}
+
+void Identities::transfer(Handover &State) {
+  State.transfer(NextNumbers, SeriesByFunction, LastId, NextNodeNumber,
+                 NextTypeNumber);
 }
 
 std::pair<Identity *, bool> Identities::findOrCreate(const Value &V) {

@@ -19,6 +19,7 @@
 
 namespace px {
 
+class Handover;
 class Identities;
 
 /// A value's id and number, and its state when it was last logged. A value that
@@ -114,6 +115,10 @@ public:
   void restore(const llvm::Value &V, const ValueRecord &Record);
   void forget(const llvm::Value *V);
   void forgetAllValues();
+  /// Forgets every value, node and type, so that their context may be freed.
+  void forgetModule();
+  /// Saves or restores the counters that give ids and numbers.
+  void transfer(Handover &State);
   /// Returns a new id for something that is not a value.
   uint32_t freshId() { return ++LastId; }
 

@@ -1,4 +1,5 @@
 #include "record/Log.h"
+#include "record/Handover.h"
 
 #include "llvm/Support/ErrorHandling.h"
 
@@ -30,13 +31,18 @@ static void writeAll(int FD, StringRef First, StringRef Second) {
 }
 
 Log::Log(int FD) : FD(FD) {
-  writeAll(FD, std::string(sizeof(Head), '\0'), "");
+  bool IsNew = lseek(FD, 0, SEEK_END) == 0;
+  if (IsNew)
+    writeAll(FD, std::string(sizeof(Head), '\0'), "");
   Mapped = static_cast<Head *>(
       mmap(nullptr, sizeof(Head), PROT_READ | PROT_WRITE, MAP_SHARED, FD, 0));
   if (Mapped == MAP_FAILED)
     reportFatalUsageError("the temporary folder cannot map files to memory");
-  intern("");
+  if (IsNew)
+    intern("");
 }
+
+void Log::transfer(Handover &State) { State.transfer(Strings); }
 
 void Log::append(uint64_t Table, StringRef Bytes) {
   char *Buffer = Mapped->Buffers[Table];

@@ -19,8 +19,11 @@
 
 namespace px {
 
+class Handover;
+
 class Log {
 public:
+  /// If an earlier process has begun the log, call transfer() next.
   explicit Log(int FD);
   Log(const Log &) = delete;
 
@@ -43,6 +46,8 @@ public:
   uint32_t internLasting(llvm::StringRef Text);
   /// Logs a whole text, such as a module or a file.
   void addDocument(Document What, llvm::StringRef Text, uint32_t Version = 0);
+  /// Saves or restores what the file does not hold. See Handover.h.
+  void transfer(Handover &State);
 
 private:
   struct Head {

@@ -1,4 +1,5 @@
 #include "record/ModuleWriter.h"
+#include "record/Handover.h"
 #include "record/Invariant.h"
 #include "record/PrintedText.h"
 
@@ -232,6 +233,11 @@ void ModuleWriter::commit() {
     ++Version;
   }
   Ids.commit();
+}
+
+void ModuleWriter::transfer(Handover &State) {
+  State.transfer(Globals, NodeTexts, TypeTexts, ComdatIds, Preamble, Version,
+                 Edits, Serials, Instructions, Blocks);
 }
 
 } // namespace px

@@ -97,6 +97,8 @@ public:
 
   /// Makes a new version, if anything has been logged since the last commit.
   void commit();
+  /// Saves or restores what it knows of the log, just after a commit.
+  void transfer(Handover &State);
 
   /// Rises with each commit that has logged anything.
   uint32_t version() const { return Version; }

@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from passexplorer.engine import overlay
-from passexplorer.engine.overlay import View
+from passexplorer.engine.process import LinkRequest
+from passexplorer.engine.process import Process as Process
 from passexplorer.engine.request import Request
 from passexplorer.engine.worker import LOG_FD
 
@@ -28,24 +29,14 @@ PLUGIN = f"{WORK}/recorder.plugin"
 TEXT = f"{WORK}/text"
 # A file for what a program makes.
 OUTPUT = f"{WORK}/output"
+# The file to which a host compiles, if its job goes on in a linker.
+OBJECT = f"{WORK}/object.o"
 # rustc loads a plugin only with this.
 _UNSTABLE_RUSTC = {"RUSTC_BOOTSTRAP": "1"}
 # A cache would answer in the compiler's place, and rustup would fetch a toolchain for one job.
 _NO_CACHES = {"CCACHE_DISABLE": "1", "RUSTUP_AUTO_INSTALL": "0"}
 # How the names begin of the variables that we set for every process.
 OUR_VARIABLES = (*_NO_CACHES, "SCCACHE_SERVER_UDS", "TMPDIR", "LD_PRELOAD", "PASSEXPLORER_")
-
-
-class Process(NamedTuple):
-    """A program to run, without a shell."""
-
-    words: tuple[str, ...]
-    folder: str = ""
-    environment: tuple[tuple[str, str], ...] = ()
-    text: bytes = b""  # its standard input
-    view: View = View()
-    # Whether our plugin is preloaded, to record the files that passes write.
-    captures_files: bool = False
 
 
 def _work_folder() -> Path:
@@ -64,6 +55,7 @@ def _linked_into_work_folder(name: str) -> str:
     binding = importlib.util.find_spec("passexplorer._native")
     assert binding
     link = _work_folder() / name
+    link.unlink(missing_ok=True)
     link.symlink_to(Path(str(binding.origin)).with_name(name))
     return str(link)
 
@@ -151,16 +143,44 @@ def _as_json(name: str, value: object) -> object:
     return sorted(value) if isinstance(value, frozenset) else value
 
 
+def _link_as_json(link: LinkRequest) -> dict[str, object]:
+    """Return what native/plugin/JobFile.h reads of a link, for the first of its processes."""
+    work = str(_work_folder())
+    has_compile = bool(link.later_processes)
+    return {
+        "is_compile": has_compile,
+        "first_step": link.first_step,
+        "state": f"{work}/state" if has_compile else "",
+        "object": _as_json("followed_object", link.followed_object),
+        "replacement": OBJECT.replace(WORK, work) if has_compile else "",
+        "real_paths": dict(link.real_paths),
+        "plugin": PLUGIN.replace(WORK, work),
+    }
+
+
+def _run_with_job(process: Process, description: Mapping[str, object]) -> int:
+    """Run a process whose plugin is to do a job, and return its exit code."""
+    path = _work_folder() / "job.json"
+    path.write_text(json.dumps(description))
+    return _run_to_end(process, {"PASSEXPLORER_JOB": str(path), **_UNSTABLE_RUSTC}, None).returncode
+
+
 def host(process: Process, job: str, request: Request, *arguments: object) -> None:
-    """Have a compiler that loads our plugin do a job, and end as the compiler ends."""
+    """Have a compiler that loads our plugin do a job, and end as the compiler ends.
+
+    A job that it hands over goes on in the later processes of the request's link.
+    """
     _work_folder().mkdir()
     names = (field.name for field in dataclasses.fields(Request))
     fields = {name: _as_json(name, getattr(request, name)) for name in names}
-    order = _work_folder() / "job.json"
-    order.write_text(json.dumps({"job": job, "arguments": arguments, "request": fields}))
-    code = _run_to_end(
-        process, {"PASSEXPLORER_JOB": str(order), **_UNSTABLE_RUSTC}, None
-    ).returncode
+    description = {"job": job, "arguments": arguments, "request": fields}
+    link: LinkRequest | None = getattr(request, "link", None)
+    link_fields = _link_as_json(link) if link else None
+    code = _run_with_job(process, {**description, "link": link_fields})
+    if link and link_fields and (_work_folder() / "state").exists():
+        later = {**description, "link": {**link_fields, "is_compile": False}}
+        for later_process in link.later_processes:
+            code = code or _run_with_job(later_process, later)
     if code < 0:
         # SIGKILL has no handler to reset.
         with contextlib.suppress(OSError):

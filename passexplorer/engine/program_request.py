@@ -4,6 +4,7 @@ import dataclasses
 from dataclasses import dataclass
 
 from passexplorer.engine.loaded_files import LoadedFiles
+from passexplorer.engine.process import LinkRequest
 from passexplorer.engine.request import Request
 from passexplorer.store.received import Received
 
@@ -18,6 +19,8 @@ class ProgramRequest(Request):
     loaded_files: LoadedFiles | None = None
     # If this is set, no job that is given the request can read the user's files.
     received: Received | None = None
+    # The link that the module goes on through, if it does.
+    link: LinkRequest | None = None
 
     @classmethod
     def of(cls, request: Request) -> "ProgramRequest":

@@ -7,6 +7,7 @@ from passexplorer.pipeline.target import Target
 from passexplorer.programs import editing
 from passexplorer.programs.program import Program, expression_for, with_origin
 from passexplorer.support.markup import list_briefly
+from passexplorer.toolchains.given_command import command_text
 
 
 def _expression_for_setting(value: object) -> str:
@@ -37,6 +38,26 @@ def _expression_for_program(program: Program) -> str:
     return expression_for(with_origin(program, program.origin._replace(call="")))
 
 
+def _lines_for_program(program: Program) -> list[str]:
+    """Return the lines that set `program`. Only its command can give one that has a link."""
+    front_end = program.front_end
+    is_as_loaded = program.origin.call and not editing.has_changed_on_disk(program)
+    if is_as_loaded or not (front_end and front_end.compilation.goes_through_link):
+        return [f"program = {_expression_for_program(program)}"]
+    compilation = front_end.compilation
+    has_command = compilation.link and compilation.link.is_in_command and compilation.command
+    if front_end.is_edited or compilation.starts_at_link or not has_command:
+        return [
+            "# This has the file alone, so the run does not go through the link.",
+            f"program = {_expression_for_program(program)}",
+        ]
+    lines = []
+    if not compilation.is_text_on_disk():
+        lines.append(f"# First save the source that was run as {str(compilation.path)!r}.")
+    call = f"px.record({command_text(compilation)!r}, file={str(compilation.path)!r})"
+    return [*lines, f"program = {call}.program"]
+
+
 def python_script_for(program: Program, settings: Settings) -> str:
     """Return a script that loads a program and runs it with these settings."""
     chosen = settings.arguments()
@@ -49,6 +70,6 @@ def python_script_for(program: Program, settings: Settings) -> str:
     if python_passes := [definition.name for definition in in_python(settings.plugins)]:
         lines.append(f"# Run the cell that defines {list_briefly(python_passes)} first.")
     lines += comments_on_changed_headers(program)
-    lines.append(f"program = {_expression_for_program(program)}")
+    lines += _lines_for_program(program)
     lines += ["trace = px.run(", *(f"    {argument}," for argument in arguments), ")"]
     return "\n".join(lines) + "\n"

@@ -11,6 +11,7 @@ from passexplorer.errors import Error
 from passexplorer.export import scripts
 from passexplorer.export.included_headers import included_headers
 from passexplorer.hints.hints import hint_texts
+from passexplorer.probes.imports import imports_of
 from passexplorer.probes.remarks import remarks_of
 from passexplorer.runners.llvm_setup import compiler_flags_in_effect
 from passexplorer.runners.native import NativeRunner
@@ -36,6 +37,8 @@ def _fields_to_fill(run: RecordedRun) -> Iterator[tuple[str, str, Callable[[], A
         yield "notes", "hints", lambda: tuple(hint_texts(run, is_quick=not data.is_complete))
     if run.runner.can(Need.REMARKS):
         yield "remarks", "remarks", lambda: tuple(remarks_of(run))
+    if run.runner.follows_link and not imports_of.why_not(run, None):
+        yield "imports", "imports", lambda: tuple(imports_of(run))
     if can_run and not data.shell_script:
         yield "shell_script", "shell script", lambda: scripts.shell_script(run)
     if can_run and not data.python_script:

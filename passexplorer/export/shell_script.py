@@ -7,6 +7,8 @@ from pathlib import Path
 from passexplorer.export.python_script import comments_on_changed_headers
 from passexplorer.pipeline import command, tuning
 from passexplorer.programs.program import Program
+from passexplorer.runners.link_script import lines_through_link
+from passexplorer.runners.linker import LinkerRunner
 from passexplorer.runners.native import Execution
 from passexplorer.store.schema import StartRow
 from passexplorer.support import shell
@@ -65,7 +67,20 @@ def _lines_for_compiler(run: Execution, front_end: FrontEndOutput) -> Iterator[s
     for setting in inexpressible:
         yield f"# {compiler.name} has no way to say {setting}, so its code may differ."
     stage = Stage.last(assembly=bool(settings.codegen))
-    line, text = _compiler_command(front_end, stage, compiler.host_options(run.plan), args)
+    host_options = compiler.host_options(run.plan)
+    if isinstance(run.runner, LinkerRunner) and front_end.compilation.link:
+        if args:
+            yield f"# lld has no way to say {' '.join(args)}, so its code may differ."
+        args += [word for option in host_options for word in ("-Xclang", option)]
+        yield from lines_through_link(
+            front_end.compilation,
+            settings.limits,
+            is_assembly=stage is Stage.ASSEMBLY,
+            args=args,
+            linker_options=run.runner.linker_options(),
+        )
+        return
+    line, text = _compiler_command(front_end, stage, host_options, args)
     yield _pipe([line], text)
 
 
@@ -91,6 +106,8 @@ def _lines_for_opt_and_llc(run: Execution, initial_ir: Callable[[], str]) -> Ite
         tools.append(command.llc_words(plan))
     if run.runner.host:
         yield "# The IR was edited, so this is opt's pipeline, whose code may differ."
+    if run.runner.follows_link:
+        yield "# It has this file alone, and does not go through the link."
     for words in tools:
         tool_path = find_tool_of_our_llvm(words[0])
         if not tool_path:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from passexplorer.hints import links
 from passexplorer.hints.hint import Hint, functions_with_attribute, has_step_matching
 from passexplorer.ir import fragments, modules, portability
 from passexplorer.pipeline import flags
@@ -19,7 +20,6 @@ from passexplorer.runners.saved import MADE_BY_ANOTHER
 from passexplorer.runners.table import execute
 from passexplorer.store.history import History
 from passexplorer.support.markup import list_briefly
-from passexplorer.toolchains.compilation import STOPS_BEFORE_THE_LINK
 from passexplorer.toolchains.installed import LLVM_MAJOR
 
 # Each sanitizer's pass, and the end of the name of the attribute that it looks for.
@@ -93,8 +93,7 @@ def _not_the_compilers_code(run: Execution) -> Iterator[Hint]:
             "Compile it again",
             _compile_again,
         )
-    if "pre-link" in front_end.pipeline and run.data.pipeline == front_end.pipeline:
-        yield Hint(STOPS_BEFORE_THE_LINK)
+    yield from links.departures(run)
 
 
 def _apple_stack_probes(run: Execution) -> Iterator[Hint]:
@@ -118,7 +117,7 @@ def _overridden_arguments(run: Execution) -> Iterator[Hint]:
     given = run.program.front_end
     host = run.runner.host
     pipeline = run.data.pipeline
-    if not (given and host) or pipeline == given.pipeline:
+    if not (given and host) or pipeline == given.pipeline or links.leaves_link_out(run):
         return
     if host.is_edited:
         and_edited = ", and then edited" if given.is_edited else ""
@@ -151,7 +150,7 @@ def _arguments_without_effect(run: Execution) -> Iterator[Hint]:
     for name in map(flags.name_of, given.llvm_flags):
         if name in WITHOUT_EFFECT:
             yield Hint(f"LLVM's -{name} has no effect here: it {WITHOUT_EFFECT[name]}.")
-    if run.runner.host:
+    if run.runner.host or links.leaves_link_out(run):
         return
     patterns = given.compiler.argument_patterns
     args = given.compilation.args

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Iterator
 
 from passexplorer.errors import InputError, PipelineError, RunError
-from passexplorer.hints import fidelity, obstacles
+from passexplorer.hints import fidelity, links, obstacles
 from passexplorer.hints.hint import Hint
 from passexplorer.pipeline import syntax
 from passexplorer.pipeline.plan import Plan
@@ -101,6 +101,7 @@ def _find_hints(recorded: RecordedRun) -> list[Hint]:
         with contextlib.suppress(InputError, PipelineError, RunError):
             hints += fidelity.failing_command(run)
             hints += fidelity.idle_flags(run)
+            hints += links.failing_link(run)
     return hints
 
 

@@ -15,6 +15,7 @@ from passexplorer.engine import confinement, llvm, pool
 from passexplorer.engine.outcome import ASK_THE_DOCTOR
 from passexplorer.runners.replays import execution_of
 from passexplorer.toolchains.installed import LLVM_MAJOR, find_program
+from passexplorer.toolchains.lld import find_lld, with_linker
 
 _IS_MAC = sys.platform == "darwin"
 _REINSTALL = "pip install --force-reinstall, with the wheel or the clone that you installed from"
@@ -123,6 +124,24 @@ def _compiler_check(source: str, language: str) -> Callable[[], str]:
     return attempt
 
 
+def _try_linking() -> str:
+    """Check that a file can be followed through a link with ThinLTO, and return lld's path."""
+    linker = find_lld()
+    _require(linker, f"There is no lld of LLVM {LLVM_MAJOR}.")
+    assert linker
+    _require(linker.can_be_watched, f"{linker.program} has LLVM built in, so it gives only a log.")
+    compilation = px.from_source("", "c").compilation
+    assert compilation
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "f.c").write_text("int g(void);\nint f(void) { return g(); }\n")
+        Path(folder, "g.c").write_text("int g(void) { return 1; }\n")
+        options = ["-O2", "-flto=thin", "-fPIC", "-shared", "-Wl,-Bsymbolic", "-nostdlib"]
+        words = with_linker([compilation.program, *options, "f.c", "g.c"], linker)
+        trace = px.record(words, cwd=folder, file="f.c")
+        _require(trace.imports["imported"].all(), "The link imported nothing.")
+    return linker.program
+
+
 def _find_llvm_tool(name: str) -> str:
     """Return the path of a tool of our LLVM's version. Raises `px.Error` if there is none."""
     for program_name in (f"{name}-{LLVM_MAJOR}", name):
@@ -199,6 +218,11 @@ def checks() -> list[Check]:
             "C++",
             _compiler_check(cpp, "c++"),
             _install_command(f"clang-{major} g++", f"llvm@{major}", f"clangxx={major}"),
+        ),
+        Check(
+            "link-time passes",
+            _try_linking,
+            "" if _IS_MAC else _install_command(f"lld-{major}", "", f"lld={major}"),
         ),
         Check(
             "Rust",

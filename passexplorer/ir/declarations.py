@@ -1,7 +1,9 @@
 """Makes a declaration, or the first line of a stub, from the first line of a definition."""
 
 import re
+from collections.abc import Sequence
 
+from passexplorer.ir import dumps
 from passexplorer.ir.names import NAME, STRING
 from passexplorer.ir.parsing import end_of_arguments
 
@@ -43,3 +45,16 @@ def stub_header_of(header: str) -> str:
     """The first line of a function that keeps its linkage and attributes but has an empty body."""
     attachments = "".join(_ATTACHMENT.findall(header, end_of_arguments(header)))
     return f"{_without_parts_of_body(header)}{attachments} {{"
+
+
+def with_other_functions_declared(module: str, symbols: Sequence[str]) -> str:
+    """Return a module in which only some functions are defined, and the others are declared."""
+
+    def definition_or_declaration(definition: re.Match[str]) -> str:
+        """A matched definition as it is if it is in `symbols`, or else as a declaration."""
+        first_line = definition[1]
+        if dumps.global_named_in(first_line) in symbols:
+            return definition[0]
+        return declaration_of(first_line)
+
+    return re.sub(r"(?m)^(define .*\{)\n(?:.*\n)*?\}$", definition_or_declaration, module)

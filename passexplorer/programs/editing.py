@@ -9,6 +9,7 @@ from passexplorer.engine.limits import DEFAULT_LIMITS
 from passexplorer.errors import InputError
 from passexplorer.ir import modules
 from passexplorer.programs import sources
+from passexplorer.programs.checking import is_bitcode
 from passexplorer.programs.loading import program_from
 from passexplorer.programs.program import (
     NO_FILE,
@@ -80,7 +81,8 @@ def _by_same_compiler(
     compilation, notes = compiler.in_language(front_end.compilation, language)
     compilation = compiler.with_arguments(compilation, args).replace(text=text)
     if reads_current_files:
-        compilation = compilation.replace(loaded_files=None)
+        link = compilation.link and compilation.link.reloaded()
+        compilation = compilation.replace(loaded_files=None, link=link)
     origin = inherited_origin(program.origin)._replace(
         saved_llvm_flags=program.origin.saved_llvm_flags,
         # The Python that makes it again has only the text, so it must be told where headers are.
@@ -177,6 +179,9 @@ def file_of(program: Program) -> Path | None:
     """Return the file that holds a program's `source`, or another version of it; or None."""
     origin = program.origin
     if front_end := front_end_of_source(program):
+        # The text of bitcode must never be saved in its file.
+        if front_end.compilation.starts_at_link or is_bitcode(front_end.compilation.text):
+            return None
         return front_end.compilation.path or origin.path
     is_as_loaded = origin.call.startswith("px.load(") and origin.call.endswith(("')", '")'))
     if is_as_loaded and origin.path and origin.path.suffix in (".ll", ".mir"):
@@ -222,8 +227,11 @@ def has_changed_on_disk(program: Program) -> bool:
 
 def changed_headers(program: Program) -> list[str]:
     """Return the other files that a program was compiled from, and that have changed since."""
-    loaded = program.front_end.compilation.loaded_files if program.front_end else None
-    return [*loaded.edited_files(), *loaded.lost_files()] if loaded else []
+    if program.front_end is None:
+        return []
+    loaded, link = program.front_end.compilation.loaded_files, program.front_end.compilation.link
+    headers = [*loaded.edited_files(), *loaded.lost_files()] if loaded else []
+    return [*headers, *link.loading.changed_files()] if link else headers
 
 
 def reload_program(program: Program) -> Program:
@@ -237,4 +245,5 @@ def reload_program(program: Program) -> Program:
         origin = program.origin._replace(notes=())
         fresh = program_from(data, program.name, program.language, DEFAULT_LIMITS, origin)
     is_same = fresh.ir == program.ir and source_bytes(fresh) == source_bytes(program)
-    return program if is_same else fresh
+    link = program.compilation and program.compilation.link
+    return fresh if not is_same or (link and link.loading.changed_files()) else program

@@ -112,7 +112,7 @@ def program_of_command(compilation: Compilation, limits: Limits, call: str) -> P
     compiler = compilation.toolchain
     if isinstance(compiler, SourceCompiler):
         origin = Origin(
-            call=f"{call}.program",
+            call=f"{call}.program" if call else "",
             args=compilation.args,
             path=compilation.path,
             notes=compilation.notes,

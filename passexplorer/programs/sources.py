@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from passexplorer.engine.limits import Limits
+from passexplorer.programs.checking import is_bitcode
 from passexplorer.programs.program import Origin, Program, with_origin
 from passexplorer.toolchains import variants
 from passexplorer.toolchains.compilation import STANDARD_INPUT, Compilation, FrontEndOutput
@@ -36,7 +37,7 @@ def compile_program(
         ir,
         name,
         compilation.language,
-        compilation.text.decode("utf-8-sig", "replace"),
+        None if is_bitcode(compilation.text) else compilation.text.decode("utf-8-sig", "replace"),
         limits,
         origin._replace(front_end=front_end, received=received),
         will_be_run=needs_no_check,

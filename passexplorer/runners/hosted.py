@@ -21,11 +21,15 @@ from passexplorer.runners.program_runner import is_installed
 from passexplorer.store.schema import BeforeRow, MeasuresRow
 from passexplorer.toolchains.compilation import FrontEndOutput
 
+WHY_NO_EDITED_OBJECT = "the link reads this file's bitcode from disk, and this IR is no longer that"
+
 
 def _why_not_hosted(front_end: FrontEndOutput, plan: Plan) -> str:
     """Say why a compiler cannot run its own pipeline with a plan's settings; "" if it can."""
     if front_end.fallback_reason:
         return front_end.fallback_reason
+    if front_end.compilation.starts_at_link and front_end.differs_from_object():
+        return WHY_NO_EDITED_OBJECT
     compiler = front_end.compiler
     own_target = Target(compiler.triple_of(front_end.compilation))
     is_set = {

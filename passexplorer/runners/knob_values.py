@@ -107,7 +107,7 @@ def _machine_of(
 
 
 def _level_of(front_end: FrontEndOutput) -> str:
-    return _level_in(Element(front_end.pipeline))
+    return _level_in(Element(front_end.pipeline.rpartition(",")[2]))
 
 
 def values_of_command(program: Program) -> dict[str, object]:

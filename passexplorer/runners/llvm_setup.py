@@ -73,7 +73,7 @@ def _setup(run: RecordedRun) -> LlvmSetup:
     plan, origin = run.runner.built_in_plan(), origin_of_trace(run.data)
     if isinstance(run.runner, NativeRunner):
         # The variables of the user's command, which a plugin may read.
-        origin = origin._replace(environment=run.runner.request().environment)
+        origin = origin._replace(environment=run.runner.environment)
     all_flags = (*compiler_flags_in_effect(run), *plan.settings.flags)
     if not plugins.files_of(plan.settings.plugins):
         # A flag that only a compiler or a withheld plugin knows cannot bear on our own LLVM.

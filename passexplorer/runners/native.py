@@ -85,6 +85,12 @@ class NativeRunner(ProgramRunner):
         """The compile inside which the passes run; None if our own LLVM runs them."""
         return None
 
+    @property
+    def environment(self) -> tuple[tuple[str, str], ...]:
+        """The NAME=value words of the command that the input came from."""
+        compilation = self.input.compilation
+        return compilation.environment if compilation else self.input.origin.environment
+
     def with_plan(self, plan: Plan) -> Self:
         """The same runner, for another pipeline or other flags."""
         return dataclasses.replace(self, planned=dataclasses.replace(self.planned, plan=plan))
@@ -99,12 +105,10 @@ class NativeRunner(ProgramRunner):
 
     def request(self) -> ProgramRequest:
         """What to ask of a job."""
-        origin = self.input.origin
-        compilation = self.input.compilation
         return ProgramRequest(
             **vars(self.plan.request(self.input.llvm_input, self.input.name)),
-            environment=compilation.environment if compilation else origin.environment,
-            received=origin.received,
+            environment=self.environment,
+            received=self.input.origin.received,
         )
 
     def opt_command(self, *, retargeted: bool) -> str:

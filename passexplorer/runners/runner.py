@@ -10,6 +10,7 @@ from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs.program import Program
 from passexplorer.store.data import TraceData
+from passexplorer.store.imports import Import
 from passexplorer.store.recording import Recording
 from passexplorer.store.remarks import Remark
 from passexplorer.store.saved_inputs import SavedInputs
@@ -75,6 +76,15 @@ class Runner(abc.ABC):
         """Collect the remarks of this runner's recorded run; None if a replay is to do that."""
         del data
         return None
+
+    @property
+    def follows_link(self) -> bool:
+        """Whether its runs go through a link, which it can ask for `own_imports`."""
+        return False
+
+    def own_imports(self) -> list[Import]:
+        """Ask the run's link what it imports. A runner that `follows_link` overrides this."""
+        raise InputError(f"{self.name} ran no link, so it imported nothing.")
 
     def built_in_plan(self) -> Plan:
         """The nearest that our own LLVM can come to the run's pipeline, flags and alias analyses.

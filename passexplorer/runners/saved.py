@@ -25,6 +25,7 @@ from passexplorer.runners.runner import Need, RecordedRun, Runner
 from passexplorer.runners.table import execute
 from passexplorer.store.data import TraceData
 from passexplorer.store.dump_coverage import is_from_log
+from passexplorer.store.link_steps import first_link_step
 from passexplorer.store.saved_inputs import COMPILER_FLAGS, SavedCommand, SavedInputs
 from passexplorer.store.schema import Document
 from passexplorer.support.files import printable
@@ -70,7 +71,7 @@ def _without_paths(saved: Settings) -> tuple[Settings, list[str]]:
 
 def _safe_to_show(command: SavedCommand) -> SavedCommand:
     """A saved command with no hidden characters, and with no pipeline but one of LLVM's own."""
-    is_named_pipeline = re.fullmatch(r"[a-z-]+<O[0-3sz]>", command.pipeline)
+    is_named_pipeline = re.fullmatch(r"([a-z-]+<O[0-3sz]>,)?[a-z-]+<O[0-3sz]>", command.pipeline)
     # A run of blanks could push a part of the command out of sight.
     text = printable(re.sub(" {2,}", " ", command.text))
     return command._replace(text=text, pipeline=command.pipeline if is_named_pipeline else "")
@@ -189,6 +190,11 @@ class SavedRunner(Runner):
             notes.append(
                 f"{MADE_BY_ANOTHER} {compiler}. This one is by the built-in LLVM "
                 f"{LLVM_MAJOR}, as opt would make it, on the IR that was saved."
+            )
+        if first_link_step(data) is not None:
+            notes.append(
+                "The saved run went through a link, and this one does not. It has this file alone, "
+                "so nothing is imported or merged."
             )
         llvm_flags = tuple(filter(flags.is_known, self._compiler_flags))
         unused_flags = (flag for flag in self._all_compiler_flags if flag not in llvm_flags)

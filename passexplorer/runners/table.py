@@ -5,6 +5,7 @@ from passexplorer.pipeline.settings import Settings
 from passexplorer.programs.program import Program
 from passexplorer.runners.built_in import BuiltInRunner
 from passexplorer.runners.hosted import HostedRunner
+from passexplorer.runners.linker import LinkerRunner
 from passexplorer.runners.log.other_compiler import OtherCompilerRunner
 from passexplorer.runners.native import Execution, NativeRunner
 from passexplorer.runners.planning import plan_run
@@ -16,6 +17,7 @@ from passexplorer.runners.runner import Need
 # and it cannot make it, so that no other runner stands in for it. The last takes every run.
 RUNNERS = (
     OtherCompilerRunner.for_run,
+    LinkerRunner.for_run,
     HostedRunner.for_run,
     BuiltInRunner.for_run,
 )

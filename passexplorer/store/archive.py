@@ -13,6 +13,7 @@ import numpy as np
 from passexplorer.errors import InputError
 from passexplorer.store import checking, schema
 from passexplorer.store.data import STEP, UNKNOWN_TIME, TraceData, with_unknown_times
+from passexplorer.store.imports import Import
 from passexplorer.store.received import Received
 from passexplorer.store.remarks import Remark, RemarkArgument
 from passexplorer.store.rows import dtype_of
@@ -61,6 +62,8 @@ def write(
     """Write the data, each header's path and text, and any inputs with which to run it again."""
     fields = {field.name: getattr(data, field.name) for field in dataclasses.fields(data)}
     del fields["made_from"], fields["compiled_files"], fields["received"]
+    if data.imports is None:
+        del fields["imports"]
     fields["has_times"] = bool((data.steps["nanoseconds"] != UNKNOWN_TIME).any())
     fields["output"] = np.frombuffer(data.output, np.uint8)
     tables = {name: fields.pop(name).astype(kind, copy=False) for name, kind in _TABLES.items()}
@@ -148,6 +151,8 @@ def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[TraceData, SavedInp
         fields[name] = _items(fields[name])
     if fields["remarks"] is not None:
         fields["remarks"] = tuple(map(_remark, _items(fields["remarks"])))
+    if fields.get("imports") is not None:
+        fields["imports"] = tuple(Import._make(_items(row)) for row in _items(fields["imports"]))
     headers = tuple(map(_items, _items(fields.pop("headers") or [])))
     fields["received"] = Received(
         printable(path.name), headers, printable(Path(fields["path"]).parent)

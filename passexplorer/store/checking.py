@@ -11,6 +11,7 @@ import numpy as np
 
 from passexplorer.store.data import SCOPES, UNKNOWN_TIME, TraceData
 from passexplorer.store.history import index_ranges
+from passexplorer.store.imports import Import
 from passexplorer.store.remarks import Remark, RemarkArgument
 from passexplorer.store.rows import Rows
 from passexplorer.store.schema import Document, Kind, RemarkKind, Scope
@@ -275,6 +276,17 @@ def _check_placements(data: TraceData) -> None:
     _require(placed <= states["version"][firsts], "a global is not in the module's list")
 
 
+def _check_imports(imports: Sequence[Import]) -> None:
+    """Check the types of each import's fields, and that its numbers fit in a table."""
+    for callee, file, imported, reason, *numbers in imports:
+        _require_types((callee, file, reason), "an import", str)
+        f"{callee}{file}{reason}".encode()
+        _require_types([imported], "an import", bool)
+        _require_types(numbers, "an import", int, type(None))
+        is_in_range = [0 <= (number or 0) < 2**63 for number in numbers]
+        _require(is_in_range, "an import's size is out of range")
+
+
 def check(data: TraceData) -> None:
     """Raise `ValueError`, with a phrase such as "a node is missing", if the data is not sound."""
     _check_fields(data)
@@ -284,4 +296,5 @@ def check(data: TraceData) -> None:
     _check_documents(data)
     _check_trees(data)
     _check_placements(data)
+    _check_imports(data.imports or ())
     _check_remarks(data.remarks or (), len(data.steps))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from passexplorer.errors import InputError
+from passexplorer.store.imports import Import
 from passexplorer.store.received import Received
 from passexplorer.store.remarks import Remark
 from passexplorer.store.rows import Rows
@@ -107,6 +108,8 @@ class TraceData:
     shell_script: str = ""
     python_script: str = ""
     remarks: tuple[Remark, ...] | None = None
+    # Likewise, what its link imported.
+    imports: tuple[Import, ...] | None = None
     # What happened.
     is_complete: bool
     failure: str = ""  # why it is not complete

@@ -284,10 +284,10 @@ class Clang(SourceCompiler):
     def at_level(self, compilation: Compilation, level: str) -> Compilation:
         """Return a copy at another level, without link-time optimisation or precompiled headers."""
         args = precompiled.with_headers_instead(compilation.args, compilation.included_headers)
-        args.append(f"-{level}")
+        args = [*without_options(args, ["-fthinlto-index=.*"]), f"-{level}"]
         if any(word.startswith("-flto") for word in args):
             args.append("-fno-lto")
-        return compilation.replace(args=tuple(args))
+        return compilation.replace(args=tuple(args), link=None)
 
     def in_language(self, compilation: Compilation, language: str) -> tuple[Compilation, list[str]]:
         """Return a copy for another language, without its -std; and a note on each -std."""
@@ -374,8 +374,10 @@ class Clang(SourceCompiler):
         return _note_on_fatal_warnings(printed)
 
     def needs_log(self, compilation: Compilation) -> bool:
-        """Whether clang is of another LLVM, or runs link-time passes, which take no plugin."""
-        return super().needs_log(compilation) or clang_driver.is_thinlto_back_end(compilation.args)
+        """Whether clang is of another LLVM, or its link's lld cannot load our plugin."""
+        if compilation.link and not compilation.link.linker.can_be_watched:
+            return True
+        return super().needs_log(compilation)
 
     def prepare_for_log(self, compilation: Compilation) -> Compilation:
         """Return a copy without the user's dump options or -fembed-bitcode, and with notes."""
@@ -385,7 +387,7 @@ class Clang(SourceCompiler):
             args = [word for word in args if not EMBEDS_BITCODE.fullmatch(word)]
             notes.append(clang_driver.NOTE_ON_EMBEDDED_BITCODE)
         notes = [*compilation.notes, *notes]
-        if "pre-link" in compilation.pipeline and not clang_driver.is_thinlto_back_end(args):
+        if compilation.stops_before_link:
             notes.insert(0, STOPS_BEFORE_THE_LINK)
         return compilation.replace(args=tuple(args), notes=tuple(notes))
 

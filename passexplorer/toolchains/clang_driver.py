@@ -87,7 +87,7 @@ def reading_standard_input(compilation: Compilation) -> Compilation:
     return compilation.replace(args=args, source=STANDARD_INPUT)
 
 
-def _commands_in(printed: str) -> Iterator[list[str]]:
+def commands_in(printed: str) -> Iterator[list[str]]:
     """Yield the words of each command that `clang -###` printed."""
     for line in _PRINTED_COMMAND.finditer(printed):
         yield [re.sub(r"(?s)\\(.)", r"\1", word) for word in _PRINTED_WORD.findall(line[0])]
@@ -101,7 +101,7 @@ def ask_driver(compilation: Compilation, inputs: Sequence[str], limits: Limits) 
     printed = shell.without_colours(os.fsdecode(compilers.run(process, limits).stderr))
     compiles = []
     intermediate_files: set[str] = set()
-    for command in _commands_in(printed):
+    for command in commands_in(printed):
         if command[1:2] == ["-cc1"] and command[-1] not in intermediate_files:
             compiles.append(command)
         intermediate_files.update(values_of(command, "-o"))
@@ -139,6 +139,9 @@ def _level_of(cc1_words: Sequence[str]) -> str:
 def _pipeline_of(cc1_words: Sequence[str]) -> str:
     """Return the named pipeline that `clang -cc1` builds for its words, such as default<O2>."""
     level = _level_of(cc1_words)
+    if is_thinlto_back_end(cc1_words):
+        # A link has no pipelines for size, and goes by the functions' attributes.
+        return f"thinlto<{'O2' if level in ('Os', 'Oz') else level}>"
     if "-ffat-lto-objects" in cc1_words:
         return f"fatlto-pre-link<{level}>"
     for word in cc1_words:
@@ -176,11 +179,17 @@ def described_by(
 ) -> Compilation:
     """Return a copy with the version, the pipeline and the headers that the driver has told of."""
     llvm_major = int(release.partition(".")[0])
+    pipeline, link = _pipeline_of(cc1_words), compilation.link
+    whole_pipeline = link.pipeline(pipeline, compilation.args) if link else ""
+    knob_values = _knob_values_of(cc1_words, llvm_major)
+    if link and whole_pipeline:
+        knob_values = tuple(link.knob_values(dict(knob_values), compilation.args).items())
     return compilation.replace(
+        link=link if whole_pipeline else None,
         version=f"clang {release}",
         llvm_major=llvm_major,
-        knob_values=_knob_values_of(cc1_words, llvm_major),
-        pipeline=_pipeline_of(cc1_words),
+        knob_values=knob_values,
+        pipeline=whole_pipeline or pipeline,
         included_headers=precompiled.headers_behind(cc1_words, compilation, limits),
     )
 

@@ -38,10 +38,6 @@ _FOR_LLC = {
 _FOR_LLC_WITH_VALUES = {"-mrelocation-model": "-relocation-model", "-target-abi": "-target-abi"}
 _VECTOR_LIBRARIES = {"libmvec": "LIBMVEC", "SLEEF": "sleefgnuabi"}
 _WARNING = re.compile(r"^[^ :]+: warning: (?!.*'linker' input unused)(.*?)(?: \[-W.*\])?$", re.M)
-_THINLTO_BACK_END = (
-    "with -fthinlto-index it first imports functions from other files, and then runs the "
-    "link-time passes"
-)
 _GPU_KEYWORDS = [
     f"-D__{keyword}__=__attribute__(({keyword}))"
     for keyword in ("global", "device", "host", "shared")
@@ -87,12 +83,17 @@ def _process(cc1_words: list[str], compilation: Compilation, *options: str) -> P
 
 
 def _host_words(cc1_words: list[str]) -> tuple[str, ...]:
-    """Return the command that compiles an empty source in the same way, with our plugin loaded."""
+    """Return the command that compiles an empty source in the same way, with our plugin loaded.
+
+    A step of a distributed link keeps its input, which its index knows by name.
+    """
     kept = without_options(cc1_words[:-1], (*_ACTIONS, "-fmodules-reduced-bmi"), _INCLUSIONS)
     # The source of a module's interface cannot be empty.
     kept = [word.removesuffix("-module") if word.endswith("c++-module") else word for word in kept]
     # CodeView would record this command, which is not the user's.
     quiet = ("-w", "-gno-codeview-command-line")
+    if clang_driver.is_thinlto_back_end(cc1_words):
+        return (*kept, *quiet, "-S", "-o", "-", cc1_words[-1])
     return (*kept, *quiet, "-S", "-o", "-", f"-fpass-plugin={PLUGIN}", STANDARD_INPUT)
 
 
@@ -124,8 +125,6 @@ def _notes_on(compilation: Compilation, plan: DriverPlan, cc1_words: list[str]) 
 def _why_not_hosted(compilation: Compilation, cc1_words: list[str]) -> str:
     """Say why there is no use in trying to load our plugin; "" if there is."""
     reason = hosting.reason_from_version(compilation)
-    if clang_driver.is_thinlto_back_end(cc1_words):
-        return _THINLTO_BACK_END
     if "-disable-llvm-passes" in cc1_words or "-disable-llvm-optzns" in cc1_words:
         return "the command has -disable-llvm-passes"
     return reason
@@ -156,6 +155,7 @@ def _run_once(
             "Leave out what stops it early, such as -E and -fsyntax-only."
         )
     fallback_reason = _why_not_hosted(compilation, words)
+    host_words = _host_words(words)
     words = without_options(words, ["-fthinlto-index=.*"])
     captured = compilers.CapturedModule(b"")
     if not fallback_reason:
@@ -171,7 +171,7 @@ def _run_once(
         compiler=clang,
         compilation=compilation,
         saved_module=captured.saved,
-        host_words=() if fallback_reason else _host_words(words),
+        host_words=() if fallback_reason else host_words,
         fallback_reason=fallback_reason,
         llvm_flags=llvm_flags,
         notes=tuple(_notes_on(compilation, plan, words)),

@@ -16,13 +16,15 @@ from passexplorer.store.received import Received
 from passexplorer.toolchains.diagnostics import compile_error
 
 if TYPE_CHECKING:
+    from passexplorer.toolchains.linked_unit import LinkedUnit
     from passexplorer.toolchains.toolchain import Compiler, SourceCompiler, Toolchain
 
 STANDARD_INPUT = "-"
 STOPS_BEFORE_THE_LINK = (
     "This is not the program's final code. With link-time optimisation (-flto, or lto in "
     "Cargo.toml), more passes run at the link, such as inlining across files and vectorising, and "
-    "the code is made when the program is linked. This trace stops before the link."
+    "the code is made when the program is linked. This trace stops before the link. To go on "
+    "through it, give px.record the command that links, and choose this file with file=."
 )
 # A source with a longer path than this is called by its file's name alone.
 _LONGEST_TITLE = 40
@@ -76,13 +78,16 @@ class Compilation:
     listed_in: str = ""
     # Set if the source came from a saved trace or a log, and so may read none of the user's files.
     received: Received | None = None
+    # The link that runs more passes on what this compiles, if the command has one.
+    link: LinkedUnit | None = None
 
     # `Compiler.examine` works out the next five from the above, and so does running the front end.
     # The compiler's name and release, such as "clang 22.1.0".
     version: str = ""
     # The major version of the compiler's LLVM, or 0 if that is not known.
     llvm_major: int = 0
-    # The pipeline that the compiler builds, such as "default<O2>"; or "" if that is not known.
+    # The pipeline that the compiler builds, such as "default<O2>"; or "" if that is not known. With
+    # a link it is both, as in "thinlto-pre-link<O2>,thinlto<O2>".
     pipeline: str = ""
     # If a precompiled header is used: the headers to include in order to do without it.
     included_headers: tuple[str, ...] = ()
@@ -122,6 +127,21 @@ class Compilation:
     def source_text(self) -> str:
         """The source as text to show; "" if it is binary, as bitcode is."""
         return "" if b"\0" in self.text else self.text.decode("utf-8-sig", "replace")
+
+    @property
+    def goes_through_link(self) -> bool:
+        """Whether its pipeline ends in a link's: that of `link`, or a distributed link's."""
+        return self.pipeline.rpartition(",")[2].startswith(("thinlto<", "lto<"))
+
+    @property
+    def starts_at_link(self) -> bool:
+        """Whether it is bitcode that has been compiled, so that only a link's passes are left."""
+        return self.pipeline.startswith(("thinlto<", "lto<"))
+
+    @property
+    def stops_before_link(self) -> bool:
+        """Whether it only prepares its file for link-time optimisation."""
+        return "pre-link" in self.pipeline and not self.goes_through_link
 
     def file_digests(self) -> dict[str, str]:
         """Return a digest, by path, of the source and of each file that the first run read.
@@ -194,6 +214,13 @@ class FrontEndOutput:
     def replace(self, **changes: Any) -> FrontEndOutput:
         """Return a copy in which some fields have other values."""
         return dataclasses.replace(self, **changes)
+
+    def differs_from_object(self) -> bool:
+        """For a compilation that `starts_at_link`: whether the link would read other IR."""
+        compilation = self.compilation
+        if compilation.link and compilation.link.prebuilt:
+            return self.is_edited or compilation.text != compilation.link.prebuilt.bitcode
+        return self.is_edited or not compilation.is_text_on_disk()
 
     def for_edited_ir(self) -> FrontEndOutput:
         """Return a copy to go with IR that is no longer what the front end made."""

@@ -14,7 +14,7 @@ from passexplorer.toolchains.compilation import Compilation
 # What the compiler's result must be called. clang 14 and 15 name the time trace after it.
 OUTPUT_NAME = "result.out"
 TIME_TRACE_NAME = "result.json"
-_RECORD_NAME = "remarks.yaml"
+RECORD_NAME = "remarks.yaml"
 # Any pass but size-info, whose remarks count every instruction after every pass.
 _ALMOST_EVERY_PASS = "^([^s]|s[^i]|si[^z]|$)"
 _REMARK_KINDS = ("", "-missed", "-analysis")
@@ -73,7 +73,7 @@ class ClangReports(Reports):
         self, compilation: Compilation, folder: Path, passes: Sequence[str]
     ) -> list[str]:
         """The arguments that make clang write remarks into `folder`, of `passes` or of all."""
-        args = ["-fsave-optimization-record", f"-foptimization-record-file={folder / _RECORD_NAME}"]
+        args = ["-fsave-optimization-record", f"-foptimization-record-file={folder / RECORD_NAME}"]
         if passes:
             args.append(f"-foptimization-record-passes={_pattern_of(passes)}")
         return args
@@ -102,7 +102,7 @@ class LlvmToolReports(Reports):
         self, compilation: Compilation, folder: Path, passes: Sequence[str]
     ) -> list[str]:
         """The arguments that make the tool write remarks into `folder`, of `passes` or of all."""
-        args = [f"-pass-remarks-output={folder / _RECORD_NAME}"]
+        args = [f"-pass-remarks-output={folder / RECORD_NAME}"]
         if passes:
             args.append(f"-pass-remarks-filter={_pattern_of(passes)}")
         return args

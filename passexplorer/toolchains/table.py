@@ -6,8 +6,8 @@ from pathlib import Path
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.errors import InputError
 from passexplorer.support import files, shell
-from passexplorer.toolchains import build_commands, build_folders
-from passexplorer.toolchains.build import Build
+from passexplorer.toolchains import build_commands, build_folders, linking_commands
+from passexplorer.toolchains.build import Build, Unit
 from passexplorer.toolchains.cargo import Cargo
 from passexplorer.toolchains.clang import Clang
 from passexplorer.toolchains.command_line import CommandLine, split_command
@@ -60,7 +60,17 @@ def compilation_for(command: object, folder: Path, file: object, limits: Limits)
     line = CommandLine(words, folder, None if file is None else os.fspath(file))
     is_line = isinstance(command, str) and words != (command,)
     text = shell.on_one_line(str(command)) if is_line else shell.line_of(words)
-    return toolchain_for(line, TOOLCHAINS).compilation_with_command(line, text, limits)
+    toolchain = toolchain_for(line, TOOLCHAINS)
+    if isinstance(toolchain, Clang | Gcc):
+        linked = linking_commands.compilation_through_link(line, text, toolchain, limits)
+        if linked:
+            return linked
+    return toolchain.compilation_with_command(line, text, limits)
+
+
+def compilation_in_build(build: Build, unit: Unit, limits: Limits) -> Compilation:
+    """Return a unit's compilation, which goes on through its link if that runs passes on it."""
+    return linking_commands.compilation_of_unit(build, unit, limits)
 
 
 def build_for(

@@ -19,6 +19,7 @@ from passexplorer.export import saving, scripts, slides
 from passexplorer.hints.hints import hint_texts
 from passexplorer.probes import cycles, facts_over_time
 from passexplorer.probes.calls import calling
+from passexplorer.probes.imports import imports_table
 from passexplorer.probes.remarks import remarks_of
 from passexplorer.probes.validation import steps as validation
 from passexplorer.programs.program import Program
@@ -109,6 +110,17 @@ class Trace:
         Passes work harder when asked for remarks, so they come from a second run, not timed.
         """
         return tables.remarks(self.recording, remarks_of(self.recording))
+
+    @functools.cached_property
+    def imports(self) -> pd.DataFrame:
+        """What the link imported from other files so that it could be inlined, and what it did not.
+
+        There is a row for each function of another file that this one calls, or that an imported
+        function calls. The columns are `callee`, the `file` that defines it, whether it was
+        `imported`, the `reason`, its `size` in instructions, the `limit` on that, and its
+        `source_name`. Raises `InputError` if the trace does not go through a link.
+        """
+        return imports_table(self.recording)
 
     @functools.cached_property
     def hints(self) -> list[str]:

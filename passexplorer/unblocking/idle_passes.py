@@ -9,14 +9,14 @@ from passexplorer.support.markup import list_briefly
 from passexplorer.unblocking.baselines import Baseline
 
 # With -ffat-lto-objects too, the code that an LTO link takes is not the code in the trace.
-_BEFORE_THE_LINK = re.compile(r"\b(thin|fat)?lto-pre-link<")
+_BEFORE_THE_LINK = re.compile(r"\b(thin|fat)?lto-pre-link<\w+>(?!,(thin)?lto<)")
 _LEVEL_WITHOUT_VECTORISER = re.compile(r"<(O1|Oz)>")
 _FLAG_AGAINST_VECTORISER = re.compile(r"--?vectorize-loops=(false|0)")
 _ONLY_WHEN_FORCED = re.compile(r"[<;]vectorize-forced-only")
 _STOPS_BEFORE_THE_LINK = (
     "This trace stops before the link, since the build uses link-time optimisation. LLVM inlines "
     "and optimises again there, also across files, so it may yet do what is missed here. To "
-    "search code that is final, build without -flto, or without lto in Cargo.toml."
+    "search code that is final, give px.record the command that links."
 )
 
 

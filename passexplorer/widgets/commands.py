@@ -109,6 +109,8 @@ def _has_same_result(old: ChosenProgram, new: ChosenProgram) -> bool:
         return False
     if not (old.compilation and new.compilation):
         return False
+    if old.compilation.link and old.compilation.link.loading.changed_files():
+        return False
     has_same_command = command_of(old) == command_of(new)
     has_same_words = old.compilation.words == new.compilation.words
     return has_same_command and has_same_words and (old.source, old.ir) == (new.source, new.ir)

@@ -6,6 +6,7 @@ from passexplorer.probes.inside import rewrites
 from passexplorer.runners.native import NativeRunner
 from passexplorer.runners.runner import Need, RecordedRun
 from passexplorer.store.data import StepData
+from passexplorer.store.link_steps import is_link_step
 from passexplorer.store.schema import Kind
 from passexplorer.toolchains.installed import LLVM_MAJOR
 
@@ -53,6 +54,8 @@ def works_on_machine_code(run: RecordedRun, step: StepData) -> bool:
 
 def why_pass_is_missing(run: RecordedRun, step: StepData) -> str:
     """Why we have no one pass to run for a step, as a clause that can follow a colon; or ""."""
+    if is_link_step(step):
+        return "it is the linker's own work, and not a pass"
     if run.runner.can(Need.SAME_RUN):
         return ""
     # A log's reader gives such a name, as in "(passes up to gvn)".

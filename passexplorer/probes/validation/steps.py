@@ -28,6 +28,7 @@ from passexplorer.probes.validation.sides import FaultyRewrite
 from passexplorer.probes.validation.verdict import Verdict
 from passexplorer.runners.runner import ModuleOfRun, Need, RecordedRun
 from passexplorer.store.dump_coverage import is_from_log
+from passexplorer.store.link_steps import is_link_step
 from passexplorer.support.frames import frame
 from passexplorer.tasks.executor import TaskPool
 from passexplorer.tasks.progress import TICK_SECONDS, progress, tick
@@ -89,6 +90,12 @@ def _questions_of(
         return [Verdict(result="proved", reason="The step changed nothing.")]
     if reasons.works_on_machine_code(run, step):
         return [Verdict(result="unknown", reason=IS_MACHINE_CODE)]
+    if is_link_step(step):
+        reason = (
+            f"{step.name} is the linker's own work. Whether it is right depends on all the files "
+            "of the program, and only one module is validated."
+        )
+        return [Verdict(result="unknown", reason=reason)]
     before, after = ModuleState.before(run, number), ModuleState.after(run, number)
     if not run.history.between(step.before, step.after):
         reason = "The step changed only metadata or the module's own lines, which is not validated."

@@ -5,7 +5,7 @@ import re
 import signal
 import tempfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -206,10 +206,14 @@ class CompilerRuns:
 
 
 @contextlib.contextmanager
-def compiler_runs(compilation: Compilation, limits: Limits) -> Iterator[CompilerRuns]:
+def compiler_runs(
+    compilation: Compilation,
+    limits: Limits,
+    runs_class: Callable[[Compilation, Limits, Path], CompilerRuns] = CompilerRuns,
+) -> Iterator[CompilerRuns]:
     """Give the runs of a compilation a temporary folder, which is removed after the block."""
     prepared = logs.prepare_for_log(compilation)
     with resources.explained():
         scratch = tempfile.TemporaryDirectory(prefix="passexplorer-")
     with scratch as folder:
-        yield CompilerRuns(prepared, limits, Path(folder))
+        yield runs_class(prepared, limits, Path(folder))

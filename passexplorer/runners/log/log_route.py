@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from passexplorer.analysis.symbols import symbols_named
 from passexplorer.errors import Error, InputError, RunError
 from passexplorer.ir import dumps
-from passexplorer.ir.declarations import declaration_of
+from passexplorer.ir.declarations import with_other_functions_declared
 from passexplorer.runners.log import crashes, stream
 from passexplorer.runners.log.compiler_runs import CompileResult, CompilerRuns
 from passexplorer.runners.log.reader import Reader
@@ -81,19 +81,6 @@ def _dump_options(
     return [dump, *scope]
 
 
-def _with_other_functions_declared(module: str, symbols: Sequence[str]) -> str:
-    """Return a module in which only some functions are defined, and the others are declared."""
-
-    def definition_or_declaration(definition: re.Match[str]) -> str:
-        """A matched definition as it is if it is in `symbols`, or else as a declaration."""
-        first_line = definition[1]
-        if dumps.global_named_in(first_line) in symbols:
-            return definition[0]
-        return declaration_of(first_line)
-
-    return re.sub(r"(?m)^(define .*\{)\n(?:.*\n)*?\}$", definition_or_declaration, module)
-
-
 def _read_log(runs: CompilerRuns, first_module: str = "") -> Reader:
     """Read the last run's log, as if it began with a dump of `first_module`, if that is given."""
     start = [f"{START_BANNER}{first_module}"] if first_module else []
@@ -135,7 +122,7 @@ def _log_compiler(runs: CompilerRuns, names: Sequence[str], stage: Stage) -> _Lo
     result = runs.run(stage, options)
     if symbols:
         # A filtered log has no types, variables or metadata of its own.
-        reader = _read_log(runs, _with_other_functions_declared(first_module, symbols))
+        reader = _read_log(runs, with_other_functions_declared(first_module, symbols))
     else:
         reader = _read_log(runs, "" if "-print-changed" in options else first_module)
         # Only a dump before a pass tells which one crashed. And the legacy pass manager prints

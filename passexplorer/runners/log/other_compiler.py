@@ -21,9 +21,13 @@ from passexplorer.programs.commands import command_to_save
 from passexplorer.programs.loading import program_of_command
 from passexplorer.programs.program import Program
 from passexplorer.programs.types_of_programs import types_to_save
+from passexplorer.runners.hosted import WHY_NO_EDITED_OBJECT
+from passexplorer.runners.link_script import lines_through_link
 from passexplorer.runners.log import compiler_settings
 from passexplorer.runners.log.compiler_runs import CompilerRuns, compiler_runs
+from passexplorer.runners.log.linked_runs import LinkedRuns
 from passexplorer.runners.log.log_route import record_log
+from passexplorer.runners.log.logged_imports import imports_of_link
 from passexplorer.runners.log.reading import data_of_module, fewer_collections
 from passexplorer.runners.log.remark_records import read_record
 from passexplorer.runners.log.remark_steps import options_to_list_passes, remarks_on_steps
@@ -32,11 +36,14 @@ from passexplorer.runners.planning import PlannedRun
 from passexplorer.runners.program_runner import Measures, ProgramRunner, TrialRun, is_installed
 from passexplorer.runners.runner import Need, RecordedRun
 from passexplorer.store.data import TraceData
+from passexplorer.store.imports import Import
 from passexplorer.store.remarks import Remark
 from passexplorer.store.saved_inputs import SavedInputs
 from passexplorer.support.markup import list_briefly
 from passexplorer.toolchains.compilation import Compilation
-from passexplorer.toolchains.options import without_dump_options
+from passexplorer.toolchains.given_command import command_text
+from passexplorer.toolchains.installed import LLVM_MAJOR
+from passexplorer.toolchains.options import values_of, without_dump_options
 from passexplorer.toolchains.received_sources import safe_arguments
 from passexplorer.toolchains.toolchain import Stage
 
@@ -111,7 +118,10 @@ class OtherCompilerRunner(ProgramRunner):
         with_pipeline = compilation.toolchain.with_pipeline(compilation, pipeline)
         if with_pipeline is None:
             return f"{compilation.version} runs only its own pipelines"
-        if program.front_end and program.front_end.is_edited:
+        front_end = program.front_end
+        if front_end and compilation.starts_at_link and front_end.differs_from_object():
+            return WHY_NO_EDITED_OBJECT
+        if front_end and front_end.is_edited:
             raise PipelineError(why_no_edited_ir(compilation))
         compiler_settings.require_supported(with_pipeline, settings)
         return cls(compilation=with_pipeline, given_settings=settings, planned=planned)
@@ -141,6 +151,8 @@ class OtherCompilerRunner(ProgramRunner):
     @property
     def name(self) -> str:
         """The compiler and its version, as in "clang 19.1.7"."""
+        if self.compilation.link:
+            return f"{self.compilation.version} and {self.compilation.link.linker.version}"
         return self.compilation.version or self.compilation.program_name
 
     def why_not(self, need: Need) -> str:
@@ -201,7 +213,42 @@ class OtherCompilerRunner(ProgramRunner):
 
     def _compiler_runs(self) -> AbstractContextManager[CompilerRuns]:
         compilation = compiler_settings.with_settings(self.compilation, self.given_settings)
+        if compilation.link:
+            linked_runs = functools.partial(LinkedRuns, loaded=self.compilation)
+            return compiler_runs(compilation, self.given_settings.limits, linked_runs)
         return compiler_runs(compilation, self.given_settings.limits)
+
+    @property
+    def follows_link(self) -> bool:
+        """Whether the compile is followed by a link that runs passes."""
+        return self.compilation.link is not None
+
+    def own_imports(self) -> list[Import]:
+        """Compile and link again, and return what that link imports."""
+        with self._compiler_runs() as runs:
+            assert isinstance(runs, LinkedRuns)
+            return imports_of_link(runs)
+
+    def _with_link_told(self, data: TraceData) -> TraceData:
+        """Return a recording's data with the script and the note that tell of its link."""
+        assert self.compilation.link
+        given = self.compilation
+        with_settings = compiler_settings.with_settings(given, self.given_settings)
+        args = with_settings.args[len(given.args) :]
+        lines = lines_through_link(
+            given,
+            self.given_settings.limits,
+            is_assembly=self._stage is Stage.ASSEMBLY,
+            args=args,
+            linker_options=[f"--mllvm={option}" for option in values_of(args, "-mllvm")],
+        )
+        note = (
+            f"The link is {self.compilation.link.linker.version}'s, which was asked for a log. "
+            f"Watching it from inside takes clang {LLVM_MAJOR}, and an lld {LLVM_MAJOR} that has "
+            "LLVM as a shared library, as conda-forge's and Debian's do."
+        )
+        script = "\n".join(lines) + "\n"
+        return dataclasses.replace(data, shell_script=script, notes=(*data.notes, note))
 
     def _python_script(self) -> str:
         """Return the Python that records the same run."""
@@ -210,14 +257,19 @@ class OtherCompilerRunner(ProgramRunner):
         if not call or compilation is not self.compilation:
             variables = [f"{name}={value}" for name, value in compilation.environment]
             words = [*variables, compilation.program, *compilation.args, compilation.source]
-            keywords = f"cwd={compilation.folder!r}"
+            keywords = ""
             if self.given_settings.functions:
                 keywords += f", functions={list(self.given_settings.functions)!r}"
             if self.given_settings.codegen:
                 keywords += ", codegen=True"
-            call = f"px.record({words!r}, {keywords})"
+            call = f"px.record({words!r}, cwd={compilation.folder!r}{keywords})"
+            if compilation.link and compilation.link.is_in_command:
+                file = compilation.link.unit_name or compilation.source
+                call = f"px.record({command_text(compilation)!r}, file={file!r}{keywords})"
+            elif compilation.link:
+                comment = "# This has the file alone, so it stops before the link.\n"
             if not compilation.is_text_on_disk():
-                comment = f"# First save the edited source as {compilation.source!r}.\n"
+                comment += f"# First save the edited source as {compilation.source!r}.\n"
         return f"import passexplorer as px\n\n{comment}trace = {call}\n"
 
     def record(self, watcher: Watcher | None = None) -> RecordedRun:
@@ -226,6 +278,8 @@ class OtherCompilerRunner(ProgramRunner):
         with self._compiler_runs() as runs:
             script = self._python_script()
             data = record_log(runs, self.given_settings.functions, self._stage, self.notes, script)
+        if self.follows_link:
+            data = self._with_link_told(data)
         # Later compiles are shown the headers as this one read them.
         compilation = self.compilation.replace(loaded_files=runs.compilation.loaded_files)
         runner = dataclasses.replace(

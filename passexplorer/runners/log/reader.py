@@ -24,6 +24,7 @@ from passexplorer.runners.log.tables import INPUT, LoggedStep, Tables
 from passexplorer.runners.log.tearing import Tearing
 from passexplorer.runners.log.units import Units
 from passexplorer.store.dump_coverage import DumpCoverage
+from passexplorer.store.link_steps import LINK_STEP_CLASS, LINK_STEP_NAMES
 from passexplorer.store.schema import Kind, Scope
 
 # Each runs once, at the start of a named pipeline.
@@ -174,7 +175,7 @@ class Reader:
         is_before = banner.event is BannerEvent.BEFORE
         return LoggedStep(
             name,
-            banner.class_name,
+            LINK_STEP_CLASS if name in LINK_STEP_NAMES else banner.class_name,
             unit,
             len(self.output),
             is_known_to_change,
@@ -213,6 +214,8 @@ class Reader:
             return False
         first = self.steps[self._first].class_name
         is_opener = banner.class_name == first and first in _OPENERS and not self._begun
+        # A link's pipeline may open with the same pass as its compile's.
+        is_opener = is_opener and all(step.class_name != LINK_STEP_CLASS for step in self.steps)
         return is_opener or (self._is_in_back_end and bool(contents.functions))
 
     def _start_compilation(self) -> None:
