@@ -85,9 +85,11 @@ def disassembly_of(program):
     """Returns each function's instructions in a linked program, with symbols for addresses."""
     printed = output_of("objdump", "-d", "-j.text", "--no-addresses", "--no-show-raw-insn", program)
     printed = re.sub(r"-?0x\w+\(%rip\)", "(%rip)", _PROMOTED.sub("", printed))
+    # The assembler pads with other no-ops than a back end does. Jumps still show their length.
+    printed = re.sub(r"\t(.*\bnop.*|xchg +%ax,%ax|int3)\n", "", printed)
     functions = re.findall(r"^<(.*)>:\n((?:\t.*\n)+)", printed, re.MULTILINE)
     assert functions
-    return sorted((name, re.sub(r"(\tint3\s*)+$", "", body)) for name, body in functions)
+    return sorted(functions)
 
 
 def program_of(traces, folder, *options):
