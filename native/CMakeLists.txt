@@ -180,7 +180,8 @@ install(TARGETS _matching DESTINATION passexplorer)
 
 # Preloaded into compilers and all that they start, so it has no C++ runtime, nor a sanitizer's.
 if(NOT APPLE)
-  add_library(overlay MODULE overlay/Listing.cpp overlay/Overlay.cpp overlay/Replacements.cpp)
+  add_library(overlay MODULE
+    overlay/InnerOpens.cpp overlay/Listing.cpp overlay/Overlay.cpp overlay/Replacements.cpp)
   target_include_directories(overlay PRIVATE .)
   target_compile_options(overlay PRIVATE -O2 -Wall -Wextra -fno-exceptions -fvisibility=hidden)
   target_link_libraries(overlay PRIVATE "-Wl,--as-needed" ${CMAKE_DL_LIBS})

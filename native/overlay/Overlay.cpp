@@ -10,6 +10,12 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+// A program that is built with MemorySanitizer has these.
+extern "C" {
+[[gnu::weak]] void __msan_scoped_disable_interceptor_checks();
+[[gnu::weak]] void __msan_scoped_enable_interceptor_checks();
+}
+
 namespace px::overlay {
 namespace {
 
@@ -17,6 +23,9 @@ constexpr int MaxWritableFolders = 8;
 // These are null until the library is initialised. Allocators and sanitizers
 // open files before that, when not even the string functions may be ready.
 const char *Folder, *Lookups, *Writable[MaxWritableFolders];
+// Whether PASSEXPLORER_STRICT is set. Then a write fails if the real one would,
+// because its folder is missing or read-only.
+bool IsStrict;
 
 // This library replaces open() and stat(), so these two make system calls.
 int openReal(int At, const char *Path, int Flags, mode_t Mode = 0) {
@@ -47,6 +56,7 @@ __attribute__((constructor)) void readSettings() {
     ++Name[sizeof Name - 2];
   }
   Lookups = findVariable("PASSEXPLORER_LOOKUPS");
+  IsStrict = findVariable("PASSEXPLORER_STRICT");
   Folder = findVariable("PASSEXPLORER_OVERLAY");
 }
 
@@ -176,17 +186,48 @@ void copyIntoOverlay(const char *Real, const char *Copy) {
   close(To);
 }
 
-/// Restores errno when it is destroyed, since a call that succeeds must leave
-/// errno as the program set it.
-struct KeepsErrno {
-  int Before = errno;
-  ~KeepsErrno() { errno = Before; }
+/// Returns whether a file could be made at a path that the overlay has no entry
+/// for, or the real file there could be written.
+bool allowsWrite(const char *Real, char *Copy) {
+  auto IsWritable = [](const char *Path) {
+    return !syscall(SYS_faccessat, AT_FDCWD, Path, W_OK);
+  };
+  char *LastSlash = std::strrchr(Copy, '/');
+  *LastSlash = '\0';
+  Entry ParentCopy = entryAt(Copy);
+  const char *Parent = Copy + std::strlen(Folder);
+  struct stat Status;
+  bool IsAllowed = ParentCopy == Entry::Directory;
+  if (ParentCopy != Entry::Hidden && statReal(*Parent ? Parent : "/", Status))
+    IsAllowed = S_ISDIR(Status.st_mode) &&
+                (IsWritable(*Parent ? Parent : "/") || IsWritable(Real));
+  *LastSlash = '/';
+  return IsAllowed;
+}
+
+/// While it lives, the program notices nothing of this library's work. A call
+/// that succeeds must leave errno as the program set it. MemorySanitizer does
+/// not see our stores, and would take our buffers for uninitialised.
+class Unnoticed {
+public:
+  Unnoticed() {
+    if (__msan_scoped_disable_interceptor_checks)
+      __msan_scoped_disable_interceptor_checks();
+  }
+  ~Unnoticed() {
+    if (__msan_scoped_enable_interceptor_checks)
+      __msan_scoped_enable_interceptor_checks();
+    errno = SavedErrno;
+  }
+
+private:
+  int SavedErrno = errno;
 };
 
 } // namespace
 
 bool isEmpty() {
-  KeepsErrno SavedErrno;
+  Unnoticed Quietly;
   // The first write creates the folder, and most compilations write nothing.
   return !Folder || entryAt(Folder) == Entry::Absent;
 }
@@ -195,7 +236,7 @@ Redirected::Redirected(int At, const char *Path, Use Purpose) : Result(Path) {
   *Copy = '\0';
   if (!Folder || !Path || !*Path)
     return;
-  KeepsErrno SavedErrno;
+  Unnoticed Quietly;
   bool IsRead = Purpose == Use::Read;
   if (IsRead && !Lookups && isEmpty())
     return;
@@ -222,6 +263,13 @@ Redirected::Redirected(int At, const char *Path, Use Purpose) : Result(Path) {
       Result = Copy;
     return;
   }
+  bool HasCopy = InOverlay == Entry::File || InOverlay == Entry::Directory;
+  if (IsStrict && !HasCopy && !allowsWrite(Real, Copy)) {
+    // The real path gives the real error.
+    if (InOverlay == Entry::Hidden)
+      Result = "";
+    return;
+  }
   makeRoomFor(Copy);
   if (Purpose == Use::Update && InOverlay == Entry::Absent)
     copyIntoOverlay(Real, Copy);
@@ -231,18 +279,18 @@ Redirected::Redirected(int At, const char *Path, Use Purpose) : Result(Path) {
 bool Redirected::isHidden() const { return Result && !*Result; }
 
 int Redirected::openFolderOfCopies() const {
-  KeepsErrno SavedErrno;
+  Unnoticed Quietly;
   return *Copy ? openReal(AT_FDCWD, Copy, O_RDONLY | O_DIRECTORY) : -1;
 }
 
 bool Redirected::isRealFolder() const {
-  KeepsErrno SavedErrno;
+  Unnoticed Quietly;
   struct stat Status;
   return statReal(Real, Status) && S_ISDIR(Status.st_mode);
 }
 
 void Redirected::hideRealFile() const {
-  KeepsErrno SavedErrno;
+  Unnoticed Quietly;
   struct stat Status;
   if (isInOverlay() && statReal(Real, Status, AT_SYMLINK_NOFOLLOW))
     syscall(SYS_mknodat, AT_FDCWD, Copy, S_IFIFO | 0600, 0);
@@ -250,7 +298,7 @@ void Redirected::hideRealFile() const {
 
 char *lookUpVariable(const char *Name) {
   if (Folder) {
-    KeepsErrno SavedErrno;
+    Unnoticed Quietly;
     recordLookup("$", Name);
   }
   return findVariable(Name);

@@ -19,6 +19,8 @@ from passexplorer.engine.compiler_jobs import Process
 # Of a longer stream, the beginning and the end are kept, each of half this size.
 MOST_BYTES_KEPT = 2 * 2**20
 _SECONDS_BETWEEN_MEMORY_CHECKS = 0.05
+# For a compiler the overlay makes any missing folder. A program must see such a write fail.
+_AS_THE_REAL_FILES_WOULD = {"PASSEXPLORER_STRICT": "1"}
 
 
 class ToolResult(NamedTuple):
@@ -136,7 +138,7 @@ def run_program(process: Process, seconds: float, memory_bytes: int) -> ProgramR
     if sys.platform == "linux":
         ceiling = resource.getrlimit(resource.RLIMIT_DATA)[1]
         resource.setrlimit(resource.RLIMIT_DATA, (ceiling, ceiling))
-    options = compiler_jobs.subprocess_options(process, {})
+    options = compiler_jobs.subprocess_options(process, _AS_THE_REAL_FILES_WOULD)
     output, errors = _StreamReader(), _StreamReader()
     readers = {output.pipe: output, errors.pipe: errors}
     child_ended = _pipe_that_tells_of_children()
