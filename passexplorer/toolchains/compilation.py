@@ -16,6 +16,7 @@ from passexplorer.store.received import Received
 from passexplorer.toolchains.diagnostics import compile_error
 
 if TYPE_CHECKING:
+    from passexplorer.toolchains.build import Build, Unit
     from passexplorer.toolchains.linked_unit import LinkedUnit
     from passexplorer.toolchains.toolchain import Compiler, SourceCompiler, Toolchain
 
@@ -80,6 +81,8 @@ class Compilation:
     received: Received | None = None
     # The link that runs more passes on what this compiles, if the command has one.
     link: LinkedUnit | None = None
+    # If it is a project's file that has no such link: that project's build, and its unit there.
+    in_build: tuple[Build, Unit] | None = dataclasses.field(default=None, compare=False, repr=False)
 
     # `Compiler.examine` works out the next five from the above, and so does running the front end.
     # The compiler's name and release, such as "clang 22.1.0".

@@ -6,6 +6,8 @@ A command here is a Process whose first word is as the build names it: clang, gc
 import functools
 import os
 import re
+import shutil
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +16,7 @@ from passexplorer.engine.compiler_jobs import Process
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.errors import InputError
 from passexplorer.support.shell import Literal
-from passexplorer.toolchains import clang_driver, driver_words
+from passexplorer.toolchains import clang_driver, driver_words, lld
 from passexplorer.toolchains.clang import Clang
 from passexplorer.toolchains.command_line import CommandLine, find_program_of
 from passexplorer.toolchains.driver_words import Role
@@ -124,25 +126,28 @@ def compiling_process(command: Process, limits: Limits) -> Process:
     return command._replace(words=(driver.program, *driver.defaults, *arguments))
 
 
-def _linker_for_lto(driver: Driver, arguments: Sequence[str]) -> list[str]:
-    """Return the arguments that choose lld, if the system's linker could not read the bitcode."""
-    chosen_linker = driver_words.last_of(arguments, "-fuse-ld=.*|--ld-path=.*")
-    has_plugin = (Path(driver.program).resolve().parent.parent / "lib/LLVMgold.so").exists()
-    needs_lld = chosen_linker == "-fuse-ld=lld"
-    if not chosen_linker and not has_plugin and os.uname().sysname == "Linux":
-        needs_lld = driver_words.asks_for_lto(arguments)
-    # clang looks beside itself, and then on PATH, which a kernel's may not have.
-    if not needs_lld or Path(driver.program).resolve().with_name("ld.lld").exists():
-        return ["-fuse-ld=lld"] if needs_lld else []
-    lld = find_program(["ld.lld"])
-    return ["-fuse-ld=lld", f"--ld-path={lld}"] if lld else []
+def _arguments_for_lld(driver: Driver, arguments: Sequence[str]) -> list[str]:
+    """Return the arguments that find lld, if a link names it or cannot read bitcode without it."""
+    compiler = Path(driver.program).resolve()
+    chosen_linker = driver_words.last_of(arguments, lld.CHOOSES_THE_LINKER)
+    if not chosen_linker:
+        has_plugin = (compiler.parent.parent / "lib/LLVMgold.so").exists()
+        if has_plugin or sys.platform != "linux" or not driver_words.asks_for_lto(arguments):
+            return []
+    elif chosen_linker != "-fuse-ld=lld":
+        return []
+    # clang looks beside itself, and then on PATH, which in a kernel may lack the folder.
+    if compiler.with_name("ld.lld").exists() or shutil.which("ld.lld"):
+        return ["-fuse-ld=lld"]
+    linker = lld.find_lld()
+    return ["-fuse-ld=lld", f"--ld-path={linker.program}"] if linker else []
 
 
 def linking_process(command: Process, limits: Limits) -> Process:
     """Return the process in which clang runs a command that links."""
     driver = driver_for(command, limits, is_link=True)
     arguments = _without_refused(command.words[1:], driver)
-    arguments += [*_linker_for_lto(driver, arguments), IGNORE_UNUSED_ARGUMENTS]
+    arguments += [*_arguments_for_lld(driver, arguments), IGNORE_UNUSED_ARGUMENTS]
     return command._replace(words=(driver.program, *driver.defaults, *arguments))
 
 

@@ -70,7 +70,10 @@ def compilation_for(command: object, folder: Path, file: object, limits: Limits)
 
 def compilation_in_build(build: Build, unit: Unit, limits: Limits) -> Compilation:
     """Return a unit's compilation, which goes on through its link if that runs passes on it."""
-    return linking_commands.compilation_of_unit(build, unit, limits)
+    compilation = linking_commands.compilation_of_unit(build, unit, limits)
+    if compilation.link or not build.link_of(unit):
+        return compilation
+    return compilation.replace(in_build=(build, unit))
 
 
 def build_for(

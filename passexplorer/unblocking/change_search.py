@@ -16,6 +16,7 @@ from passexplorer.unblocking.baselines import baseline_of, baseline_of_saved_sou
 from passexplorer.unblocking.changes import Change, RunnableChange
 from passexplorer.unblocking.idle_passes import caveats_on_idle_passes
 from passexplorer.unblocking.misses import Miss
+from passexplorer.unblocking.other_files import OtherFiles
 from passexplorer.unblocking.remedies import Remedies, is_fast_math
 from passexplorer.unblocking.trials import Changes, Trials
 
@@ -95,6 +96,7 @@ class ChangeSearch:
         self._note_how_baseline_differs(run)
         source_program = self._source_baseline.program
         self._remedies = Remedies(baseline, source_program)
+        self._other_files = OtherFiles(run, baseline)
         self.trials = Trials(baseline, self._source_baseline)
         # The functions that the trace has steps for, and whether each is the user's own.
         followed = run.data.followed_functions
@@ -104,6 +106,7 @@ class ChangeSearch:
             if name in followed or not followed
         }
         self._misses_in = functools.cache(self._find_misses)
+        self._refused_calls_in = functools.cache(self._find_refused_calls)
         self._has_floating_point = functools.cache(self._misses.has_floating_point)
         self._place_of = functools.cache(self._misses.place_of)
         self._searches: dict[tuple[Miss, int], MissSearch] = {}
@@ -147,7 +150,9 @@ class ChangeSearch:
                 for miss in self._misses_in(None)
                 if self._remedies.functions_around(miss, self._place_of(miss))[0] == function
             ]
-        misses = self._misses.find_in(self._functions_to_search(function))
+        functions = self._functions_to_search(function)
+        calls = self._misses.calls_of_declarations(functions)
+        misses = self._misses.find_in(functions, self._other_files.calls_among(calls, function))
         self.trials.misses_to_judge.update(misses)
         return misses
 
@@ -179,6 +184,7 @@ class ChangeSearch:
                 f"{list_briefly(dict.fromkeys(only_in_saved_ir))}: "
                 "as this machine's compiler compiles the saved source, there is no such miss."
             )
+        caveats += self._other_files.caveats_for(function)
         return caveats + caveats_on_idle_passes(self._baseline, self._functions_to_search(function))
 
     def _drop_needless(self, miss: Miss, changes: Iterable[Change], kept: Changes = ()) -> Changes:
@@ -231,13 +237,16 @@ class ChangeSearch:
             chosen[index] = choices[-1 if first is None else first]
         return [self._drop_needless(miss, edits, _flatten(chosen)) + _flatten(chosen)]
 
+    def _find_refused_calls(self, function: str) -> list[Miss]:
+        """The calls in a function that the inliner refused."""
+        return [miss for miss in self._misses.find_in([function]) if miss.kind == "call"]
+
     def _edit_sets(self, miss: Miss) -> list[list[Change]]:
         """Lists of source edits that might let LLVM make a missed optimisation."""
         edit_sets = self._remedies.edit_sets(miss, self._place_of(miss))
         if miss.kind == "loop":
             # A call that stays in a loop keeps the loop from being vectorised.
-            calls = (other for other in self._misses_in(miss.function) if other.kind == "call")
-            refusals = map(self._misses.last_refusal, calls)
+            refusals = map(self._misses.last_refusal, self._refused_calls_in(miss.function))
             removals = _flatten(map(self._remedies.noinline_removals, refusals))
             edit_sets.append(list(dict.fromkeys(removals)))
         return [edits for edits in edit_sets if edits]
@@ -245,11 +254,19 @@ class ChangeSearch:
     def _families(self, search: MissSearch) -> list[list[Change]]:
         """Lists of related changes of options that might let LLVM make a missed optimisation."""
         miss = search.miss
+        if miss.kind == "call" and not self._misses.is_refused(miss):
+            return self._other_files.families_for(miss.callee)
         if miss.kind == "call":
             refusal = self._misses.last_refusal(miss)
             return self._remedies.families_for_call(refusal, search.call_count)
         has_floats = self._has_floating_point(miss.function)
-        return self._remedies.option_families(miss, has_floats=has_floats)
+        families = self._remedies.option_families(miss, has_floats=has_floats)
+        if miss.kind in ("loop", "load"):
+            # A call of another file's function may be what stops the loop, or writes the memory.
+            families += self._other_files.families_for_any(
+                self._misses.callees_in_loops(miss.function)
+            )
+        return families
 
     def complete(self, search: MissSearch, pool: Executor) -> None:
         """Try all that is left to try for a miss. The `pool` runs some of the trials ahead."""

@@ -11,9 +11,10 @@ from passexplorer.programs import editing
 from passexplorer.programs.loading import recompile_kernel
 from passexplorer.programs.merging import Splice, apply_splices
 from passexplorer.programs.numba import Kernel
-from passexplorer.programs.program import Program, with_ir_edited
+from passexplorer.programs.program import Program, with_ir_edited, with_origin
 from passexplorer.queries.sweep_programs import without_compilers_flags
 from passexplorer.runners.log.other_compiler import other_compiler_of, why_no_edited_ir
+from passexplorer.toolchains.linked_unit import LinkedUnit
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Change:
     function: str = ""
     # More arguments for the compiler.
     args: tuple[str, ...] = field(default=(), compare=False)
+    # The link that the program goes through once it has `args`, if it had none to go through.
+    link: LinkedUnit | None = field(default=None, compare=False)
     # Edits to the source.
     source: tuple[Splice, ...] = field(default=(), compare=False)
     # Each of these returns a changed copy of what it is given.
@@ -85,6 +88,16 @@ def _with_ir_changes(changes: Collection[Change], program: Program, will_be_run:
     return editing.with_source_edited(program, edit(program.source), program.language)
 
 
+def _with_link_of(changes: Collection[Change], program: Program) -> Program:
+    """Return a program whose next compile goes on through the link that a change brings, if any."""
+    link = next((change.link for change in changes if change.link), None)
+    front_end = program.front_end
+    if link is None or front_end is None:
+        return program
+    front_end = front_end.replace(compilation=front_end.compilation.replace(link=link))
+    return with_origin(program, program.origin._replace(front_end=front_end))
+
+
 def apply_changes(
     changes: Collection[Change],
     program: Program,
@@ -99,7 +112,8 @@ def apply_changes(
     text with the changes' edits, and so is compiled with the present headers.
     """
     args = [word for change in changes for word in change.args]
-    was_compiled_here = program.front_end is not None
+    earlier_front_end = program.front_end
+    program = _with_link_of(changes, program)
     if source is not None:
         program = editing.with_source_edited(
             program, source, program.language, *args, reads_current_files=True
@@ -108,8 +122,11 @@ def apply_changes(
         program = editing.with_source_edited(
             program, changed_source(changes, program), program.language, *args
         )
-    if not was_compiled_here:
+    if earlier_front_end is None:
         settings = without_compilers_flags(settings, program)
+    elif program.front_end and settings.pipeline == earlier_front_end.pipeline:
+        # An argument such as -flto gives the compiler another pipeline.
+        settings = settings.replace(pipeline=program.front_end.pipeline)
     if any(change.kernel for change in changes):
         program = _with_kernel_changes(changes, program)
     if any(change.ir for change in changes):

@@ -86,11 +86,13 @@ class TrialSummary(NamedTuple):
     done: frozenset[Miss]
     # The loads that were still not hoisted, with their columns.
     refused_loads: dict[Miss, frozenset[int]]
+    # Whether it went through a link, which removes a function once it is inlined everywhere.
+    follows_link: bool = False
 
     def has_done(self, miss: Miss) -> bool | None:
         """Tell whether the run did what was missed; None if only its code can tell."""
         if miss.function in self.removed_functions:
-            return False
+            return self.follows_link and miss in self.done
         if miss.kind == "load":
             return None if miss in self.refused_loads else True
         if miss in self.done:
@@ -133,6 +135,7 @@ class Misses:
 
     def __init__(self, trial: TrialRun) -> None:
         self._run = trial.run
+        self.follows_link = trial.run.runner.follows_link
         self.remarks_by_miss = _group_by_miss(trial.remarks)
         self._final = ModuleState.final(trial.run)
         self._files = trial.run.cached(SourceFiles)
@@ -160,6 +163,11 @@ class Misses:
         blocks = self._final.listing(function).blocks
         in_loops = {index for loop in structure.flow_of(blocks).loops for index in loop}
         return [instruction for index in in_loops for instruction in blocks[index].instructions]
+
+    def callees_in_loops(self, function: str) -> list[str]:
+        """Return the functions that are called directly inside any loop of a function."""
+        callees = (instruction.callee for instruction in self.instructions_in_loops(function))
+        return sorted({self._names[callee] for callee in callees if callee in self._names})
 
     def _find_loads_in_loops(self, function: str) -> list[InstructionText]:
         instructions = self.instructions_in_loops(function)
@@ -200,6 +208,10 @@ class Misses:
             for miss, remarks in self.remarks_by_miss.items()
             if all(remark.identifier == _VECTORISER_IS_OFF for remark in remarks)
         }
+
+    def is_refused(self, miss: Miss) -> bool:
+        """Tell whether a pass has considered a loop, a load or a call, and refused it."""
+        return bool(_refused_columns(miss, self.remarks_by_miss.get(miss, ())))
 
     def last_refusal(self, miss: Miss) -> Remark:
         """Return the last remark that says that a missed loop, load or call was not done."""
@@ -260,8 +272,18 @@ class Misses:
             line == miss.line and (columns is None or column in columns) for line, column in places
         )
 
-    def find_in(self, functions: list[str]) -> list[Miss]:
-        """Return what was missed in some functions, in their order and then by line."""
+    def calls_of_declarations(self, functions: list[str]) -> list[Miss]:
+        """Return a miss for each call in some functions whose callee's body is not in the code."""
+        calls = []
+        for function in filter(self.is_defined, functions):
+            for callee, call in self._direct_calls(function):
+                if not (self.is_defined(callee) or callee.startswith("llvm.")):
+                    file, line = next(iter(self._source_lines(call)), ("", 0))
+                    calls.append(Miss("call", function, file, line, callee))
+        return list(dict.fromkeys(calls))
+
+    def find_in(self, functions: list[str], more: Iterable[Miss] = ()) -> list[Miss]:
+        """Return what was missed in some functions, and `more`, by function and then by line."""
         order = {name: index for index, name in enumerate(functions) if self.is_defined(name)}
         misses = []
         for miss, remarks in self.remarks_by_miss.items():
@@ -271,6 +293,7 @@ class Misses:
             if columns and (miss.kind == "loop" or self.count_remaining(miss, columns)):
                 misses.append(miss)
         misses += dict.fromkeys(check for name in order for check in self.bounds_checks(name))
+        misses = list(dict.fromkeys((*misses, *more)))
         return sorted(misses, key=lambda miss: (order[miss.function], self.place_of(miss)[1]))
 
     @functools.cached_property
@@ -302,6 +325,7 @@ class Misses:
             removed_functions=frozenset(removed),
             done=frozenset((*done, *map(_in_any_function, done))),
             refused_loads=refused_loads,
+            follows_link=trial.follows_link,
         )
 
     def call_chains(self, function: str) -> set[CallChain]:

@@ -20,6 +20,7 @@ from passexplorer.toolchains.table import source_compiler_for
 from passexplorer.unblocking.baselines import Baseline
 from passexplorer.unblocking.changes import Change
 from passexplorer.unblocking.misses import Miss, SourceLine
+from passexplorer.unblocking.other_files import link_option
 from passexplorer.unblocking.source_changes import SourceChanges
 
 _REORDERS = "sums and products may be reordered, which changes their rounding"
@@ -140,6 +141,8 @@ class Remedies:
         self._files = run.cached(SourceFiles)
         self._triple = modules.triple_of(run.history.preamble(1))
         self._kernel = program.origin.kernel
+        linked = program.compilation.link if program.compilation else None
+        self._link = linked.link_in(linked.build) if linked and run.runner.follows_link else None
         self._compiler_takes_options = _can_compile(program)
         self._can_compile_source = _can_compile(source_program)
         self._is_c_family = program.language in _C_FAMILY
@@ -324,11 +327,17 @@ class Remedies:
         edit_ir = functools.partial(modules.with_alwaysinline_on, function=callee)
         return [Change(words, assumes, callee, ir=edit_ir)]
 
-    def _describe_threshold(self, threshold: int) -> str:
-        """What the user would type to set the inliner's threshold."""
-        if self._compiler is None:
-            return f"px.Tuning(inliner_threshold={threshold})"
-        return " ".join(self._compiler.llvm_option_arguments(f"-inline-threshold={threshold}"))
+    def _threshold_change(self, threshold: int) -> Change:
+        """The change that sets the inliner's threshold, in the words that the user would type."""
+        assumes = "larger code will do: other calls are inlined too"
+        option = f"-inline-threshold={threshold}"
+        # The link has the last word on inlining, and clang's -mllvm does not reach it.
+        if self._link:
+            return _compiler_flag(link_option(self._link, option), assumes)
+        words = f"px.Tuning(inliner_threshold={threshold})"
+        if self._compiler:
+            words = " ".join(self._compiler.llvm_option_arguments(option))
+        return Change(words, assumes, settings=functools.partial(_with_threshold, threshold))
 
     def _threshold_family(self, refusal: Remark, call_count: int) -> list[Change]:
         """Return higher thresholds for the inliner, from one that should just admit the call."""
@@ -345,14 +354,7 @@ class Remedies:
             unit = 10 ** max(math.floor(math.log10(needed)) - 1, 0)
             first = math.ceil(needed / unit) * unit
         thresholds = (first * 2**attempt for attempt in range(_THRESHOLDS_TO_TRY))
-        return [
-            Change(
-                self._describe_threshold(threshold),
-                "larger code will do: other calls are inlined too",
-                settings=functools.partial(_with_threshold, threshold),
-            )
-            for threshold in thresholds
-        ]
+        return [self._threshold_change(threshold) for threshold in thresholds]
 
     def families_for_call(self, refusal: Remark, call_count: int) -> list[list[Change]]:
         """Return the changes that might get a call inlined, each family in the order to try it."""

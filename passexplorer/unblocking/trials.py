@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 
-from passexplorer.errors import Error, InputError
+from passexplorer.errors import Error, InputError, PipelineError
 from passexplorer.programs.editing import compile_again
 from passexplorer.runners.program_runner import TrialRun
 from passexplorer.runners.table import choose_runner
@@ -107,6 +107,8 @@ class Trials:
         """Apply the changes to the program and the settings, and run the pipeline on the result."""
         program, settings = self._baseline.program, for_trial(self._baseline.settings)
         runner = choose_runner(*apply_changes(changes, program, settings, will_be_run=True))
+        if self._baseline.misses.follows_link and not runner.follows_link:
+            raise PipelineError("a run with it is of this file alone, and not of the real link.")
         trial = runner.run_trial(self._baseline.run, PASSED_REMARK_PASSES, MISSED_REMARK_PASSES)
         # Only a recorded run can mend a run that did not reach its end, or say why it did not.
         return trial or as_trial(trace_of(*apply_changes(changes, program, settings)).recording)
