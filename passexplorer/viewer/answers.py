@@ -12,6 +12,7 @@ from passexplorer.probes.inside.edits import inside_of
 from passexplorer.probes.inside.rewrites import is_inside_of_step
 from passexplorer.probes.marks import view_note
 from passexplorer.runners.runner import RecordedRun
+from passexplorer.store.link_steps import first_link_step
 from passexplorer.tasks.progress import progress_shown_by
 from passexplorer.viewer import probe_table
 from passexplorer.viewer.back_end import machine_code_reasons
@@ -103,6 +104,7 @@ class Answers:
             "isInside": is_inside_of_step(data),
             "hasScripts": scripts.has_scripts(run),
             "hasBackEnd": data.generates_code or data.starts_from_mir,
+            "hasLink": first_link_step(data) is not None,
             "firstViews": run.cached(first_views),
             "title": run.title,
             "summary": run.summary,

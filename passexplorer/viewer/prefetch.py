@@ -128,7 +128,7 @@ def all_questions(
     """Every question that a page can ask, whose list may be filtered by these passes and scopes."""
     timeline = answers.timeline
     yield from (["timings"], ["script", "python"], ["script", "shell"], ["assembly"])
-    yield ["printouts"]
+    yield from (["printouts"], ["imports"])
     for scope in scopes:
         yield from (["remarks", 0, 2**31, scope], ["remarked", scope])
         for filters in itertools.product([scope], [None, *passes], _LISTS_OF_A_PAGE):

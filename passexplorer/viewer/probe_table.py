@@ -12,6 +12,7 @@ import pandas as pd
 from passexplorer.probes.analyses import printout_with_recorded_numbers
 from passexplorer.probes.cycles import cycle_estimates
 from passexplorer.probes.facts_over_time import fact_history
+from passexplorer.probes.imports import imports_of
 from passexplorer.probes.inline_costs import call_costs
 from passexplorer.probes.inside.edits import edits_of, inside_of
 from passexplorer.probes.probe import Probe
@@ -22,6 +23,7 @@ from passexplorer.probes.validation.steps import verdict_of
 from passexplorer.probes.value_facts import function_facts
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.viewer import costs, edits, facts, registers, remarks, source_marks, verdicts
+from passexplorer.viewer.imports import import_rows
 from passexplorer.viewer.protocol import Table
 from passexplorer.viewer.tables import make_table
 
@@ -49,6 +51,7 @@ PROBE_QUESTIONS = {
     "inline_cost": ProbeQuestion(costs.inline_cost, call_costs),
     "cycles": ProbeQuestion(costs.loop_cycles, cycle_estimates),
     "registers": ProbeQuestion(registers.register_chart, register_report),
+    "imports": ProbeQuestion(import_rows, imports_of),
     "verdict": ProbeQuestion(verdicts.shown_verdict, verdict_of),
 }
 

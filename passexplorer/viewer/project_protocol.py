@@ -71,7 +71,8 @@ class ProjectSpot(TypedDict):
     file: str
     function: NotRequired[str]
     passName: NotRequired[str]
-    location: NotRequired[str]
+    path: NotRequired[str]
+    line: NotRequired[int]
     message: NotRequired[str]
 
 

@@ -69,6 +69,8 @@ class ProjectTable:
         self._rows_matching = functools.lru_cache(4)(self._find_rows)
 
     def _has_values(self, column: ShownColumn) -> bool:
+        if self.rows.empty:
+            return False
         values = self.rows[column.name]
         return bool((values.notna() & (values != "")).any())
 
@@ -128,7 +130,8 @@ class ProjectTable:
         """Return the link of each row. What the linker did for no one file has no trace to open."""
         keys = ["file", *self.spot_columns]
         links: list[RowLink | None] = []
-        for values in rows[["file", *self.spot_columns.values()]].fillna("").to_numpy().tolist():
+        spots = rows[["file", *self.spot_columns.values()]]
+        for values in spots.astype(object).where(spots.notna(), None).to_numpy().tolist():
             given = {key: value for key, value in zip(keys, values, strict=True) if value}
             spot = cast(ProjectSpot, given)
             if self.link_tooltip and spot.get("file", LINK) != LINK:

@@ -120,6 +120,14 @@ def contents_of_project(data: ProjectData) -> ProjectContents:
     return _contents(data.title, facts, data.notes, [size, _TIME], map_files, tables)
 
 
+def contents_before_comparing(title: str) -> ProjectContents:
+    """Return what an overview shows of a comparison whose projects have yet to be compiled."""
+    functions = project_tables.changed_functions_table(
+        pd.DataFrame(columns=["file", "source_name"])
+    )
+    return _contents(title, [], [], [_CHANGE], [], [functions])
+
+
 def contents_of_comparison(
     title: str, notes: Sequence[str], functions: pd.DataFrame, files: pd.DataFrame
 ) -> ProjectContents:

@@ -122,8 +122,8 @@ def tables_of_project(data: ProjectData) -> list[ProjectTable]:
             columns=_REMARK_COLUMNS,
             spot_columns={
                 "function": "function",
-                "passName": "pass",
-                "location": "location",
+                "path": "path",
+                "line": "line",
                 "message": "message",
             },
             link_tooltip="Open this remark's step and line",
@@ -141,6 +141,26 @@ def with_errors_joined(files: pd.DataFrame) -> pd.DataFrame:
     return files.assign(error=pd.Series(errors, index=files.index, dtype=str))
 
 
+def changed_functions_table(functions: pd.DataFrame) -> ProjectTable:
+    """Return the table of the functions that differ between two projects."""
+    return ProjectTable(
+        name="functions",
+        label="Changed functions",
+        noun="changed function",
+        rows=functions,
+        columns=[
+            _FUNCTION,
+            _FILE,
+            *_CHANGE_COLUMNS,
+            ShownColumn("stack_change", "stack", "change", "Bytes in its frame, b less a."),
+            ShownColumn("spills_change", "spills", "change", "Spills, b less a."),
+            ShownColumn("status", "status", "badge"),
+        ],
+        spot_columns={"function": "function"},
+        link_tooltip="Compare this function's traces",
+    )
+
+
 def tables_of_comparison(functions: pd.DataFrame, files: pd.DataFrame) -> list[ProjectTable]:
     """Return the tables of a comparison of projects. `files` is from `with_errors_joined`."""
     functions = functions.assign(
@@ -150,22 +170,7 @@ def tables_of_comparison(functions: pd.DataFrame, files: pd.DataFrame) -> list[P
     )
     by_change = files.sort_values("code_bytes_change", key=abs, ascending=False, kind="stable")
     return [
-        ProjectTable(
-            name="functions",
-            label="Changed functions",
-            noun="changed function",
-            rows=functions,
-            columns=[
-                _FUNCTION,
-                _FILE,
-                *_CHANGE_COLUMNS,
-                ShownColumn("stack_change", "stack", "change", "Bytes in its frame, b less a."),
-                ShownColumn("spills_change", "spills", "change", "Spills, b less a."),
-                ShownColumn("status", "status", "badge"),
-            ],
-            spot_columns={"function": "function"},
-            link_tooltip="Compare this function's traces",
-        ),
+        changed_functions_table(functions),
         ProjectTable(
             name="files",
             label="Files",

@@ -202,6 +202,7 @@ class Overview(TypedDict):
     isInside: bool  # whether it is of one step's rewrites
     hasScripts: bool  # whether Python or a shell could make it again
     hasBackEnd: bool  # if it has none and cannot be given one, whyNot has "back_end"
+    hasLink: bool  # whether the run goes on through a link
     firstViews: tuple[str, str]  # the views that a new viewer shows the whole run in
     title: str
     summary: str
@@ -291,6 +292,7 @@ class ListOutline(TypedDict):
     firsts: list[int]
     folds: list[Fold]
     idle: int
+    linkStart: int | None  # how many of the listed steps come before the link, if there is one
 
 
 class StepRow(TypedDict):

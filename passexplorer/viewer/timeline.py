@@ -23,6 +23,7 @@ from passexplorer.probes.inside.rewrites import is_inside_of_step
 from passexplorer.probes.remarks import remarks_of
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.data import WHOLE_MODULE, StepData
+from passexplorer.store.link_steps import first_link_step
 from passexplorer.store.rows import Rows
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.probe_table import reasons_for
@@ -150,11 +151,20 @@ class Timeline:
         labels = self._functions.labels
         return ", ".join(labels.get(name, name) for name in step.functions) or WHOLE_MODULE
 
+    def _link_start(self, numbers: Rows) -> int | None:
+        """How many of the listed steps come before the link, or None if the run has no link."""
+        first = first_link_step(self._data)
+        return None if first is None else int(numbers.searchsorted(first))
+
     def _folds(self, numbers: Rows) -> list[Fold]:
         """Each stretch of the listed steps that ran on one function, which the list can fold."""
         steps = self._data.steps[numbers]
         subjects = np.where(steps["function"], steps["function"], steps["unit"])
-        starts = np.flatnonzero(np.diff(subjects.astype(np.int64), prepend=-1))
+        is_start = np.diff(subjects.astype(np.int64), prepend=-1) != 0
+        link_start = self._link_start(numbers)
+        if link_start is not None and link_start < len(numbers):
+            is_start[link_start] = True
+        starts = np.flatnonzero(is_start)
         lengths = np.diff(starts, append=len(numbers))
         folds = []
         for start, length in np.column_stack([starts, lengths])[lengths > 1].tolist():
@@ -181,6 +191,7 @@ class Timeline:
             "firsts": numbers[::PAGE].tolist(),
             "folds": self._folds(numbers),
             "idle": len(self.listed(function, name, "all")) - len(numbers),
+            "linkStart": self._link_start(numbers),
         }
 
     def _row(self, step: StepData) -> StepRow:

@@ -11,14 +11,15 @@ from passexplorer.projects.project import Project
 from passexplorer.tasks.cancellation import LatestTask, Task
 from passexplorer.tasks.executor import run_in_background
 from passexplorer.tasks.progress import progress_shown_by
+from passexplorer.trace.trace import Trace
 from passexplorer.viewer.project_protocol import ProjectSpot, ProjectStatus
 from passexplorer.widgets.project_compiling import CompileStatus, ProjectCompiler
-from passexplorer.widgets.project_files import ProjectFiles, trace_even_if_failed
+from passexplorer.widgets.project_files import FileRun, ProjectFiles, trace_even_if_failed
 from passexplorer.widgets.project_overview import ProjectOverview
 from passexplorer.widgets.project_spots import TraceSpot, find_spot
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.session_viewer import SessionViewer
-from passexplorer.widgets.state import NOTHING_OPEN, State, original_of
+from passexplorer.widgets.state import NOTHING_OPEN, ChosenProgram, State, original_of
 
 
 class OpenProject:
@@ -35,7 +36,7 @@ class OpenProject:
         self._files = ProjectFiles(session)
         self.is_overview_shown = True
         self._place_watchers: list[Callable[[bool], None]] = []
-        # This lock guards the next four, and the overview's status. No other is taken under it.
+        # This lock guards all down to the next blank line. No other is taken under it.
         self._status_lock = threading.RLock()
         self._opening = LatestTask()
         self._opening_text = ""
@@ -67,6 +68,15 @@ class OpenProject:
         """Project `a` of a comparison, or None if there is only one project."""
         subject = self.compiler.subject
         return subject.a if isinstance(subject, ProjectComparison) else None
+
+    @property
+    def open_file_name(self) -> str:
+        """The project's name for the file that is open, or "" if what is open is not its."""
+        return self._files.open_file
+
+    def versions_of_files(self) -> dict[str, ChosenProgram]:
+        """Return the version in which each opened file was left, if it can be compiled."""
+        return self._files.versions
 
     def _status(self) -> ProjectStatus:
         """Return what the overview says is going on. Opening a file is said before compiling."""
@@ -168,20 +178,45 @@ class OpenProject:
             error = f"{file} could not be opened. {type(fault).__name__}: {fault}"
         self._update(task, opening_text="", opening_error=error)
 
+    def _run_of(self, file: str) -> FileRun:
+        """Record a file. In a comparison it is b's, unless only a has it."""
+        subject = self.compiler.subject
+        project, name = self.current, file
+        if isinstance(subject, ProjectComparison):
+            name_in_a, name_in_b = subject.file_pairs[file]
+            project, name = (subject.b, name_in_b) if name_in_b else (subject.a, name_in_a or file)
+        self.compiler.watch_source(str(project.build.unit_for(name).source))
+        return self._files.run_of(file, lambda: project.trace(name))
+
+    def _trace_in_baseline(self, file: str) -> Trace:
+        """Record a file as project a of the comparison has it. Raises if either side lacks it."""
+        subject = self.compiler.subject
+        assert isinstance(subject, ProjectComparison)
+        name_in_a, name_in_b = subject.file_pairs[file]
+        if not (name_in_a and name_in_b):
+            raise Error(f"Only {'a' if name_in_a else 'b'} has this file.")
+        return trace_even_if_failed(lambda: subject.a.trace(name_in_a))
+
+    def state_with_file(self, file: str, state: State) -> State:
+        """Return a state with one of the project's files, as it was left. This may compile it."""
+        run = self._run_of(file)
+        with self._session.drawing():
+            self._files.note_program_of(file, run)
+        return run.next_state(state)
+
     def _open(self, task: Task, spot: ProjectSpot) -> None:
         """Record a file, on both sides of a comparison, and show the spot in it."""
         file = spot["file"]
-        self.compiler.watch_file(file)
-        run = self._files.run_of(self.current, file)
+        run = self._run_of(file)
         found = find_spot(run.trace.recording, spot) if run.trace else TraceSpot(None)
         notes = [found.note]
         pinned = self._session.view.state.pinned
-        if (baseline := self.baseline) and (file != self._files.open_file or pinned is None):
-            pinned = None
+        if self.baseline and (file != self._files.open_file or pinned is None):
             try:
-                pinned = trace_even_if_failed(lambda: baseline.trace(file))
+                pinned = self._trace_in_baseline(file)
             except Error as problem:
-                notes.append(f"This is b's trace alone, since a has none of {file}. {problem}")
+                pinned = None
+                notes.append(f"There is nothing to compare this trace with. {problem}")
 
         def next_state(state: State) -> State:
             return run.next_state(state).replace(pinned=pinned)
@@ -193,7 +228,7 @@ class OpenProject:
                 self._session.change(next_state)
             else:
                 self._session.show_run(run.trace, next_state)
-                is_compared = baseline is not None and pinned is not None
+                is_compared = self.baseline is not None and pinned is not None
                 view = "comparison" if is_compared else ""
                 self._viewer.go_to(found.function, found.step, found.place, view)
             if note := " ".join(filter(None, notes)):

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from passexplorer.errors import Error, RunError
 from passexplorer.pipeline.settings import Settings
-from passexplorer.projects.project import Project
 from passexplorer.running.run import trace_of
 from passexplorer.trace.trace import Trace
 from passexplorer.widgets.edited_source import EditedSource
@@ -80,6 +79,15 @@ class ProjectFiles:
         self._files_by_program[original_of(program)] = file
 
     @property
+    def versions(self) -> dict[str, ChosenProgram]:
+        """The version in which each opened file was left, if it can be compiled."""
+        return {
+            file: program
+            for file, (program, _) in self._left.items()
+            if not isinstance(program, TraceWithoutProgram)
+        }
+
+    @property
     def unsaved_files(self) -> list[str]:
         """The files that were left with an edit that is not saved."""
         versions = self._session.versions
@@ -89,11 +97,11 @@ class ProjectFiles:
             if isinstance(program, EditedSource) and versions.is_unsaved(program)
         ]
 
-    def run_of(self, project: Project, file: str) -> FileRun:
-        """Run a file as it was left or, the first time, as the project compiles it."""
+    def run_of(self, file: str, record: Callable[[], Trace]) -> FileRun:
+        """Run a file as it was left or, the first time, by calling `record`."""
         left = self._left.get(file)
         if left is None or have_files_changed(left.program):
-            trace = trace_even_if_failed(lambda: project.trace(file))
+            trace = trace_even_if_failed(record)
             program_of_trace(trace)
             return FileRun(trace, lambda state: state.with_trace(trace))
         view = self._session.view

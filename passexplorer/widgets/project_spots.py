@@ -1,6 +1,5 @@
 """Finds in a file's trace what a row of the overview names: a function, a step and a line."""
 
-import re
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -16,8 +15,6 @@ from passexplorer.store.data import UNKNOWN_TIME
 from passexplorer.store.remarks import Remark
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.project_protocol import ProjectSpot
-
-_LOCATION = re.compile(r"(.*?):(\d+)(?::(\d+))?")
 
 
 class TraceSpot(NamedTuple):
@@ -56,8 +53,7 @@ def _slowest_step(run: RecordedRun, pass_name: str) -> TraceSpot:
 
 def _remark_spot(run: RecordedRun, spot: ProjectSpot, function: str | None) -> TraceSpot:
     """Return the step and the line of a remark. After an edit, it may be at another line."""
-    match = _LOCATION.fullmatch(spot.get("location", ""))
-    path, line, column = match.groups("0") if match else ("", "0", "0")
+    path, line = spot.get("path", ""), spot.get("line", 0)
     try:
         remarks = remarks_of(run)
     except Error as problem:
@@ -73,8 +69,7 @@ def _remark_spot(run: RecordedRun, spot: ProjectSpot, function: str | None) -> T
         return TraceSpot(function, note=note)
 
     def distance(remark: Remark) -> tuple[int, ...]:
-        lines_away = abs(remark.line - int(line))
-        return lines_away, remark.function != function, remark.column != int(column)
+        return abs(remark.line - line), remark.function != function
 
     remark = min(alike, key=distance)
     place = 0

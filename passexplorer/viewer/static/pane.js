@@ -11,6 +11,7 @@ import { editsView } from "./edits_view.js";
 import { factsView, hasOverlay } from "./facts_view.js";
 import { blocksView, callGraphView, cfgView } from "./graph_views.js";
 import { historyView } from "./history_view.js";
+import { importsView } from "./imports_view.js";
 import { registersView } from "./registers_view.js";
 import { remarksView } from "./remarks_view.js";
 import { latestOnly } from "./request_cache.js";
@@ -50,6 +51,7 @@ const VIEWS = {
   output: outputView,
   analysis: analysisView,
   timings: timingsView,
+  imports: importsView,
   answer: answerView,
 };
 
@@ -227,6 +229,7 @@ export class Pane {
     const { overview, session } = this.offer;
     const views = Object.entries(this.views)
       .filter(([, view]) => !view.needsSessionPart || session[view.needsSessionPart])
+      .filter(([, view]) => overview.hasLink || !view.needsLink)
       .filter(([, view]) => overview.live || !view.needsKernel)
       .filter(([, view]) => overview.hasBackEnd || !(overview.isInside && view.needsBackEnd))
       .filter(([, view]) => !(overview.isInside && view.needsWholeRun))

@@ -3,10 +3,11 @@
 import { el } from "./dom.js";
 import { PAGE } from "./protocol.js";
 import { latestOnly } from "./request_cache.js";
-import { addCounts, foldRow, stepRow } from "./step_rows.js";
+import { addCounts, foldRow, stageRow, stepRow } from "./step_rows.js";
 
 /** @import { Fold } from "./protocol.js" */
 /** @import { PagedList } from "./paged_list.js" */
+/** @typedef {number | Fold | "Compile" | "Link"} ListRow A step's index, a fold or a heading. */
 
 // As in steps.css.
 const ROW_HEIGHT = 36;
@@ -19,7 +20,7 @@ const ROWS_BEYOND_VIEW = 8;
  * @param {(fold: Fold) => boolean} isOpen
  */
 function layOutRows(length, folds, isOpen) {
-  /** @type {(number | Fold)[]} */
+  /** @type {ListRow[]} */
   const rows = [];
   let next = 0;
   for (const fold of folds) {
@@ -30,6 +31,19 @@ function layOutRows(length, folds, isOpen) {
   }
   while (next < length) rows.push(next++);
   return rows;
+}
+
+/**
+ * Returns some rows with a heading above those of the compile, and one above those of the link.
+ * @param {ListRow[]} rows
+ * @param {number | null} linkStart The index of the link's first step, or null if there is no link.
+ * @returns {ListRow[]}
+ */
+function withStageHeadings(rows, linkStart) {
+  if (linkStart === null || !rows.length) return rows;
+  const position = rows.findIndex((row) => (Array.isArray(row) ? row[0] : row) === linkStart);
+  const withLink = position < 0 ? rows : rows.toSpliced(position, 0, "Link");
+  return linkStart > 0 ? ["Compile", ...withLink] : withLink;
 }
 
 /**
@@ -65,11 +79,13 @@ export class StepList {
     /** Called after rows have been drawn. */
     this.onDrawn = () => {};
     this.length = 0;
+    /** @type {number | null} */
+    this.linkStart = null;
     /** @type {Fold[]} */
     this.folds = [];
-    /** @type {(number | Fold)[]} */
+    /** @type {ListRow[]} */
     this.rows = [];
-    /** @type {Map<number | Fold, HTMLElement>} */
+    /** @type {Map<ListRow, HTMLElement>} */
     this.drawn = new Map();
     /** @type {Set<number>} A step in each fold that the user has opened. */
     this.opened = new Set();
@@ -93,12 +109,13 @@ export class StepList {
    */
   async show(list, remarks, isFolded, run) {
     this.latestList = list;
-    const { length, folds } = await list.outline();
+    const { length, folds, linkStart } = await list.outline();
     if (this.latestList !== list) return;
     this.list = list;
     this.run = run;
     this.remarks = remarks;
     this.length = length;
+    this.linkStart = linkStart;
     this.folds = isFolded ? folds : [];
     this.loading = latestOnly();
     this.counting = latestOnly();
@@ -127,7 +144,8 @@ export class StepList {
 
   /** Works out the rows again after a fold has opened or closed, and draws them. */
   layOut() {
-    this.rows = layOutRows(this.length, this.folds, (fold) => this.isOpen(fold));
+    const rows = layOutRows(this.length, this.folds, (fold) => this.isOpen(fold));
+    this.rows = withStageHeadings(rows, this.linkStart);
     this.rail.style.height = this.length ? `${this.rows.length * ROW_HEIGHT}px` : "";
     if (!this.length)
       this.rail.replaceChildren(el("div", "empty", "No step here changed anything."));
@@ -177,7 +195,7 @@ export class StepList {
         const rowElement = elements[index];
         rowElement.style.top = `${(first + index) * ROW_HEIGHT}px`;
         rowElement.classList.toggle("px-alone", typeof row === "number" && this.isAlone(row));
-        if (typeof row !== "number") rowElement.ariaExpanded = `${this.isOpen(row)}`;
+        if (Array.isArray(row)) rowElement.ariaExpanded = `${this.isOpen(row)}`;
         if (!rowElement.parentNode)
           this.rail.insertBefore(rowElement, this.rail.children[index] ?? null);
       }
@@ -190,9 +208,10 @@ export class StepList {
   /**
    * Returns the element for a row, once its page has come.
    * @param {PagedList} list
-   * @param {number | Fold} row
+   * @param {ListRow} row
    */
   async buildRow(list, row) {
+    if (typeof row === "string") return stageRow(row);
     if (typeof row !== "number") return foldRow(row);
     const step = (await list.rows(Math.floor(row / PAGE)))[row % PAGE];
     return stepRow(step, this.remarks.get(step.number) ?? 0);
@@ -228,7 +247,7 @@ export class StepList {
         const step = Number(element.dataset.step);
         element.ariaSelected = `${low <= step && step <= high}`;
         element.classList.toggle("px-started", this.started.has(step));
-      } else {
+      } else if (Array.isArray(row)) {
         const [, , , first, last] = row;
         element.classList.toggle("px-holding", first <= high && low <= last);
       }

@@ -44,6 +44,22 @@ export function addCounts(row, [added, removed]) {
   row.querySelector(".px-effect")?.replaceChildren(plus, minus);
 }
 
+const STAGE_DETAILS = {
+  Compile: "this file on its own",
+  Link: "with the program's other files",
+};
+
+/**
+ * Returns the heading above the steps of the compile, or above those of the link.
+ * @param {keyof typeof STAGE_DETAILS} stage
+ */
+export function stageRow(stage) {
+  const row = el("div", "stage-row", el("b", "", stage), el("span", "faint", STAGE_DETAILS[stage]));
+  row.role = "treeitem";
+  row.ariaDisabled = "true";
+  return row;
+}
+
 /**
  * Returns the row that stands for a group of steps on one function.
  * @param {Fold} fold

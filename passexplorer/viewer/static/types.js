@@ -97,6 +97,7 @@
  * @property {boolean} [isOurAnalysis] Whether our own LLVM answers it, whoever ran the passes.
  * @property {boolean} [needsWholeRun] Whether it has nothing to show inside a step.
  * @property {boolean} [needsBackEnd] Whether choosing it turns the back end on.
+ * @property {boolean} [needsLink] Whether it is offered only for a run that goes through a link.
  * @property {boolean} [needsComparison] Whether it is offered only where runs can be compared.
  * @property {boolean} [heavy] Whether it is slow to paint, and so lets the other pane go first.
  * @property {boolean} [costly] Whether it is not worth fetching ahead.

@@ -120,7 +120,7 @@ export class StepVerdicts {
     for (const [row, element] of list.drawn) {
       if (typeof row === "number") {
         this.drawIn(element, this.markOf(list.run, Number(element.dataset.step), filter));
-      } else {
+      } else if (Array.isArray(row)) {
         const [, , , first, last] = row;
         const wrongMark = wrongMarks.find(([number]) => first <= number && number <= last);
         this.drawIn(element, wrongMark);
