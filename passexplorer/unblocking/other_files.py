@@ -25,8 +25,9 @@ _SMALLEST_THRESHOLD = 250
 _THRESHOLDS_TO_TRY = 3
 # Trying -flto compiles every file, which for more than this is done only for a named function.
 _MOST_FILES_UNASKED = 100
-_SLOWER_LINK = "a slower link will do, and every file is compiled and linked with it"
-_MORE_IMPORTS = "a slower link and larger code will do: other functions are imported too"
+_SLOWER_LINK = "a slower link will do, and every file is built with it"
+_MORE_IMPORTS = "a slower link will do: other functions are imported too"
+MORE_INLINING = "larger code will do: other calls are inlined too"
 
 
 def link_option(link: Link, llvm_option: str) -> str:
@@ -45,6 +46,19 @@ def _doubled_to_reach(start: int, needed: float) -> int:
 def _arguments(args: Sequence[str], assumes: str, link: LinkedUnit | None = None) -> Change:
     """Return the change that adds arguments to every command of the build."""
     return Change(" ".join(args), assumes, args=tuple(args), link=link)
+
+
+def _then_with_thresholds(change: Change, callee: Import, link: Link) -> list[Change]:
+    """Return a change that brings a callee's body, and then the same with higher thresholds."""
+    family = [change]
+    if callee.size:
+        # The inliner takes many instructions to be free, so the first guess is a low one.
+        first = _doubled_to_reach(_SMALLEST_THRESHOLD, callee.size * _COST_OF_AN_INSTRUCTION / 2)
+        for attempt in range(_THRESHOLDS_TO_TRY):
+            threshold = link_option(link, f"-inline-threshold={first * 2**attempt}")
+            assumes = f"{change.assumes}; {MORE_INLINING}"
+            family.append(_arguments([*change.args, threshold], assumes, change.link))
+    return family
 
 
 class OtherFiles:
@@ -143,24 +157,20 @@ class OtherFiles:
         given = re.findall(r"-import-instr-limit=(\d+)", options)
         current = int(given[-1]) if given else _DEFAULT_IMPORT_LIMIT
         limit = _doubled_to_reach(_DEFAULT_IMPORT_LIMIT, callee.size * current / callee.limit)
-        imports_it = link_option(link, f"-import-instr-limit={limit}")
-        family = [_arguments([imports_it], _MORE_IMPORTS)]
-        threshold = _doubled_to_reach(
-            _SMALLEST_THRESHOLD, callee.size * _COST_OF_AN_INSTRUCTION / 2
-        )
-        for attempt in range(_THRESHOLDS_TO_TRY):
-            inlines_it = link_option(link, f"-inline-threshold={threshold * 2**attempt}")
-            family.append(_arguments([imports_it, inlines_it], f"{_MORE_IMPORTS}, and inlined"))
-        return family
+        change = _arguments([link_option(link, f"-import-instr-limit={limit}")], _MORE_IMPORTS)
+        return _then_with_thresholds(change, callee, link)
 
     def families_for(self, callee: str) -> list[list[Change]]:
         """Return the changes that might inline a callee of another file, in families."""
         assert self._callees
         assert self._compilation
         linked = self._compilation.link
-        if linked is None:
-            return [self._lto_changes]
         row = self._callees[callee]
+        if linked is None:
+            thin, full = self._lto_changes
+            assert full.link
+            link = full.link.link_in(full.link.build).replace(args=full.args)
+            return [[thin, *_then_with_thresholds(full, row, link)]]
         if row.reason != TOO_LARGE:
             return []
         families = [self._import_limit_family(row, linked.link_in(linked.build))]

@@ -20,7 +20,7 @@ from passexplorer.toolchains.table import source_compiler_for
 from passexplorer.unblocking.baselines import Baseline
 from passexplorer.unblocking.changes import Change
 from passexplorer.unblocking.misses import Miss, SourceLine
-from passexplorer.unblocking.other_files import link_option
+from passexplorer.unblocking.other_files import MORE_INLINING, link_option
 from passexplorer.unblocking.source_changes import SourceChanges
 
 _REORDERS = "sums and products may be reordered, which changes their rounding"
@@ -329,15 +329,14 @@ class Remedies:
 
     def _threshold_change(self, threshold: int) -> Change:
         """The change that sets the inliner's threshold, in the words that the user would type."""
-        assumes = "larger code will do: other calls are inlined too"
         option = f"-inline-threshold={threshold}"
         # The link has the last word on inlining, and clang's -mllvm does not reach it.
         if self._link:
-            return _compiler_flag(link_option(self._link, option), assumes)
+            return _compiler_flag(link_option(self._link, option), MORE_INLINING)
         words = f"px.Tuning(inliner_threshold={threshold})"
         if self._compiler:
             words = " ".join(self._compiler.llvm_option_arguments(option))
-        return Change(words, assumes, settings=functools.partial(_with_threshold, threshold))
+        return Change(words, MORE_INLINING, settings=functools.partial(_with_threshold, threshold))
 
     def _threshold_family(self, refusal: Remark, call_count: int) -> list[Change]:
         """Return higher thresholds for the inliner, from one that should just admit the call."""
