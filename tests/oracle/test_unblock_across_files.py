@@ -6,9 +6,13 @@ import shlex
 
 import pytest
 from compilers import clang_words, files_in, llvm_program, output_of, write_files
+from explorer_user import User
 from oracles import TOOLS
 
 import passexplorer as px
+from passexplorer.pipeline.settings import Settings
+from passexplorer.running.linked import trace_of_unit
+from passexplorer.toolchains.table import build_for
 
 ROUNDS = "".join(f"  h = (h ^ p[{n}]) * {31 + 2 * n}u; h ^= h >> 3;\n" for n in range(20))
 FILES = {
@@ -72,6 +76,17 @@ def test_lto_is_offered_for_a_build_without_it(folder):
     assert really_called(folder, f"{command} -flto -fuse-ld=lld") == set()
     changed = table["change"].iloc[0].run()
     assert changed.imports.set_index("callee")["imported"]["tiny"]
+
+
+def test_trying_lto_on_a_file_of_a_project_goes_through_its_link(folder):
+    build = build_for(f"{CLANG} -c main.c lib.c", folder, link=f"{CLANG} main.o lib.o")
+    user = User(trace_of_unit(build, build.unit_for("main.c"), Settings()))
+    user.ask("Try changes")
+    explorer = user.try_it("|call of tiny ")
+    assert explorer.pipeline == "thinlto-pre-link<O2>,thinlto<O2>"
+    assert explorer.trace[explorer.step].name == "inline"
+    assert "@tiny(" not in explorer.trace.final.text("main")
+    assert "@tiny(" in user.press("Undo").trace.final.text("main")
 
 
 def test_a_command_that_only_compiles_has_no_other_files(folder):
