@@ -15,6 +15,7 @@ from pathlib import Path
 
 import passexplorer as px
 from passexplorer.course.folder import FIRST, write_course
+from passexplorer.diagnosing.diagnose import diagnose
 from passexplorer.hints.hints import hint_texts
 from passexplorer.installation import doctor
 from passexplorer.pipeline.registry import search
@@ -25,13 +26,15 @@ from passexplorer.running.opening import reader_of
 from passexplorer.running.run import trace_of
 from passexplorer.support import files
 from passexplorer.support.arguments import Joined, Once
-from passexplorer.toolchains.table import is_command
+from passexplorer.toolchains.table import build_for, is_command
 from passexplorer.viewer.page import PAGE, write_page
 
 _COURSE_FOLDER = Path("passexplorer-course")
 _STUDENTS_FOLDER = Path("passexplorer-students")
 # JupyterLab's simple interface. The default workspace would bring back the user's open side bars.
 _FULL_WIDTH_INTERFACE = "doc/workspaces/passexplorer"
+# The exit status of `diagnose` for a program that fails. An error has 1, and a wrong option 2.
+_PROGRAM_FAILS = 3
 _RECORDING_HELP = (
     "In place of FILE, end with -- and a command for clang, rustc, cargo, opt or llc; or with "
     "-- compile_commands.json FILE."
@@ -41,6 +44,9 @@ _OPTION_FOR_ARGUMENT = {
     r"limits=px\.Limits\(\.\.\.\)": "--time-limit or --memory-limit",
     r'target=px\.Target\(triple="(\w+)"\)': r"--target=\1",
     r"""\b(args|flags)=\[['"](.*?)['"]\]""": r"--\1=\2",
+    r"call \.report\(path\)": "add --report=OUT.ll",
+    r'\brun="(.*?)"': r"--run='\1'",
+    r", which \.step\.diff\(\) has": "",
     r"codegen=True": "--codegen",
     r"(, or u|\. U)se trace\.save": "",
 }
@@ -191,6 +197,21 @@ def _run_report(options: argparse.Namespace) -> None:
         raise failure
 
 
+def _run_diagnose(options: argparse.Namespace) -> None:
+    """Runs `passexplorer diagnose`: prints why a program fails, and exits with 3 if it does."""
+    limits = px.Limits() if options.time_limit is None else px.Limits(seconds=options.time_limit)
+    build = build_for(options.recorded, Path.cwd(), options.link, options.target, limits)
+    diagnosis = diagnose(build, options.test, limits, run=options.run)
+    print(_with_option_names(diagnosis), flush=True)
+    if options.report and diagnosis.blame == "compiler":
+        diagnosis.report(options.report)
+        print(f"\nWrote {files.printable(options.report)}.")
+    elif options.report:
+        print("\nThe compiler has not been shown to be wrong, so no report was written.")
+    if diagnosis.fails:
+        sys.exit(_PROGRAM_FAILS)
+
+
 def _run_passes(options: argparse.Namespace) -> None:
     """Runs `passexplorer passes`: prints the passes that match the search words."""
     table = search(px.passes(), " ".join(options.word))
@@ -206,8 +227,22 @@ def _run_doctor(_: argparse.Namespace) -> None:
         raise px.Error("A part that passexplorer needs is broken: see the list above.")
 
 
+def _add_diagnose_options(parser: argparse.ArgumentParser) -> None:
+    """Adds the options of `passexplorer diagnose`."""
+    parser.set_defaults(file=None)
+    for option, metavar, help_text in (
+        ("--test", "COMMAND", "with {} for the program, which works if this exits with 0"),
+        ("--run", "COMMAND", "how to start the program if there is no test, as in '{} input.txt'"),
+        ("--target", "NAME", "which program, if the build has several"),
+        ("--link", "COMMAND", "the command that links it, if the build does not say"),
+        ("--report", "OUT.ll", "if the compiler is at fault, write a reduced report here"),
+    ):
+        parser.add_argument(option, action=Once, metavar=metavar, help=help_text)
+    parser.add_argument("--time-limit", action=Once, type=float, metavar="SECONDS")
+
+
 def _parser() -> argparse.ArgumentParser:
-    """Returns the parser for the command line and its four subcommands."""
+    """Returns the parser for the command line and its subcommands."""
     parser = argparse.ArgumentParser("passexplorer", description="Watch LLVM's passes at work.")
     commands = parser.add_subparsers(dest="command", required=True)
     lab = commands.add_parser(
@@ -258,6 +293,17 @@ def _parser() -> argparse.ArgumentParser:
     report.add_argument("--codegen", action="store_true", help="go on through the back end")
     report.add_argument("--time-limit", action=Once, type=float, metavar="SECONDS")
     report.add_argument("--memory-limit", action=Once, type=float, metavar="MB")
+    _add_diagnose_options(
+        commands.add_parser(
+            "diagnose",
+            help="find why a program fails when it is optimised",
+            description="Builds the program in a scratch folder, and runs it many times. With no "
+            "test, it must end as its -O0 build does, and print the same. The exit status is 0 if "
+            f"it does not fail, and {_PROGRAM_FAILS} if it does.",
+            epilog="End with -- and a compiler's command that links the program, a cargo command, "
+            "or a build folder.",
+        )
+    )
     passes = commands.add_parser("passes", help="list the passes, or search them")
     passes.add_argument("word", nargs="*", metavar="WORD")
     commands.add_parser("doctor", help="try each part, and say how to mend what is missing")
@@ -275,7 +321,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = _parser()
     words = list(sys.argv[1:] if arguments is None else arguments)
     separator = words.index("--") if "--" in words and words[0] != "passes" else len(words)
-    if len(words) == separator + 2 and not _is_to_be_recorded(words[-1]):
+    takes_file = words[:1] != ["diagnose"]
+    if takes_file and len(words) == separator + 2 and not _is_to_be_recorded(words[-1]):
         separator = len(words)
     options, unrecognized = parser.parse_known_args(words[:separator])
     command = words[separator + 1 :]
@@ -288,11 +335,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
         parser.error("--students copies the course, so it takes no FILE or command")
     if options.command == "report" and not (options.file or options.recorded):
         parser.error("report needs a FILE, or -- and a command")
+    if options.command == "diagnose" and not options.recorded:
+        parser.error("diagnose needs -- and the command that builds the program")
     try:
         if options.command == "lab":
             _run_lab(options, unrecognized)
         else:
-            handlers = {"report": _run_report, "passes": _run_passes, "doctor": _run_doctor}
+            handlers = {
+                "report": _run_report,
+                "diagnose": _run_diagnose,
+                "passes": _run_passes,
+                "doctor": _run_doctor,
+            }
             handlers[options.command](options)
     except BrokenPipeError:
         os._exit(0)

@@ -224,7 +224,7 @@ class _Case:
         function = in_words(verdict.function) if verdict.function else "the code"
         return self._conclude(
             f"{step.name} miscompiles {function}.",
-            f"{verdict.reason}{rewrite} For a reduced report, call .report(path).",
+            f"{verdict.reason}{rewrite}",
             blame="compiler",
             verdict=verdict,
             culprits=tuple(culprits),

@@ -150,17 +150,16 @@ class Diagnosis:
         return reports.reduced_report(self.trace, self.step, self.compiler, path)
 
     def _shown(self) -> display.ShownDiagnosis:
-        fault = self.fault
-        rows = [("Symptom", self.symptom and f"The real build {self.symptom}.")]
-        rows += [("Step", culprit.description) for culprit in self.culprits]
-        if fault:
-            rows += [("Report", fault.report), ("Rule", fault.rule), ("Assumed", fault.assumption)]
-            rows.append(("Hidden by", fault.flag or ""))
+        """Return the parts that are shown."""
+        rows = [("Step", culprit.description) for culprit in self.culprits if culprit.description]
+        rows += display.facts_of(self.symptom, self.fault)
+        if self.blame == "compiler":
+            rows.append(("Report", "For a reduced one, call .report(path)."))
         return display.ShownDiagnosis(
-            self.blame if self.fails else "",
+            self.blame,
             self.headline,
             self.explanation,
-            [row for row in rows if row[1]],
+            rows,
             self.location,
             self.source_lines,
             self.step,

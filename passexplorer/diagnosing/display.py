@@ -5,7 +5,7 @@ import textwrap
 from pathlib import PurePath
 from typing import NamedTuple
 
-from passexplorer.diagnosing.casebook import Casebook, OtherFinding
+from passexplorer.diagnosing.casebook import Casebook, OtherFinding, ProgramFault
 from passexplorer.diffs.diff import changes_between
 from passexplorer.ir.locations import Location
 from passexplorer.probes.validation import display as verdict_display
@@ -19,17 +19,11 @@ _LABEL_WIDTH = 11
 _MOST_DIFF_LINES = 40
 _MOST_FINDINGS = 10
 _FAULTY_LINE = "#ffd8d3"
-BLAME_TITLES = {
-    "program": "The program is at fault",
-    "compiler": "The compiler is at fault",
-    "unknown": "Whose fault it is, is not known",
-}
 
 
 class ShownDiagnosis(NamedTuple):
     """The parts of a diagnosis that are shown."""
 
-    # A key of BLAME_TITLES, or "" for a program that works.
     blame: str
     headline: str
     explanation: str
@@ -40,6 +34,20 @@ class ShownDiagnosis(NamedTuple):
     step: Step | None
     casebook: Casebook
     builds: int
+
+
+def blame_in_words(blame: str) -> str:
+    """Return the sentence that goes before a headline, and a space; "" if nobody is blamed."""
+    return "" if blame == "unknown" else f"The {blame} is at fault. "
+
+
+def facts_of(symptom: str, fault: ProgramFault | None) -> list[tuple[str, str]]:
+    """Return what the real build does, and all that is known of a fault, each with its label."""
+    facts = [("Symptom", symptom and f"The real build {symptom}.")]
+    if fault:
+        facts += [("Report", fault.report), ("Rule", fault.rule), ("Assumed", fault.assumption)]
+        facts.append(("Hidden by", fault.flag or ""))
+    return [(label, text) for label, text in facts if text]
 
 
 def finding_in_words(finding: OtherFinding) -> str:
@@ -57,7 +65,7 @@ def _other_findings(casebook: Casebook) -> list[str]:
     return lines
 
 
-def _checks_by_result(casebook: Casebook) -> list[str]:
+def checks_by_result(casebook: Casebook) -> list[str]:
     """Return a line for each distinct result, with the checks that had it."""
     checks: dict[str, list[str]] = {}
     for check, result in casebook.checks:
@@ -101,7 +109,7 @@ def _text_diff(step: Step) -> str:
 
 def as_text(shown: ShownDiagnosis) -> str:
     """Return a diagnosis as plain text."""
-    title = f"{BLAME_TITLES[shown.blame]}. " if shown.blame in ("program", "compiler") else ""
+    title = blame_in_words(shown.blame)
     source = [f"{'>' if is_faulty else ' '}{text}" for text, is_faulty in _numbered_source(shown)]
     rows = [
         _wrapped(text, label.ljust(_LABEL_WIDTH), " " * _LABEL_WIDTH) for label, text in shown.rows
@@ -114,7 +122,7 @@ def as_text(shown: ShownDiagnosis) -> str:
         _text_list("Seen", casebook.evidence),
         _text_list("Notes", casebook.notes),
         _text_list("Other reports, which are not named as the cause", _other_findings(casebook)),
-        _text_list(f"Tried, in {counted(shown.builds, 'build')}", _checks_by_result(casebook)),
+        _text_list(f"Tried, in {counted(shown.builds, 'build')}", checks_by_result(casebook)),
         _text_diff(shown.step) if shown.step and shown.step.changed else "",
     ]
     return "\n\n".join(filter(None, parts))
@@ -143,7 +151,7 @@ def _folded(title: str, contents: str, *, is_open: bool = False) -> str:
 
 def as_html(shown: ShownDiagnosis, verdict: Verdict | None) -> str:
     """Return a diagnosis as a cell's output. `verdict` is that of a step which is wrong."""
-    title = f"{BLAME_TITLES[shown.blame]}. " if shown.blame in ("program", "compiler") else ""
+    title = blame_in_words(shown.blame)
     parts = [
         f'<div style="margin:2px 0 6px"><b>{title}{_with_code(shown.headline)}</b> '
         f"{_with_code(shown.explanation)}</div>"
@@ -166,7 +174,7 @@ def as_html(shown: ShownDiagnosis, verdict: Verdict | None) -> str:
         parts.append(
             _folded(f"{count}, not named as the cause", _html_list(findings), is_open=not title)
         )
-    if checks := _checks_by_result(casebook):
+    if checks := checks_by_result(casebook):
         heading = f"What was tried, in {counted(shown.builds, 'build')}"
         parts.append(_folded(heading, _html_list(checks), is_open=not title))
     if verdict and verdict.before and verdict.after:

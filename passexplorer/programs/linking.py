@@ -14,10 +14,11 @@ from passexplorer.programs.program import (
     without_kernel,
 )
 
-_IN_ONE_MODULE = (
+IN_ONE_MODULE = (
     "These files were linked into one module before any pass, so a pass can inline and optimise "
     "across them. A build without -flto compiles each file alone and cannot, so its code, and a "
-    "fault that shows here, may differ. For one file as your build compiles it, use px.record."
+    "fault that shows here, may differ. For one file as your build compiles it, use px.record. "
+    "To find why the real program fails, use px.project(command).diagnose()."
 )
 
 
@@ -34,6 +35,11 @@ def bitcode_of(data: bytes, name: str, limits: Limits) -> bytes:
         what = "GCC's form for LTO, which LLVM cannot read" if is_from_gcc else "no bitcode"
         raise InputError(f"{name} holds {what}. Compile it with clang -flto, or load its source.")
     return bitcode
+
+
+def is_merged(program: Program) -> bool:
+    """Whether a program, or one that it was made from, is several files linked into one."""
+    return IN_ONE_MODULE in program.origin.notes or any(map(is_merged, program.origin.parents))
 
 
 def link_programs(parts: Sequence[Program], limits: Limits) -> Program:
@@ -53,7 +59,7 @@ def link_programs(parts: Sequence[Program], limits: Limits) -> Program:
         bitcode = outcome.value("Linking")
     except BadInputError as problem:
         raise InputError(f"{problem}:\n{printed}") from None
-    notes = [_IN_ONE_MODULE, *(note for part in parts for note in part.origin.notes)]
+    notes = [IN_ONE_MODULE, *(note for part in parts for note in part.origin.notes)]
     if printed:
         notes.append(f"The linker says: {printed}")
     call = f"px.load([{', '.join(map(expression_for, parts))}])"

@@ -12,7 +12,10 @@ from passexplorer.queries.suggestions import why_not_suggest
 from passexplorer.runners.runner import Need, RecordedRun
 from passexplorer.trace.trace import Trace
 from passexplorer.widgets.change_table import change_tables
+from passexplorer.widgets.diagnose_answer import diagnose_program
+from passexplorer.widgets.diagnosed_builds import why_not_built, why_project_not_built
 from passexplorer.widgets.measure_answer import Measured, measure_call
+from passexplorer.widgets.open_project import OpenProject
 from passexplorer.widgets.pass_trials import try_every_pass
 from passexplorer.widgets.reduction_answers import fewest_passes, smallest_program
 from passexplorer.widgets.replies import Replies, Reply
@@ -20,6 +23,8 @@ from passexplorer.widgets.sought_text import CodeForm, SoughtText
 from passexplorer.widgets.sweep_answer import sweep_knob
 from passexplorer.widgets.text_answers import find_the_step
 from passexplorer.widgets.validation_answer import validate_steps
+
+_NO_RUN = "There is no run to ask about."
 
 
 class QuestionInput(NamedTuple):
@@ -50,6 +55,8 @@ class Asking(NamedTuple):
     viewed_function: str | None
     # Gives the complete answer to another question about the same run, by its title.
     answer_to: Callable[[str], Reply]
+    # The Explorer's project, unless the run is of a program from elsewhere.
+    project: OpenProject | None
 
     @property
     def sought_text(self) -> SoughtText:
@@ -70,6 +77,14 @@ class AskQuestion(NamedTuple):
     why_not: Callable[[RecordedRun], str] = lambda _: ""
     # Whether the answer depends on the chosen function. If not, it is about the whole module.
     takes_function: bool = True
+    # For a question about a whole project: what `why_not` is for a run. It needs no file open.
+    why_not_of_project: Callable[[OpenProject], str] | None = None
+
+    def why_off(self, trace: Trace | None, project: OpenProject | None) -> str:
+        """Return why it cannot be asked about a run, or about its project; "" if it can."""
+        if project and self.why_not_of_project:
+            return self.why_not_of_project(project)
+        return _NO_RUN if trace is None else self.why_not(trace.recording)
 
 
 _TEXT = QuestionInput("text", "Text", placeholder="as in <4 x or @memcpy")
@@ -95,6 +110,12 @@ _MEASURE_INPUTS = (
     QuestionInput("measured", "Compare", _MEASURED, Measured.COMPARISON),
     QuestionInput("must_agree", "Results", {"must agree": True, "may differ": False}, True),
     QuestionInput("budget", "Seconds", placeholder="at most 3 for each run"),
+)
+_DIAGNOSE_INPUTS = (
+    QuestionInput("command", "Run", placeholder="{} alone, or as in {} input.txt"),
+    QuestionInput(
+        "is_test", "It works if", {"it does as at -O0": False, "it exits with 0": True}, False
+    ),
 )
 SMALLEST_IR = "Smallest IR"
 MEASURE = "Measure"
@@ -150,6 +171,16 @@ QUESTIONS = (
         ),
         _MEASURE_INPUTS,
         takes_function=False,
+    ),
+    AskQuestion(
+        "Diagnose",
+        "Why does the program fail when it is optimised? This runs it many times.",
+        "Build and run it",
+        lambda asking: diagnose_program(asking.trace, asking.inputs, asking.project),
+        _DIAGNOSE_INPUTS,
+        why_not_built,
+        takes_function=False,
+        why_not_of_project=why_project_not_built,
     ),
     AskQuestion(
         "Try every pass",

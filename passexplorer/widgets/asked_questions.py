@@ -36,6 +36,14 @@ class _TriedRun(NamedTuple):
     row_key: str | None
 
 
+class _AwaitedRun(NamedTuple):
+    """A change that was tried, and whose run is yet to be shown."""
+
+    choices: object
+    row_key: str | None
+    then: SelectStep | None
+
+
 class AskedQuestion:
     """A question that was asked about one run. Its answer also holds for those that it leads to."""
 
@@ -52,8 +60,7 @@ class AskedQuestion:
         self.answer = BackgroundAnswer(session, on_change)
         self.has_acted = False
         self.tried_runs: list[_TriedRun] = []
-        # What each change that was tried has chosen, and its row's key, until its run is shown.
-        self._awaited: list[tuple[object, str | None]] = []
+        self._awaited: list[_AwaitedRun] = []
 
     def hold_wherever(self, other: "AskedQuestion") -> None:
         """Have the answer hold for each run that another's, about the same run, has led to."""
@@ -70,7 +77,7 @@ class AskedQuestion:
             return False
         if view.result.error or view.state.command:
             return True
-        return all(choices != _choices_in(view.state) for choices, _ in self._awaited)
+        return all(awaited.choices != _choices_in(view.state) for awaited in self._awaited)
 
     @property
     def answered_run(self) -> _AnsweredRun | None:
@@ -92,15 +99,22 @@ class AskedQuestion:
         """Whether the run that was asked about is shown, and not one that a row has made of it."""
         return self.answered_run is not None and self.run.is_same_as(self._session.view.shown)
 
-    def follow_run(self) -> None:
-        """Have the answer hold for the shown run, if that is the run of a change that was tried."""
+    def follow_run(self) -> SelectStep | None:
+        """Have the answer hold for the shown run, if that is the run of a change that was tried.
+
+        Returns what that change wants to be selected in it, if anything.
+        """
         shown = self._session.view.shown
         if shown is None:
-            return
-        for choices, row_key in self._awaited.copy():
-            if choices == _choices_in(shown.state):
-                self.tried_runs.append(_TriedRun(shown.state.inputs, shown.outline, row_key))
-                self._awaited.remove((choices, row_key))
+            return None
+        selection = None
+        for awaited in self._awaited.copy():
+            if awaited.choices == _choices_in(shown.state):
+                tried = _TriedRun(shown.state.inputs, shown.outline, awaited.row_key)
+                self.tried_runs.append(tried)
+                self._awaited.remove(awaited)
+                selection = awaited.then
+        return selection
 
     def try_change(self, change: TryChange, row_key: str | None) -> None:
         """Run a change. It is made to the run that was asked about, whatever was tried since."""
@@ -108,7 +122,7 @@ class AskedQuestion:
         def changed_state(present: State) -> State:
             run = ShownRun(self.run.trace, self.run.state.replace(selection=present.selection))
             state = change.change(run, self._session.versions)
-            self._awaited.append((_choices_in(state), row_key))
+            self._awaited.append(_AwaitedRun(_choices_in(state), row_key, change.then))
             return state
 
         self._session.run(changed_state)
@@ -211,23 +225,33 @@ class AskedQuestions:
             return
         view = self._session.view
         is_in_use = key == answered.row_key and not (view.is_behind or view.result.is_running)
+        action = rows.actions[key]
         if not is_in_use:
-            self._act(asked, rows.actions[key], key)
+            self._act(asked, action, key)
+        elif isinstance(action, TryChange) and action.then:
+            self._select(action.then)
+
+    def _select(self, selection: SelectStep) -> None:
+        """Select a step of the shown run, and any line."""
+        viewer = self._viewer
+        assert viewer.trace is not None
+        run, step = viewer.trace.recording, selection.step
+        number = step if isinstance(step, int) else step(run)
+        if number is None:
+            return
+        viewer.reveal(number)
+        if selection.place:
+            viewer.go_to(viewer.trace[number].function, number, selection.place(run), "")
+        elif selection.view:
+            viewer.open_view(selection.view)
 
     def _act(self, asked: AskedQuestion, action: RowAction, key: str | None) -> None:
         """Select a step, or try a change."""
-        viewer = self._viewer
         if isinstance(action, SelectStep):
-            assert viewer.trace is not None
-            step = action.step
-            number = step if isinstance(step, int) else step(viewer.trace.recording)
-            if number is not None:
-                viewer.reveal(number)
-                if action.view:
-                    viewer.open_view(action.view)
+            self._select(action)
             return
         if action.selects_step:
-            viewer.show_selected_step()
+            self._viewer.show_selected_step()
         asked.try_change(action, key)
 
     def _follow_answer(self, title: str) -> None:
@@ -247,7 +271,8 @@ class AskedQuestions:
 
     def _follow_run(self, _: object) -> None:
         for asked in self.by_title.values():
-            asked.follow_run()
+            if selection := asked.follow_run():
+                self._select(selection)
         self._draw_if_asked()
 
     def _draw_if_asked(self) -> None:

@@ -13,6 +13,7 @@ from passexplorer.widgets.asked_questions import AskedQuestions
 from passexplorer.widgets.background_answer import PanelQuestion
 from passexplorer.widgets.catalogue import Catalogue
 from passexplorer.widgets.measure_answer import Measured
+from passexplorer.widgets.open_project import OpenProject
 from passexplorer.widgets.question_forms import QuestionForm
 from passexplorer.widgets.replies import Replies, Reply
 from passexplorer.widgets.session import Session
@@ -48,7 +49,11 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
         self._set_open(QUESTIONS[0].title, is_open=True)
         controls.on_input(self._function_menu, session.input_handler(self._choose_function))
         viewer.observe(lambda _: self._show_function(), ["trace", "function"])
-        session.watch(lambda view: view.trace, self._show_availability)
+        # A question about the project that was asked while no file was open.
+        self._waiting_title = ""
+        session.watch(lambda view: view.trace, self._follow_trace)
+        if session.project:
+            session.project.watch_place(lambda _: self._show_availability())
 
     def _set_open(self, title: str, is_open: bool) -> None:
         """Open one question, which folds the others; or fold it."""
@@ -58,9 +63,24 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
             self.forms[title].fill_empty_boxes_from(self._last_opened)
             self._last_opened = self.forms[title]
 
-    def _show_availability(self, trace: Trace | None) -> None:
+    @property
+    def _project(self) -> OpenProject | None:
+        """The Explorer's project, unless a program from elsewhere is on screen."""
+        project = self._session.project
+        if project and (project.is_overview_shown or project.open_file_name):
+            return project
+        return None
+
+    def _show_availability(self) -> None:
         for form in self.forms.values():
-            form.show_availability(trace)
+            form.show_availability(form.question.why_off(self._session.view.trace, self._project))
+
+    def _follow_trace(self, trace: Trace | None) -> None:
+        """Show which questions can be asked, and ask one that has waited for a file to open."""
+        self._show_availability()
+        if trace is not None and self._waiting_title:
+            title, self._waiting_title = self._waiting_title, ""
+            self.ask(title)
 
     def _show_function(self) -> None:
         """List the functions of the viewer's run in the menu, and choose the one that it has."""
@@ -91,7 +111,8 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
 
         def answer(trace: Trace) -> Reply | Replies:
             """Answer about a trace, which is a later one when the question is asked again."""
-            if reason := question.why_not(trace.recording):
+            project = self._project
+            if reason := question.why_off(trace, project):
                 raise InputError(reason)
             is_there = viewed_function in trace.recording.cached(Functions).owned
             function = viewed_function if is_there else None
@@ -103,6 +124,7 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
                 baseline=self._session.view.baseline,
                 viewed_function=function,
                 answer_to=functools.partial(self._complete_answer, trace),
+                project=project,
             )
             return question.answer(asking)
 
@@ -119,6 +141,14 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
     def ask(self, title: str) -> None:
         """Ask a question, with its inputs and the chosen function as they are now."""
         with self._session.drawing():
+            project = self._project if self.forms[title].question.why_not_of_project else None
+            if project and self._session.view.shown is None:
+                # Answers are shown in the viewer, which needs a run.
+                self._waiting_title = title
+                project.open_file(project.current.build.linked_units[0].name)
+                return
+            if project:
+                project.leave_overview()
             following = self.forms[title].values.get("measured", "")
             self.answers.ask(title, self._question_as_filled_in(title), following)
 

@@ -4,12 +4,9 @@ import html
 from collections.abc import Callable
 from typing import Any
 
-from passexplorer.trace.trace import Trace
 from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
 from passexplorer.widgets.ask_questions import AskQuestion, QuestionInput
-
-_NO_RUN = "There is no run to ask about."
 
 
 def _make_control(description: QuestionInput) -> Any:
@@ -79,9 +76,8 @@ class QuestionForm(w.VBox):  # type: ignore[misc]
             if self.inputs[name].value == "":
                 self.inputs[name].value = other.inputs[name].value
 
-    def show_availability(self, trace: Trace | None) -> None:
-        """Grey the button, and say why, if the question cannot be asked about a trace."""
-        reason = _NO_RUN if trace is None else self.question.why_not(trace.recording)
+    def show_availability(self, reason: str) -> None:
+        """Grey the button, and say why, if there is a reason that the question cannot be asked."""
         self.button.disabled = bool(reason)
         self.button.tooltip = reason or self.question.help
         self.why_off.value = html.escape(reason)

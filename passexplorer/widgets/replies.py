@@ -20,6 +20,8 @@ class SelectStep(NamedTuple):
     tooltip: str = "Go to this step"
     # A view to show the step in, by its name in static/pane.js.
     view: str = ""
+    # Given the run: a line to select in the Source view, as in viewer/protocol.py; or 0.
+    place: Callable[[RecordedRun], int] | None = None
 
 
 class TryChange(NamedTuple):
@@ -33,6 +35,8 @@ class TryChange(NamedTuple):
     # Given the state that was asked about and another, whether that other has just this change.
     # Without it, a row counts as in use only in the run that a click on it led to.
     is_in_use: Callable[[State, State], bool] | None = None
+    # What to select once the changed run is shown.
+    then: SelectStep | None = None
 
 
 RowAction = SelectStep | TryChange

@@ -29,6 +29,7 @@ from passexplorer.probes.calls.call_arguments import (
     plain_value,
 )
 from passexplorer.probes.calls.callable_code import code_to_call, input_program
+from passexplorer.probes.calls.merged_files import marked_if_merged
 from passexplorer.probes.calls.signatures import Signature, has_same_parameters, signature_of
 from passexplorer.probes.marks import marked_table
 from passexplorer.programs import types_of_programs
@@ -267,4 +268,4 @@ def evaluate(
     results = pd.Series([row[1] for row in rows], dtype=object)
     table["result"] = results if problems else results.infer_objects()
     table = table.set_axis(pd.Index(numbers, dtype="int64", name="step"))
-    return marked_table(table, run, list(omissions))
+    return marked_if_merged(marked_table(table, run, list(omissions)), run)
