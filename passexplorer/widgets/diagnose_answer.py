@@ -1,4 +1,4 @@
-"""The answer to *Diagnose*: whose fault a failure is, with rows that go to its step and its line."""
+"""The answer to *Diagnose*: whose fault a failure is, and the way to its step and its line."""
 
 import functools
 from collections.abc import Mapping
@@ -49,7 +49,7 @@ def _step_in(culprit: Culprit, run: RecordedRun) -> int | None:
 
 
 def _place_in(diagnosis: Diagnosis, run: RecordedRun) -> int:
-    """Return the fault's line in a run's source, or else the nearest that has to do with it; or 0."""
+    """Return the fault's line in a run's source, or the nearest that has to do with it; or 0."""
     if diagnosis.fault is None:
         return 0
     files = files_in(run.history.metadata(1).all())
