@@ -1,12 +1,15 @@
-assert (trace.initial.call("main"), trace.final.call("main")) == (1, 0)
-assert (culprit.name, culprit.function) == ("early-cse", "wraps")
-assert culprit.number < 10
-assert results.query("result == 0").index[0] == culprit.number
+assert (found.step.name, found.function, found.blame) == ("early-cse", "wraps", "program")
+assert found.step.number < 15 < 200 < len(found.trace)
 assert history.query("event == 'replaced'")["text"].item() == "i1 false"
-assert least == ["early-cse"]
-assert "add nsw" in culprit.before.text("wraps")
-assert px.run(wrapping, "default<O2>").final.call("main") == 1
+assert "add nsw" in found.step.before.text("wraps")
+assert verdict.result == "proved"
+assert (found.flag, wrapping.fails) == ("-fwrapv", False)
+assert (dangling.step.name, dangling.function) == ("stack-coloring", "pick")
+assert "`buffer` is used after its scope" in dangling.cause
+assert len(times) == 3
+assert (times["low"] <= times["ratio"]).all()
+assert (times["ratio"] <= times["high"]).all()
+assert (culprit.name, culprit.function) == ("early-cse", "wraps")
 without = px.run(program, skip=[culprit.number])
 heir = px.bisect(without, is_wrong)
 assert ["icmp" in ir.text("wraps") for ir in (heir.before, heir.after)] == [True, False]
-assert (trace[heir.number].name, trace[heir.number].changed) == (heir.name, True)
