@@ -32,8 +32,15 @@ def needed_among(items: Sequence[_Item], is_enough: Callable[[list[_Item]], bool
 
 
 def _next_limit(good: int, bad: int, unbuildable: set[int]) -> int | None:
-    """Return the middle of the longest run of limits that is worth trying, or None."""
+    """Return the limit to try next, or None if all that are left are taken to be unbuildable."""
     known = sorted(limit for limit in unbuildable if good < limit < bad)
+    if len(known) < _MOST_UNBUILDABLE_TRIES:
+        # Such limits usually come in short runs, so one just past the middle will do.
+        middle = (good + bad) // 2
+        near_middle = range(middle, middle + (bad - good) // 4, _LONGEST_RUN_TAKEN_AS_UNBUILDABLE)
+        for limit in near_middle:
+            if all(abs(limit - other) >= _LONGEST_RUN_TAKEN_AS_UNBUILDABLE for other in known):
+                return limit
     runs = list(itertools.pairwise([good, *known, bad]))
     inner_runs = []
     if len(known) < _MOST_UNBUILDABLE_TRIES:

@@ -119,7 +119,7 @@ def test_a_variable_that_dangles_into_another_file(tmp_path):
     # Nothing calls pick itself once it has been inlined.
     assert (diagnosis.step.name, diagnosis.function) == ("stack-coloring", "main")
     assert "By that step, pick has been inlined into main." in diagnosis.evidence
-    assert diagnosis.location == px.Location(str(tmp_path / "util.c"), 3, 35, "first", None)
+    assert diagnosis.location == px.ir.Location(str(tmp_path / "util.c"), 3, 35, "first", None)
 
 
 def test_a_failure_of_merged_files_is_said_not_to_be_the_real_builds(tmp_path):

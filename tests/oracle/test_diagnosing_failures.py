@@ -25,10 +25,13 @@ OTHER_FAULTS = {
     "temporary": (
         "clang++",
         """#include <cstdio>
-#include <algorithm>
-int main(int count, char **) {
-  const int &larger = std::max(count + 40, 2);
-  std::printf("%d\\n", larger); // fault
+struct Box { long values[4]; };
+const Box &same(const Box &box) { return box; }
+const Box &(*volatile keep)(const Box &) = same;
+int main() {
+  const Box &first = keep(Box{{41}});
+  keep(Box{{2}});
+  std::printf("%ld\\n", first.values[0]); // fault
 }
 """,
         "A temporary is used after its scope",
@@ -100,7 +103,7 @@ int main(int count, char **words) { printf("%g\\n", rounded(count * 2.75)); }
 }
 
 
-@pytest.mark.parametrize("name", map(in_matrix, OTHER_FAULTS))
+@pytest.mark.parametrize("name", [*map(in_matrix, OTHER_FAULTS)])
 def test_faults_of_other_kinds(tmp_path, name):
     compiler, source, words = OTHER_FAULTS[name]
     file = "a.cpp" if "++" in compiler else "a.c"
