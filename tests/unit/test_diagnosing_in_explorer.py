@@ -51,4 +51,7 @@ def test_a_project_is_diagnosed_with_no_file_open_and_the_file_at_fault_opens(tm
     wait_until(lambda: user.answer_status, "the question to be asked")
     assert "Signed integer overflow, at fits.c:1" in user.wait_for_answer()
     wait_until(lambda: selected_step(user).function == "fits", "the step")
-    assert (selected_step(user).name, user.session.project.open_file_name) == ("early-cse", "fits.c")
+    assert (selected_step(user).name, user.session.project.open_file_name) == (
+        "early-cse",
+        "fits.c",
+    )
