@@ -20,6 +20,7 @@ from classroom import classroom
 from log_reading import reading_logs
 from measuring import measuring
 from oracles import EXAMPLES
+from projects import projects
 from timing import ROUNDS, ratio, report, seconds, spread
 from validation import validation
 
@@ -130,6 +131,7 @@ def _main(folder: Path) -> None:
     asking_why(folder)
     validation()
     measuring()
+    projects(folder)
     classroom()
 
 

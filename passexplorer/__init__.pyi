@@ -2,6 +2,7 @@ from . import ir as ir
 from .benchmarking.benchmark import benchmark as benchmark
 from .course.flow.solution import Solution as Solution
 from .course.flow.solver import dataflow as dataflow
+from .diagnosing.diagnosis import Diagnosis as Diagnosis
 from .diffs.diff import Diff as Diff
 from .engine.limits import Limits as Limits
 from .errors import Error as Error
@@ -22,10 +23,11 @@ from .programs.loading import from_source as from_source
 from .programs.loading import load as load
 from .programs.program import Program as Program
 from .projects.comparison import ProjectComparison as ProjectComparison
+from .projects.comparison import compare as compare
 from .projects.project import Project as Project
+from .projects.project import project as project
 from .queries.bisection import bisect as bisect
 from .queries.comparison import Comparison as Comparison
-from .queries.comparison import compare as compare
 from .queries.minimizing import minimize as minimize
 from .queries.reducing import reduce as reduce
 from .queries.suggestions import suggest as suggest

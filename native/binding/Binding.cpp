@@ -5,6 +5,7 @@
 #include "analysis/Immediates.h"
 #include "binding/Extraction.h"
 #include "binding/Modules.h"
+#include "binding/ObjectCode.h"
 #include "binding/Queries.h"
 #include "driver/Backend.h"
 #include "driver/CrashStack.h"
@@ -156,6 +157,8 @@ NB_MODULE(_native, M) {
         [](nb::bytes Object) { return toBytes(bitcodeIn(toString(Object))); });
   M.def("has_fast_detector", ChangeDetector::hasFastDetector);
   M.def("immediates", immediatesIn);
+  M.def("object_code",
+        [](nb::bytes Path) { return objectCode(toString(Path)); });
   M.def("registry", registry);
   M.def("demangle", [](const std::vector<std::string> &Names) {
     nb::list Plain;

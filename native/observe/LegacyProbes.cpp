@@ -1,12 +1,9 @@
 #include "observe/LegacyProbes.h"
 #include "driver/Failures.h"
 #include "driver/PrivateMembers.h"
+#include "observe/ProbePass.h"
 
-#include "llvm/Analysis/CallGraph.h"
-#include "llvm/Analysis/CallGraphSCCPass.h"
 #include "llvm/Analysis/IVUsers.h"
-#include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/LoopPass.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -17,90 +14,6 @@
 using namespace llvm;
 
 namespace px {
-namespace {
-
-/// What a probe calls, with the unit that it was run on.
-using ProbeCallback = std::function<void(Step)>;
-
-/// A pass that changes nothing, and reports each unit that it is run on.
-template <typename Kind> struct Probe : Kind {
-  static inline char ID;
-  ProbeCallback Callback;
-
-  explicit Probe(ProbeCallback Callback)
-      : Kind(ID), Callback(std::move(Callback)) {}
-  StringRef getPassName() const override { return "Probe"; }
-  void getAnalysisUsage(AnalysisUsage &Usage) const override {
-    Usage.setPreservesAll();
-  }
-
-  bool report(Scope Level, ArrayRef<Function *> Functions = {},
-              const Loop *L = nullptr) {
-    Step Unit;
-    Unit.Level = Level;
-    Unit.Loop = L;
-    Unit.Functions.append(Functions.begin(), Functions.end());
-    Callback(std::move(Unit));
-    return false;
-  }
-};
-
-struct ModuleProbe : Probe<ModulePass> {
-  using Probe::Probe;
-  bool runOnModule(Module &) override { return report(Scope::Module); }
-};
-
-struct FunctionProbe : Probe<FunctionPass> {
-  using Probe::Probe;
-  bool runOnFunction(Function &F) override {
-    return report(Scope::Function, &F);
-  }
-};
-
-struct LoopProbe : Probe<LoopPass> {
-  using Probe::Probe;
-  bool runOnLoop(Loop *L, LPPassManager &) override {
-    return report(Scope::Loop, L->getHeader()->getParent(), L);
-  }
-};
-
-/// Only the back ends of GPUs have a manager of SCCs.
-struct SCCProbe : Probe<CallGraphSCCPass> {
-  using Probe::Probe;
-  bool runOnSCC(CallGraphSCC &SCC) override {
-    SmallVector<Function *> Functions;
-    for (CallGraphNode *Node : SCC)
-      if (Function *F = Node->getFunction(); F && !F->isDeclaration())
-        Functions.push_back(F);
-    return !Functions.empty() && report(Scope::CGSCC, Functions);
-  }
-};
-
-/// Returns a new probe of the kind that Manager runs. Returns null for a
-/// manager of regions, whose passes together count as one step.
-Pass *probeFor(PMDataManager &Manager, ProbeCallback Callback) {
-  Pass *P = nullptr;
-  switch (Manager.getPassManagerType()) {
-  case PMT_ModulePassManager:
-    P = new ModuleProbe(Callback);
-    break;
-  case PMT_FunctionPassManager:
-    P = new FunctionProbe(Callback);
-    break;
-  case PMT_LoopPassManager:
-    P = new LoopProbe(Callback);
-    break;
-  case PMT_CallGraphPassManager:
-    P = new SCCProbe(Callback);
-    break;
-  default:
-    return nullptr;
-  }
-  P->setResolver(new AnalysisResolver(Manager));
-  return P;
-}
-
-} // namespace
 
 /// One of the back end's passes, between two probes.
 struct LegacyProbes::ProbedPass {
@@ -130,7 +43,7 @@ LegacyProbes::LegacyProbes(legacy::PassManager &Passes, MachineModuleInfo &MMI,
                            StepTracker &Steps, LLVMContext &Context,
                            bool CheckStages)
     : MMI(MMI), Steps(Steps), CheckStages(CheckStages) {
-  auto *Last = new ModuleProbe([this](Step) {
+  Pass *Last = moduleProbe([this](Step) {
     if (OnLast)
       OnLast();
   });

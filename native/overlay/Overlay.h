@@ -5,6 +5,7 @@
 //   PASSEXPLORER_OVERLAY     the folder
 //   PASSEXPLORER_WRITABLE_N  for N from 0, folders that are written for real
 //   PASSEXPLORER_LOOKUPS     a file that lists what the compiler looks up
+//   PASSEXPLORER_CPU_CLOCK   if it is set, a time trace is of CPU time
 //
 // The overlay is no protection: it only lets a command succeed that wants to
 // write elsewhere. passexplorer/engine/confinement.py stops a program that

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <ctime>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -153,3 +154,21 @@ REPLACE(int, renameat2, (int FromAt, Path From, int ToAt, Path To, int Flags),
 char *replace_getenv(const char *Name) __asm__("getenv")
     __attribute__((visibility("default")));
 char *replace_getenv(const char *Name) { return lookUpVariable(Name); }
+
+// LLVM's time trace reads std::chrono::steady_clock, and so charges a pass for
+// the time in which other programs had the core. With PASSEXPLORER_CPU_CLOCK
+// set, that clock gives the thread's CPU time.
+static clockid_t SteadyClock = CLOCK_MONOTONIC;
+
+__attribute__((constructor)) static void chooseSteadyClock() {
+  if (lookUpVariable("PASSEXPLORER_CPU_CLOCK"))
+    SteadyClock = CLOCK_THREAD_CPUTIME_ID;
+}
+
+long long steadyNow() __asm__("_ZNSt6chrono3_V212steady_clock3nowEv")
+    __attribute__((visibility("default")));
+long long steadyNow() {
+  timespec Now;
+  clock_gettime(SteadyClock, &Now);
+  return Now.tv_sec * 1'000'000'000LL + Now.tv_nsec;
+}

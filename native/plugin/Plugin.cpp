@@ -1,11 +1,12 @@
 // The pass plugin that clang, rustc and lld load. It links no LLVM, and uses
-// theirs. JobFile.h says what it is to do.
+// theirs. JobFile.h says what it is to do, unless that is Survey.h's work.
 #include "driver/Failures.h"
 #include "driver/SavedModule.h"
 #include "jobs/JobTable.h"
 #include "plugin/HostedCompilation.h"
 #include "plugin/JobFile.h"
 #include "plugin/LinkCompilation.h"
+#include "plugin/Survey.h"
 #include "record/Log.h"
 #include "record/PrintedText.h"
 
@@ -55,6 +56,8 @@ void afterLastPass(PassBuilder &Builder, void (*Callback)()) {
 
 /// Registers the job that Python asked for with the compiler or the linker.
 void attach(PassBuilder &Builder) {
+  if (isSurveying())
+    return survey(Builder);
   const JobFile &Job = JobFile::get();
   // Loading a program has no request, and ends before any compilation.
   if (Job.Name == "capture")
@@ -74,7 +77,7 @@ void attach(PassBuilder &Builder) {
 /// clang calls this in place of its own back end, unless it returns false.
 bool beforeBackend(Module &, TargetMachine &, CodeGenFileType,
                    raw_pwrite_stream &) {
-  if (JobFile::get().Link)
+  if (isSurveying() || JobFile::get().Link)
     return false;
   endOptimizer();
   return true;

@@ -7,7 +7,7 @@ import os
 import re
 import threading
 from collections.abc import Iterator
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -21,16 +21,13 @@ from passexplorer.store.received import as_sent
 from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Kind
 from passexplorer.support.files import printable
+from passexplorer.support.library_paths import is_library_file
 
 # A "place" is a source line as one integer: its file's number times this, plus the line number.
 # The input is file 0.
 LINES = 2**24
 MOST_BYTES = 8_000_000
 # Where systems, compilers and package managers keep their code.
-_LIBRARIES = re.compile(
-    r"^(/usr(/local)?)?/(include|lib)/|^/opt/homebrew/|^/rust(c|/deps)/|/include/c\+\+/|/lib/clang/"
-    r"|/(\.cargo/(registry|git)|\.rustup|rustlib|site-packages|sysroot|[^/]*\.sdk)/"
-)
 # With no debug information, a name is all that there is to go by.
 _LIBRARY_NAMES = re.compile(
     r"<?(&(mut )?)?(std|core|alloc|__gnu_cxx|__cxxabiv1)::|operator new\(|_mm\d*_"
@@ -79,13 +76,7 @@ class SourceFiles:
         """Whether a file is not a system's, a compiler's or a package's."""
         if self.locations.is_main(path):
             return True
-        plain = PurePath(os.path.normpath(path))
-        main = PurePath(os.path.normpath(self.locations.main_file))
-        if any(map(plain.is_relative_to, self._data.library_folders)):
-            return False
-        # If the main file is itself in a package, the files beside it count as the user's too.
-        is_beside = bool(_LIBRARIES.search(str(main))) and plain.is_relative_to(main.parent)
-        return is_beside or not _LIBRARIES.search(str(plain))
+        return not is_library_file(path, self.locations.main_file, self._data.library_folders)
 
     @property
     def all_frames(self) -> list[tuple[int, ...]]:

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from passexplorer.support.frames import frame
-
 # A row for each file, in the build's order. With link-time optimisation, one more is `LINK`'s.
 FILE_COLUMNS = {
     "file": str,
@@ -22,8 +20,9 @@ FILE_COLUMNS = {
     "error": str,
 }
 # A row for each function in each file, the largest first. One that was inlined everywhere has its
-# time, and 0 bytes. `copies` is the number of files whose code has this same inline function or
-# template instance. The linker keeps one of those, so only one of their rows is `is_first_copy`.
+# time, and 0 bytes. `copies` is the number of files that compile this same function, as they do an
+# inline one or a template's instance. Where the linker keeps only one of the copies, the rows of
+# the others are not `is_first_copy`. `location` is the "path:line" of its definition.
 FUNCTION_COLUMNS = {
     "file": str,
     "function": str,
@@ -34,6 +33,7 @@ FUNCTION_COLUMNS = {
     "spills": "Int64",
     "copies": "Int64",
     "is_first_copy": bool,
+    "location": str,
 }
 # A row for each pass and analysis, the slowest first. `stage` is "optimiser" or "back end".
 TIMING_COLUMNS = {
@@ -43,6 +43,17 @@ TIMING_COLUMNS = {
     "stage": str,
     "is_analysis": bool,
     "slowest_file": str,
+    "slowest_function": str,
+}
+# The same times, with a row for each pass in each file.
+FILE_TIMING_COLUMNS = {
+    "file": str,
+    "name": str,
+    "seconds": float,
+    "runs": "Int64",
+    "stage": str,
+    "is_analysis": bool,
+    "slowest_function": str,
 }
 # A row for each distinct remark, in the order of their rank. `location` is "path:line:column", and
 # `file` and `function` say where it ranks highest. `count` is how often the compiler made it.
@@ -58,6 +69,9 @@ REMARK_COLUMNS = {
     "hotness": "Int64",
     "count": "Int64",
     "is_own": bool,
+    "identifier": str,
+    "path": str,
+    "line": "Int64",
 }
 # What the `file` column calls the work that the linker did for no one file. It has no trace.
 LINK = "(link)"
@@ -65,23 +79,13 @@ LINK = "(link)"
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ProjectData:
-    """A project's title, its four tables, and what the user should know about them."""
+    """A project's title, its tables, and what the user should know about them."""
 
     title: str
     files: pd.DataFrame
     functions: pd.DataFrame
     timings: pd.DataFrame
     remarks: pd.DataFrame
+    file_timings: pd.DataFrame
     # Whole sentences: what was assumed or replaced, and why a column is empty.
     notes: tuple[str, ...] = ()
-
-    @classmethod
-    def empty(cls, title: str) -> "ProjectData":
-        """Return the data of a project with no rows."""
-        return cls(
-            title=title,
-            files=frame([], FILE_COLUMNS),
-            functions=frame([], FUNCTION_COLUMNS),
-            timings=frame([], TIMING_COLUMNS),
-            remarks=frame([], REMARK_COLUMNS),
-        )

@@ -1,0 +1,51 @@
+"""What the jobs of jobs.py are given, and what they return."""
+
+from typing import NamedTuple
+
+from passexplorer.engine.compiler_jobs import Process
+from passexplorer.projects.dependencies import Dependencies
+from passexplorer.projects.summary import FileSummary
+
+
+class Ownership(NamedTuple):
+    """What tells the user's own files from a library's, in one compile."""
+
+    main_file: str
+    # The folders in which the compiler was told to look for system headers.
+    library_folders: tuple[str, ...] = ()
+    # False if the file itself is of a package that the user's build tool downloaded.
+    is_own_unit: bool = True
+    # Whether a remark on a library's code goes to the user's line that it was inlined at. This is
+    # for Rust, in which even a `for` loop is the library's code.
+    follows_inlining: bool = False
+
+
+class CompileOrder(NamedTuple):
+    """A compile to measure, as `toolchains/surveys.py` has set it up."""
+
+    process: Process
+    language: str
+    ownership: Ownership
+    has_lto: bool
+    keeps_object: bool
+
+
+class LinkedUnit(NamedTuple):
+    """A unit whose bitcode goes into a link."""
+
+    # The name of its object's file, which no other unit's has.
+    object_name: str
+    ownership: Ownership
+    # The functions that its compile worked on.
+    symbols: frozenset[str]
+
+
+class JobResult(NamedTuple):
+    """What a compile or a link gave."""
+
+    # A compile's one summary is under "". So is that of a link's own work, beside its units'.
+    summaries: dict[str, FileSummary]
+    # None if the result is not to be used again.
+    dependencies: Dependencies | None = None
+    # The object, if a link is to be made of it.
+    object_bytes: bytes | None = None

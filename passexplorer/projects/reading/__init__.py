@@ -1,0 +1,1 @@
+"""Turns what a compiler wrote into a summary. It runs in a worker, so it has no pandas."""
