@@ -1,6 +1,7 @@
 """`px.project`: where do the time and the bytes of a whole build go?"""
 
 import os
+import threading
 import warnings
 from collections.abc import Sequence
 from concurrent.futures import Executor
@@ -25,6 +26,7 @@ from passexplorer.running.record import CommandLike
 from passexplorer.running.run import trace_of
 from passexplorer.store.project_data import LINK, ProjectData
 from passexplorer.support import files, markup
+from passexplorer.tasks.progress import TICK_SECONDS, progress, tick
 from passexplorer.toolchains.build import Build
 from passexplorer.toolchains.table import build_for
 from passexplorer.trace.trace import Trace
@@ -62,16 +64,18 @@ class Project:
         self._executor = executor
         self._measures_at_once = measures_at_once
         self._measurement = Measurement(build)
+        self._measuring_lock = threading.Lock()
         # This is None until the measuring has ended, or has been stopped.
         self._tables: Tables | None = None
         if measures_at_once:
             self._measure_until_interrupted()
 
     def __getstate__(self) -> dict[str, object]:
-        return {**vars(self), "_executor": None, "_tables": self._tables is not None}
+        left_out = {"_executor": None, "_measuring_lock": None}
+        return {**vars(self), **left_out, "_tables": self._tables is not None}
 
     def __setstate__(self, state: dict[str, object]) -> None:
-        vars(self).update(state)
+        vars(self).update(state, _measuring_lock=threading.Lock())
         self._tables = self._tables_so_far() if state["_tables"] else None
 
     def _tables_so_far(self) -> Tables:
@@ -83,11 +87,21 @@ class Project:
         `on_progress` is often told how many files are done, and how many there are. If this is
         interrupted, the tables have the files that are done.
         """
-        if self.is_complete:
-            return
+        # An Explorer measures in the background, while a cell may ask for a table.
+        with progress("Waiting for the project to be measured"):
+            while not self._measuring_lock.acquire(timeout=TICK_SECONDS):
+                tick()
+        try:
+            if not self.is_complete:
+                self._run_measurement(on_progress or (lambda *_: None))
+        finally:
+            self._measuring_lock.release()
+
+    def _run_measurement(self, on_progress: ProgressListener) -> None:
+        """Measure the files, and then make the tables those of what is done, however it ends."""
         self._tables = None
         try:
-            self._measurement.run(self.limits, self._executor, on_progress or (lambda *_: None))
+            self._measurement.run(self.limits, self._executor, on_progress)
         finally:
             self._tables = self._tables_so_far()
 
