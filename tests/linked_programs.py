@@ -92,14 +92,14 @@ def disassembly_of(program):
     return sorted(functions)
 
 
-def program_of(traces, folder, *options):
+def program_of(traces, folder, *link_command):
     """Assembles the traces' code, links that with no passes, and returns the program's path."""
     paths = []
     for number, trace in enumerate(traces):
         paths.append(folder / f"traced{number}.s")
         # A promoted name ends in a hash of its file's bitcode, which has names and lines here.
         paths[-1].write_text(_PROMOTED.sub(".llvm.0", trace.assembly))
-    output_of(*link_words(*options, *paths, "-o", folder / "traced"))
+    output_of(*link_command, *paths, "-o", folder / "traced")
     return folder / "traced"
 
 

@@ -101,7 +101,7 @@ def _find_hints(recorded: RecordedRun) -> list[Hint]:
         with contextlib.suppress(InputError, PipelineError, RunError):
             hints += fidelity.failing_command(run)
             hints += fidelity.idle_flags(run)
-            hints += links.failing_link(run)
+            hints = [*links.failing_link(run), *hints]
     return hints
 
 

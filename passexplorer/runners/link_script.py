@@ -58,7 +58,7 @@ class _LinkScript:
             start = f"printf %s {shlex.quote(compilation.source_text)} | "
             compilation = compilation.toolchain.reading_standard_input(compilation)
         output = self._objects[self._linked.unit_name]
-        words = (*compilation.words, *args, "-Qunused-arguments", "-c", "-o", output)
+        words = (*compilation.words, *args, "-c", "-o", output)
         process = Process((*words, compilation.source), compilation.folder, compilation.environment)
         return _line_of(process, start)
 
@@ -89,6 +89,10 @@ class _LinkScript:
         for option in options:
             words += ["-Xlinker", option]
         yield _line_of(process._replace(words=tuple(words)))
+        prebuilt = self._linked.prebuilt
+        if is_assembly and prebuilt and prebuilt.is_thin and self._linked.linker.llvm_major > 16:
+            # lld writes this beside the input.
+            yield f'mv {shlex.quote(str(Path(prebuilt.name).parent))}/linked.lto.*.s "$work"'
         if is_assembly:
             yield 'cat "$work"/linked*'
             return

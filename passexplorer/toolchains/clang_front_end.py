@@ -112,10 +112,7 @@ def _capture_without_plugin(
 
 def _notes_on(compilation: Compilation, plan: DriverPlan, cc1_words: list[str]) -> Iterator[str]:
     """Yield the driver's warnings, and a note if this is only one of the processes that it runs."""
-    for warning in _WARNING.findall(plan.messages):
-        # The driver was asked only about the compile, and the link uses the rest.
-        if not (compilation.link and "unused during compilation" in warning):
-            yield f"clang says: {warning}."
+    yield from (f"clang says: {warning}." for warning in _WARNING.findall(plan.messages))
     if "-fcuda-is-device" in cc1_words and len(plan.compiles) > 1:
         yield (
             f"This is the code for the device, {values_of(cc1_words, '-target-cpu')[0]}. "

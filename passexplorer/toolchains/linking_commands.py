@@ -25,6 +25,7 @@ from passexplorer.toolchains.toolchain import LinkChoice, Toolchain
 _FAT = "-ffat-lto-objects"
 _CHOOSES_THE_TARGET = re.compile(r"--target=.*|-target|-m(32|64|x32)")
 _BEARS_ON_THE_LINKER = f"{lld.CHOOSES_THE_LINKER}|-B.+"
+_FOR_BITCODE = ("-fno-discard-value-names", "-Wno-override-module", drivers.IGNORE_UNUSED_ARGUMENTS)
 _NOT_ELF = re.compile(r".*(apple|darwin|macos|windows|mingw|cygwin|uefi|wasm|aix|nvptx|spirv).*")
 _ONLY_ELF = (
     "The link of this command is not followed, since that can be done only on Linux, and for a "
@@ -112,7 +113,9 @@ def compilation_of_unit(
     args = tuple(word for word in compilation.args if word != _FAT)
     given = compilation.command and dataclasses.replace(compilation.command, args=args)
     names = tuple(choices) or tuple(linked.name for linked in build.linked_units)
-    compilation = compilation.replace(args=args, command=given)
+    # The link uses the options that the compile does not.
+    defaults = (*compilation.defaults, drivers.IGNORE_UNUSED_ARGUMENTS)
+    compilation = compilation.replace(defaults=defaults, args=args, command=given)
     return _with_link(compilation, build, unit, names, limits)
 
 
@@ -131,7 +134,7 @@ def _compilation_of_bitcode(
     compilation = Compilation(
         toolchain=Clang(),
         program=driver.program,
-        defaults=(*driver.defaults, "-fno-discard-value-names", "-Wno-override-module"),
+        defaults=(*driver.defaults, *_FOR_BITCODE),
         args=(*_target_options(link), "-x", "ir"),
         folder=link.folder,
         environment=link.environment,

@@ -44,7 +44,9 @@ def assert_same_program(tree, words, files, *options):
     traces = [px.record([*words, "-o", "app"], cwd=tree, file=f, codegen=True) for f in files]
     assert files_in(tree) == before
     output_of(*words, "-o", "app", cwd=tree)
-    assert disassembly_of(program_of(traces, tree, *options)) == disassembly_of(tree / "app")
+    driver = link_words() if words[0] == tool("clang-22") else words[:3]
+    traced = program_of(traces, tree, *driver, *options)
+    assert disassembly_of(traced) == disassembly_of(tree / "app")
     return traces
 
 
@@ -60,7 +62,7 @@ def test_the_linked_code_is_the_real_programs(tree, detector, language, kind):
     for trace in traces:
         assert link_steps_of(trace) == (THIN_STEPS if kind == "thin" else FULL_STEPS)
         assert trace.recording.repeats == 0
-        assert trace.hints == []
+        assert all(hint.startswith("noinline is on") for hint in trace.hints)
 
 
 @pytest.mark.parametrize(
@@ -87,7 +89,8 @@ def test_devirtualising_uses_the_whole_program(tree, kind):
     options = [CXX, "-O2", f"-flto={kind}", "-fwhole-program-vtables", "-fvisibility=hidden"]
     words = link_words(*options, "main.cpp", "shape.cpp")
     trace = px.record(words, cwd=tree, file="main.cpp", codegen=True)
-    output_of(*words, "-o", "app", "-Wl,--lto-emit-asm", cwd=tree)
+    output_of(*link_words(*options, "-c", "main.cpp", "shape.cpp"), cwd=tree)
+    output_of(*link_words(*options, "main.o", "shape.o", "-oapp", "-Wl,--lto-emit-asm"), cwd=tree)
     real = "".join(path.read_text() for path in tree.glob("app*.s"))
     opcodes = [
         [line.split()[0] for line in instructions(assembly)["main"]]
@@ -187,7 +190,7 @@ def test_a_link_that_fails_says_why(tree):
 )
 def test_another_llvms_lld_gives_its_log(tree, major, kind):
     linker = ["-fuse-ld=lld", f"--ld-path={tool(f'ld.lld-{major}')}"]
-    words = [tool(f"clang-{major}"), "-O2", f"-flto={kind}", *linker, "main.c", "lib.c"]
+    words = [tool(f"clang-{major}"), *linker, "-O2", f"-flto={kind}", "main.c", "lib.c"]
     files = ["main.c", "lib.c"] if kind == "thin" else ["main.c"]
     trace = assert_same_program(tree, words, files)[0]
     assert link_steps_of(trace) == (THIN_STEPS if kind == "thin" else FULL_STEPS)

@@ -83,7 +83,8 @@ def test_questions_reach_across_the_link(main):
     assert len(inlining.edits)
     assert len(inlining.after.facts("main"))
     assert "lto-import" in set(main.timings["name"])
-    assert len(main.final.spills("main").columns)
+    allocating = next(step for step in main if (step.name, step.function) == ("greedy", "main"))
+    assert len(allocating.before.live_intervals("main"))
     assert (
         instructions(printed_by_script(main))["main"][:9] == instructions(main.assembly)["main"][:9]
     )

@@ -41,6 +41,9 @@ _FULL_STEPS = {link_steps.MERGE: "0.preopt.bc", link_steps.INTERNALIZE: "2.inter
 _OPTIMISED = "4.opt.bc"
 _MODULE_ID = "; ModuleID = "
 _OUTPUT_NAME = "linked"
+# lld prints remarks to its standard output, and their place among the passes' lines matters.
+_WITH_OUTPUT_IN_LOG = ("/bin/sh", "-c", 'exec "$@" >&2', "sh")
+_REMARK = re.compile(r"[^\s:]+:\d+:\d+: ")
 _FILTER = "-filter-print-funcs="
 
 
@@ -133,6 +136,9 @@ class LinkedRuns(CompilerRuns):
         yield "--save-temps"
         if stage is not Stage.OBJECT_FILE:
             yield "--lto-emit-asm"
+        if stage is Stage.OPTIMISED_IR:
+            # That is the back end's first pass. An older lld cannot stop before its back end.
+            yield "--mllvm=-stop-after=pre-isel-intrinsic-lowering"
         if self._is_thin:
             yield f"--thinlto-single-module={self.prepared.followed_name}"
         compiler = self.compilation.toolchain
@@ -151,6 +157,8 @@ class LinkedRuns(CompilerRuns):
                 yield from ("--opt-remarks-filename", str(self._link_folder / "remarks"))
             elif name == "-foptimization-record-passes":
                 yield from ("--opt-remarks-passes", value)
+            elif name.startswith("-Rpass"):
+                yield f"--mllvm={name.replace('-Rpass', '-pass-remarks')}={value}"
 
     def _join_reports(self) -> None:
         """Add the last link's time trace and optimisation record to the compile's."""
@@ -194,11 +202,17 @@ class LinkedRuns(CompilerRuns):
                     return
                 if banner:
                     is_at_start = banner.event is BannerEvent.START
-                is_of_other_module = self._is_thin and "'ld-temp.o'" in line
-                if line.startswith(_MODULE_ID) and not is_of_other_module:
-                    line = self._as_same_module(line)
                 if not is_at_start and not line.startswith("[ThinLTO] Selecting "):
-                    log.write(line)
+                    log.write(self._as_line_of_compile(line))
+
+    def _as_line_of_compile(self, line: str) -> str:
+        """Return a line of the link's log as the compile would have printed it."""
+        if _REMARK.match(line):
+            return f"remark: {line}"
+        # ThinLTO may have a merged module beside the followed one.
+        if self._is_thin and line.startswith(f"{_MODULE_ID}'ld-temp.o'"):
+            return line
+        return self._as_same_module(line)
 
     def _result(self, stage: Stage) -> bytes:
         """Return the IR, the assembly or the object that the last link made of the module."""
@@ -227,7 +241,7 @@ class LinkedRuns(CompilerRuns):
         ]
         words += [*self._linker_options(stage, llvm_options), *self._report_options(args)]
         view = View(lasting_overlay=str(self._link_folder / "overlay"))
-        process = process._replace(words=tuple(words), view=view)
+        process = process._replace(words=(*_WITH_OUTPUT_IN_LOG, *words), view=view)
         return compilers.log(process, str(self._link_folder / "log"), self._limits)
 
     @override
