@@ -3,8 +3,6 @@
 import argparse
 import hashlib
 import importlib.util
-import itertools
-import json
 import os
 import re
 import shlex
@@ -12,15 +10,18 @@ import sys
 import urllib.parse
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import passexplorer as px
 from passexplorer.course.folder import FIRST, write_course
+from passexplorer.course.lab_notebooks import write_notebook, write_project_notebook
 from passexplorer.diagnosing.diagnose import diagnose
 from passexplorer.hints.hints import hint_texts
 from passexplorer.installation import doctor
 from passexplorer.pipeline.registry import search
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs.loading import load_within
+from passexplorer.projects.folders import project_arguments
 from passexplorer.running import record
 from passexplorer.running.opening import reader_of
 from passexplorer.running.run import trace_of
@@ -28,6 +29,8 @@ from passexplorer.support import files
 from passexplorer.support.arguments import Joined, Once
 from passexplorer.toolchains.table import build_for, is_command
 from passexplorer.viewer.page import PAGE, write_page
+from passexplorer.viewer.project_page import write_project_page
+from passexplorer.viewer.project_summary import contents_of_project
 
 _COURSE_FOLDER = Path("passexplorer-course")
 _STUDENTS_FOLDER = Path("passexplorer-students")
@@ -37,7 +40,8 @@ _FULL_WIDTH_INTERFACE = "doc/workspaces/passexplorer"
 _PROGRAM_FAILS = 3
 _RECORDING_HELP = (
     "In place of FILE, end with -- and a command for clang, rustc, cargo, opt or llc; or with "
-    "-- compile_commands.json FILE."
+    "-- compile_commands.json FILE. For the overview of a project, FILE is a build folder, a "
+    "compile_commands.json or a cargo folder; or give --project, and end with -- and its command."
 )
 _OPTION_FOR_ARGUMENT = {
     r"functions=\[\.\.\.\]": "--function",
@@ -48,65 +52,41 @@ _OPTION_FOR_ARGUMENT = {
     r'\brun="(.*?)"': r"--run='\1'",
     r", which \.step\.diff\(\) has": "",
     r"codegen=True": "--codegen",
+    r"(?<![-\w])(target|link)=(?!px)": r"--\1=",
     r"(, or u|\. U)se trace\.save": "",
 }
 
 
-def _explores_another_file(notebook: Path, name: str, expression: str) -> bool:
-    """Returns whether a notebook names a file called `name`, but not at the wanted path.
-
-    `expression` is the wanted path as a Python string literal.
-    """
-    try:
-        code = "".join(
-            "".join(cell["source"]) for cell in json.loads(notebook.read_bytes())["cells"]
-        )
-    except (OSError, ValueError, LookupError, TypeError):
-        return False
-    spelled = re.escape(repr(name)[1:-1])
-    paths = re.findall(rf"""['"]((?:[^'"\n]*/)?{spelled})['"]""", code)
-    return bool(paths) and expression[1:-1] not in paths
-
-
-def _write_notebook(name: str, expression: str) -> Path:
-    """Writes a notebook of `px.Explorer(expression)` in this folder, and returns its path.
-
-    If the notebook for this file exists already, it is kept as the user left it.
-    """
-    source = f"import passexplorer as px\n\npx.Explorer({expression})"
-    cell = {"cell_type": "code", "id": "explore", "source": source, "execution_count": None}
-    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    cells: list[object] = [{**cell, "outputs": [], "metadata": {}}]
-    contents = {"cells": cells, "metadata": {"kernelspec": kernel}}
-    # Files in two folders may have one name, and each has a notebook of its own.
-    # Jupyter takes only names that are text, and a file's name has at most 255 bytes.
-    stem = files.printable(name).replace("\\", "_").encode()[:200].decode(errors="ignore")
-    endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
-    choices = (Path(f"explore-{stem}{ending}.ipynb") for ending in endings)
-    notebook = next(
-        choice for choice in choices if not _explores_another_file(choice, name, expression)
-    )
-    if not notebook.exists():
-        with files.writing(notebook) as file:
-            file.write(json.dumps(contents | {"nbformat": 4, "nbformat_minor": 5}).encode())
-    return notebook
+def _project_named_by(options: argparse.Namespace) -> dict[str, Any] | None:
+    """Returns the arguments of `px.project` that the options give, or None if they give none."""
+    arguments = project_arguments(options.file)
+    if options.project and arguments is None:
+        arguments = {"command": options.recorded or str(options.file)}
+    if arguments is None:
+        if options.link or (options.command == "lab" and options.target):
+            raise px.Error("--target and --link choose a project's program. Give a build folder.")
+        return None
+    chosen = {"target": options.target, "link": options.link}
+    return arguments | {name: value for name, value in chosen.items() if value}
 
 
 def _prepare_notebook(options: argparse.Namespace) -> Path:
     """Writes the notebook that `lab` should open, if it is missing, and returns its path."""
+    if arguments := _project_named_by(options):
+        return write_project_notebook(arguments)
     if options.recorded:
         opened = record.opened(options.recorded, None, None, Settings())
         title = opened.recording.data.program if isinstance(opened, px.Trace) else opened[0].name
         # Each command has a notebook of its own.
         digest = hashlib.sha256(os.fsencode(options.recorded)).hexdigest()[:6]
         name = f"{Path(title).name}-{digest}"
-        return _write_notebook(name, f"px.record({options.recorded!r})")
+        return write_notebook(name, f"px.record({options.recorded!r})")
     if not options.file:
         return _copy_course(for_students=options.students)
     # Reading the file now reports a bad one before JupyterLab starts.
     read = reader_of(options.file) or px.load
     read(options.file)
-    return _write_notebook(options.file.name, repr(str(options.file)))
+    return write_notebook(options.file.name, repr(str(options.file)))
 
 
 def _copy_course(*, for_students: bool) -> Path:
@@ -146,10 +126,32 @@ def _with_option_names(message: object) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
+def _limits_of(options: argparse.Namespace) -> px.Limits:
+    """Returns the limits that the options of `report` set."""
+    bounds = {"seconds": options.time_limit, "memory_mb": options.memory_limit}
+    return px.Limits(**{name: value for name, value in bounds.items() if value is not None})
+
+
+def _report_project(options: argparse.Namespace, arguments: dict[str, Any]) -> None:
+    """Compiles a project, and writes its overview. A file that fails is a row of that page."""
+    for name in ("passes", "function", "flags", "codegen"):
+        if getattr(options, name):
+            raise px.Error(f"A project is compiled as its build is, so --{name} has no effect.")
+    project = px.project(**arguments, limits=_limits_of(options), measure=False)
+    if options.args:
+        project = project.replace(args=options.args)
+    contents = contents_of_project(project.data)
+    if not project.is_complete:
+        raise px.Error(f"Compiling was interrupted, so {options.output} was not written.")
+    omission = write_project_page(contents, options.output)
+    print(f"Wrote {files.printable(options.output)}: {contents.summary['detail']}.")
+    for note in filter(None, [omission, *project.data.notes]):
+        print(_with_option_names(note))
+
+
 def _make_trace(options: argparse.Namespace) -> px.Trace:
     """Runs, records or opens what the options of `report` name, and returns its trace."""
-    bounds = {"seconds": options.time_limit, "memory_mb": options.memory_limit}
-    limits = px.Limits(**{name: value for name, value in bounds.items() if value is not None})
+    limits = _limits_of(options)
     settings = Settings.of(
         flags=options.flags, target=options.target, codegen=options.codegen, limits=limits
     )
@@ -178,6 +180,9 @@ def _run_report(options: argparse.Namespace) -> None:
     """Runs `passexplorer report`: writes a run as an HTML page, even if the run failed."""
     # Check this before the run, which may take long.
     files.check_may_replace(options.output, PAGE, [str(options.file or "")])
+    if arguments := _project_named_by(options):
+        _report_project(options, arguments)
+        return
     failure = None
     try:
         run = _make_trace(options).recording
@@ -247,7 +252,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
     lab = commands.add_parser(
         "lab",
-        help="open JupyterLab on the tour, or on a file",
+        help="open JupyterLab on the tour, a file or a project",
         description=f"Copies the course to ./{_COURSE_FOLDER}, or writes a notebook for FILE, and "
         "opens it. Your edits are kept. Other options, as --name=value, go to JupyterLab.",
         epilog=_RECORDING_HELP,
@@ -269,21 +274,31 @@ def _parser() -> argparse.ArgumentParser:
         "--write-only", action="store_true", help="write the notebooks, and do not start JupyterLab"
     )
     report = commands.add_parser(
-        "report", help="write a run as one HTML file that works offline", epilog=_RECORDING_HELP
+        "report",
+        help="write a run or a project as one HTML file that works offline",
+        epilog=_RECORDING_HELP,
     )
     report.add_argument(
         "file",
         nargs="?",
         type=Path,
         metavar="FILE",
-        help="C, C++, Rust, IR, bitcode, a log or a saved run",
+        help="C, C++, Rust, IR, bitcode, a log, a saved run or a build folder",
     )
     report.add_argument(
         "--passes", action=Once, metavar="P", help="default: the compiler's, or default<O2>"
     )
     report.add_argument("-o", "--output", action=Once, type=Path, required=True, metavar="OUT.html")
     report.add_argument("--function", action="append", help="include only this; may be repeated")
-    report.add_argument("--target", action=Once, help="a triple, or host")
+    report.add_argument("--target", action=Once, help="a triple, or host; or a project's program")
+    lab.add_argument("--target", action=Once, help="the program of a project, by its name")
+    for subcommand in (lab, report):
+        subcommand.add_argument(
+            "--link", action=Once, metavar="COMMAND", help="the command that links a project"
+        )
+        subcommand.add_argument(
+            "--project", action="store_true", help="take all the files of the command after --"
+        )
     report.add_argument(
         "--args", action=Joined, default="", help="for the compiler, as in --args='-g -DN=4'"
     )
@@ -329,10 +344,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options.recorded = command[0] if len(command) == 1 else shlex.join(command)
     if unrecognized and (options.command != "lab" or options.write_only):
         parser.error(f"unrecognized arguments: {' '.join(unrecognized)}")
-    if options.recorded and (options.file or getattr(options, "args", "")):
+    has_args_for_file = getattr(options, "args", "") and not options.project
+    if options.recorded and (options.file or has_args_for_file):
         parser.error("a command takes the place of FILE and --args")
     if options.command == "lab" and options.students and (options.file or options.recorded):
         parser.error("--students copies the course, so it takes no FILE or command")
+    if getattr(options, "project", False) and not (options.file or options.recorded):
+        parser.error("--project needs a command after --")
     if options.command == "report" and not (options.file or options.recorded):
         parser.error("report needs a FILE, or -- and a command")
     if options.command == "diagnose" and not options.recorded:

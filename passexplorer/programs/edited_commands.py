@@ -75,15 +75,24 @@ def compilation_like(
 
 
 def sources_of_command(command: str, folder: Path, limits: Limits) -> list[str]:
-    """Return the whole paths of a command's sources if it has several, and otherwise none."""
+    """Return the whole paths of a command's sources if it has several, and otherwise none.
+
+    A link's inputs that are bitcode count too. A build tool is not asked, since it would build.
+    """
     try:
-        compilation_for(command, folder, None, limits)
+        if not names_its_sources(CommandLine(tuple(split_command(command, folder)), folder)):
+            return []
+        link = compilation_for(command, folder, None, limits).link
     except SeveralSourcesError as choice:
         return choice.paths
     except Error:
         # Running the command shows the same error.
-        pass
-    return []
+        return []
+    if link is None or len(link.files) < 2:
+        return []
+    sources = {unit.name: unit.source for unit in link.build.units}
+    paths = (sources.get(name) or Path(link.build.folder, name) for name in link.files)
+    return [os.path.normpath(path) for path in paths]
 
 
 def _compilation_of_text(

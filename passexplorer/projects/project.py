@@ -30,6 +30,8 @@ from passexplorer.tasks.progress import TICK_SECONDS, progress, tick
 from passexplorer.toolchains.build import Build
 from passexplorer.toolchains.table import build_for
 from passexplorer.trace.trace import Trace
+from passexplorer.viewer.project_page import write_project_page
+from passexplorer.viewer.project_summary import contents_of_project
 
 
 def file_and_function(file: Any, function: str | None) -> tuple[str, str | None]:
@@ -250,6 +252,11 @@ class Project:
         0; or a function of the program's path, which returns whether it works.
         """
         return diagnose(self.build, test, self.limits, run=run)
+
+    def to_html(self, path: str | Path) -> None:
+        """Write the overview, with its treemap and its tables, as one page that works offline."""
+        if omission := write_project_page(contents_of_project(self.data), path):
+            warnings.warn(omission, stacklevel=2)
 
     def _summary(self) -> str:
         """Describe the project in a phrase, without compiling anything."""

@@ -16,7 +16,8 @@ from passexplorer.pipeline.tuning import Tuning
 from passexplorer.programs.loading import load
 from passexplorer.programs.program import Program
 from passexplorer.projects.comparison import ProjectComparison
-from passexplorer.projects.project import Project
+from passexplorer.projects.folders import project_arguments
+from passexplorer.projects.project import Project, project
 from passexplorer.queries.comparison import Comparison
 from passexplorer.running import record
 from passexplorer.running.opening import reader_of
@@ -52,17 +53,29 @@ _TRAITS = ("step", "function", "program", *_SETTINGS, "error", "trace")
 _Opened = tuple[Program, Settings] | Trace | ProjectSubject
 
 
+def _open_project(arguments: dict[str, Any]) -> ProjectSubject:
+    """Return the project that an Explorer was given, or that of a build folder, uncompiled."""
+    given = arguments["program"]
+    settings = Settings.among(arguments | {"pipeline": Settings().pipeline})
+    is_made = isinstance(given, ProjectSubject)
+    unused = settings if is_made else settings.replace(limits=DEFAULT_LIMITS)
+    if arguments["pipeline"] is not None or unused != Settings():
+        raise PipelineError(
+            "A project's files have their own commands. Use project.replace(args=...), or open a "
+            "file in the Explorer and change its settings there."
+        )
+    if isinstance(given, ProjectSubject):
+        return given
+    keywords: dict[str, Any] = project_arguments(given) or {}
+    return project(**keywords, limits=settings.limits, measure=False)
+
+
 def _open_arguments(arguments: dict[str, Any]) -> _Opened:
     """Load what an Explorer's arguments name: a program with its settings, a run or a project."""
     given = arguments["program"]
     pipeline = arguments["pipeline"]
-    if isinstance(given, ProjectSubject):
-        if Settings.among(arguments | {"pipeline": pipeline or Settings().pipeline}) != Settings():
-            raise PipelineError(
-                "A project's files have their own commands. Use project.replace(args=...), or "
-                "open a file in the Explorer and change its settings there."
-            )
-        return given
+    if isinstance(given, ProjectSubject) or (project_arguments(given) and not is_command(given)):
+        return _open_project(arguments)
     read_file = reader_of(given)
     if not (read_file or isinstance(given, Trace | Comparison) or is_command(given)):
         return prepared(arguments)
@@ -73,6 +86,8 @@ def _open_arguments(arguments: dict[str, Any]) -> _Opened:
         try:
             opened = record.opened(given, None, None, settings)
         except SeveralSourcesError as choice:
+            if project_arguments(given):
+                return _open_project(arguments)
             # The menu beside the command has the others.
             opened = record.opened(given, None, choice.paths[0], settings)
         if not isinstance(opened, Trace):
@@ -119,8 +134,8 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
     """Pick passes, turn knobs, and step through what they do: `px.Explorer("f.c")`.
 
     It takes the arguments of `run`, a compiler's command, a Trace, a Comparison, or the path of a
-    saved trace or of a log. Given a Project, or a comparison of two, it opens on an overview, and
-    `project` is that as it was last compiled.
+    saved trace or of a log. Given a Project, a comparison of two, or a build folder, it opens on an
+    overview, and `project` is that as it was last compiled.
 
     These are traits, which follow the user and can be set from Python:
 

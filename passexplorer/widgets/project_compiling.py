@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from passexplorer.errors import Error
 from passexplorer.projects.comparison import ProjectComparison
+from passexplorer.projects.overview import contents_of_changes
 from passexplorer.projects.project import Project
 from passexplorer.tasks.cancellation import LatestTask, Task
 from passexplorer.tasks.executor import run_in_background
 from passexplorer.viewer.project_summary import (
     ProjectContents,
-    contents_before_comparing,
     contents_of_project,
 )
 
@@ -50,11 +50,7 @@ def _is_complete(subject: ProjectSubject) -> bool:
 def _contents_so_far(subject: ProjectSubject) -> ProjectContents:
     """Return what there is to show, without compiling. A comparison has nothing until the end."""
     if isinstance(subject, ProjectComparison):
-        return (
-            subject.overview()
-            if _is_complete(subject)
-            else contents_before_comparing(subject.title)
-        )
+        return contents_of_changes(subject, is_empty=not _is_complete(subject))
     data = subject.data_so_far
     if not subject.is_complete:
         # The others are about what is missing, which the status says.

@@ -54,8 +54,9 @@ class SourceMenu:
         self._show_files([])
         view = self._session.view
         compilation = _open_compilation(view)
-        is_one_of_several = compilation and compilation.command and compilation.command.file
-        if command and (view.state.command or is_one_of_several):
+        given = compilation.command if compilation else None
+        may_have_others = (given and given.file) or (compilation and compilation.link)
+        if command and (view.state.command or may_have_others):
             run_in_background(task, lambda: self._find_files(task, command))
 
     def _find_files(self, task: Task, command: str) -> None:
@@ -79,7 +80,11 @@ class SourceMenu:
             path = view.state.command.file
         else:
             path = os.path.normpath(compilation.path) if compilation and compilation.path else None
-        self.menu.value = path if path in dict(self.menu.options).values() else None
+        offered = dict(self.menu.options).values()
+        if path not in offered and compilation and compilation.command:
+            # It is an object that has no source.
+            path = compilation.command.file
+        self.menu.value = path if path in offered else None
 
     def _choose(self, path: str) -> None:
         command = TypedCommand(command_to_show(self._session.view), file=path)

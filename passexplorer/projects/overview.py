@@ -1,0 +1,22 @@
+"""What the overview shows of a comparison of two projects."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from passexplorer.viewer.project_summary import (
+    ProjectContents,
+    contents_before_comparing,
+    contents_of_comparison,
+)
+
+if TYPE_CHECKING:
+    from passexplorer.projects.comparison import ProjectComparison
+
+
+def contents_of_changes(changes: ProjectComparison, *, is_empty: bool = False) -> ProjectContents:
+    """Return a comparison's overview, which compiles both projects unless it `is_empty`."""
+    title = " → ".join(dict.fromkeys([changes.a.title, changes.b.title]))
+    if is_empty:
+        return contents_before_comparing(title)
+    return contents_of_comparison(title, changes.notes, changes.functions, changes.files)
