@@ -151,7 +151,12 @@ void measure(Compilation &Run, int FD, bool CodeSize) {
   Job &ThisJob = *new Job(Run, FD);
   auto &Start = *new Clock::time_point;
   Run.OnStart.add([&](StartRow) { Start = Clock::now(); });
-  Run.Steps.OnHandover.add([&](Handover &State) { State.transfer(Start); });
+  // The time that the linker takes to start is no part of the passes'.
+  Run.Steps.OnHandover.add([&](Handover &State) {
+    Clock::duration Taken = Clock::now() - Start;
+    State.transfer(Taken);
+    Start = Clock::now() - Taken;
+  });
   Run.Steps.AfterStage.add([&, CodeSize] {
     std::chrono::nanoseconds Taken = Clock::now() - Start;
     Module &M = Run.module();

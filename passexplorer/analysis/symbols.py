@@ -138,7 +138,13 @@ def symbol_of(name: str, symbols: list[str]) -> str | None:
         if len(choices) > len(shown):
             shown.append(f"and {len(choices) - len(shown)} more")
         raise InputError(f"{name!r} may be any of: {'; '.join(shown)}.")
-    return matches[0] if matches else None
+    if matches:
+        return matches[0]
+    # A link gives a static function such a suffix when another file comes to use it.
+    promoted = {symbol.partition(".llvm.")[0]: symbol for symbol in symbols if ".llvm." in symbol}
+    is_unambiguous = len(promoted) == sum(".llvm." in symbol for symbol in symbols)
+    unpromoted = symbol_of(name, list(promoted)) if promoted and is_unambiguous else None
+    return promoted[unpromoted] if unpromoted else None
 
 
 def nearest_names(name: str, symbols: Iterable[str]) -> str:

@@ -127,6 +127,12 @@ def minimize(
             f"minimize takes a pipeline apart as LLVM 22 builds it, and {runner.name} builds "
             "another. Give it the Trace, to have LLVM 22 stand in for that compiler."
         )
+    if runner.follows_link:
+        raise InputError(
+            "minimize runs lists of passes on one module, and a link runs only its own pipeline. "
+            "Give it a Snapshot and a pipeline, such as the `after` of the step lto-import and "
+            '"thinlto<O2>".'
+        )
     if isinstance(program, Trace) and (
         note := note_on_stand_in(program.recording, subject.settings)
     ):

@@ -19,7 +19,7 @@ _WORK = "\0"
 _FIRST_LLD_THAT_WRITES_FINAL_IR = 19
 
 
-def _line_of(process: Process, start: str = "") -> str:
+def line_of(process: Process, start: str = "") -> str:
     """Return the line that runs a process in its folder, after any `start` of a pipe."""
     variables = [f"{name}={value}" for name, value in process.environment]
     words = ["env", *variables, *process.words] if variables else process.words
@@ -60,7 +60,7 @@ class _LinkScript:
         output = self._objects[self._linked.unit_name]
         words = (*compilation.words, *args, "-c", "-o", output)
         process = Process((*words, compilation.source), compilation.folder, compilation.environment)
-        return _line_of(process, start)
+        return line_of(process, start)
 
     def lines_for_inputs(self, args: Sequence[str]) -> Iterator[str]:
         """Yield the lines that make the link's objects and archives. `args` are for the file's."""
@@ -69,14 +69,14 @@ class _LinkScript:
             if name == self._linked.unit_name:
                 yield self._line_for_followed_unit(args)
             else:
-                yield _line_of(unit.process(output, self._limits, readable_arguments(unit)))
+                yield line_of(unit.process(output, self._limits, readable_arguments(unit)))
         for link_input in dict.fromkeys(self._link.inputs):
             if isinstance(link_input, Link):
                 yield f"# This needs {link_input.output!r}, which your own build makes."
             elif isinstance(link_input, Archive):
                 paths = map(self._path_of, (link_input, *link_input.members))
                 words = (self._link.archiver(self._limits), "qcs", *paths)
-                yield _line_of(Process(words, self._link.folder))
+                yield line_of(Process(words, self._link.folder))
 
     def lines_for_link(self, options: Sequence[str], *, is_assembly: bool) -> Iterator[str]:
         """Yield the link, which has more `options` for lld, and the line that prints its result."""
@@ -88,7 +88,7 @@ class _LinkScript:
         words = [*lld.with_linker(process.words, self._linked.linker)]
         for option in options:
             words += ["-Xlinker", option]
-        yield _line_of(process._replace(words=tuple(words)))
+        yield line_of(process._replace(words=tuple(words)))
         prebuilt = self._linked.prebuilt
         if is_assembly and prebuilt and prebuilt.is_thin and self._linked.linker.llvm_major > 16:
             # lld writes this beside the input.
@@ -100,7 +100,7 @@ class _LinkScript:
         compilation = self._compilation
         targets = [word for word in compilation.words if word.startswith("--target=")]
         words = [compilation.program, *targets, *printing, "-x", "ir", f"{_WORK}/linked"]
-        yield _line_of(Process(tuple(words), compilation.folder))
+        yield line_of(Process(tuple(words), compilation.folder))
 
 
 def lines_through_link(

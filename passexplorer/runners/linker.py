@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from passexplorer.engine import llvm
 from passexplorer.engine.compiler_jobs import OBJECT
 from passexplorer.engine.outcome import Outcome
+from passexplorer.engine.pool import Watcher
 from passexplorer.engine.process import LinkRequest, Process
 from passexplorer.engine.program_request import ProgramRequest
 from passexplorer.errors import InputError
@@ -17,7 +18,7 @@ from passexplorer.pipeline import plugins
 from passexplorer.runners.hosted import HostedRunner
 from passexplorer.runners.imports import PRINT_FAILURES, imports_in
 from passexplorer.runners.link_inputs import PreparedLink, prepared_link, why_left_out
-from passexplorer.runners.native import NativeRunner
+from passexplorer.runners.native import Execution, NativeRunner
 from passexplorer.runners.planning import PlannedRun
 from passexplorer.runners.program_runner import is_installed
 from passexplorer.store import link_steps
@@ -122,6 +123,25 @@ class LinkerRunner(HostedRunner):
         outcome = job(self)
         self._require_file_is_linked(outcome)
         return self, outcome
+
+    def record(self, watcher: Watcher | None = None) -> Execution:
+        """Record the run. If merging renames a followed function, do so again, with that name too.
+
+        The job follows functions by name, and another file's may take the name of a static one.
+        """
+        run = super().record(watcher)
+        symbols = self.plan.settings.functions
+        first = link_steps.first_link_step(run.data)
+        if not symbols or first is None or first == len(run.data.steps):
+            return run
+        step = run.data.step(first)
+        followed = (state for state in run.history.globals(step.before) if state.name in symbols)
+        states = run.history.states((state.entity for state in followed), step.after)
+        new_names = [state.name for state in states if state.name not in symbols]
+        if not new_names:
+            return run
+        settings = self.plan.settings.replace(functions=(*symbols, *new_names))
+        return self.with_plan(dataclasses.replace(self.plan, settings=settings)).record(watcher)
 
     def own_imports(self) -> list[Import]:
         """Run as far as the link's decisions, and return those on the file's callees."""

@@ -100,7 +100,7 @@ def _linker_of_command(driver: Process, limits: Limits) -> tuple[Linker | None, 
     if linker := lld_at(program):
         return linker, linker.version
     if not words and choices:
-        return None, f"{choices[-1]}, which was not found"
+        return None, f"{choices[-1].partition('=')[2]} (which was not found)"
     return None, Path(words[0]).name if words else "the system's"
 
 

@@ -133,3 +133,15 @@ def test_a_saved_or_pickled_trace_has_the_link(main, tmp_path):
 def test_a_followed_function_is_followed_when_it_is_promoted(tree):
     trace = recorded(tree, "lib.c", "-flto=thin", functions=["mix"], codegen=True)
     assert trace[-1].function.startswith("mix.llvm.")
+    assert "@calls" in trace.final.text("mix")
+
+
+def test_a_followed_function_is_followed_when_a_merge_renames_it(tree):
+    trace = recorded(tree, "lib.c", "-flto", functions=["mix"])
+    [renamed] = (name for name in trace.final.functions if name.startswith("mix."))
+    assert "@calls" in trace.final.text(renamed)
+
+
+def test_minimize_does_not_leave_the_link_out_in_silence(main):
+    with pytest.raises(px.InputError, match="a link runs only its own pipeline"):
+        px.minimize(main, lambda final: "@tiny(" not in final.text("main"))
