@@ -78,9 +78,9 @@ def run_program(
     those of `limits`. Raises `InputError` if it cannot be started.
     """
     seconds = limits.seconds if seconds is None else seconds
-    writable_folders = tuple(map(os.fspath, writable))
+    writable_folders = tuple(os.fspath(path) for path in writable)
     process = Process(
-        words=tuple(map(os.fspath, words)),
+        words=tuple(os.fspath(word) for word in words),
         folder=str(files.absolute(Path(folder or "."))),
         environment=tuple((environment or {}).items()),
         text=text,

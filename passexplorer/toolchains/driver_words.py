@@ -81,7 +81,7 @@ def arguments_in(words: Iterable[str]) -> Iterator[Argument]:
             continue
         option = (word, next(remaining, "")) if _TAKES_A_WORD.fullmatch(word) else (word,)
         if word in ("-o", "--output"):
-            yield Argument(Role.OUTPUT, ("-o", option[1]))
+            yield Argument(Role.OUTPUT, ("-o", option[-1]))
         elif output := _OUTPUT_IN_ONE_WORD.fullmatch(word):
             yield Argument(Role.OUTPUT, ("-o", output[1]))
         elif word in ("-x", "--language") or re.match("-x(?!core)|--language=", word):

@@ -205,7 +205,7 @@ def change_of_compile(
     if compiler:
         change = _change_of_compiler(command, compiler, is_link=False)
     is_cxx = language in ("c++", "objective-c++", "cuda", "hip") or _is_for_cxx(command.words[0])
-    added = []
+    added: list[str] = []
     for argument in _added_arguments(args):
         name = argument.words[0]
         is_for_other_language = bool(re.match("--?std=", name)) and ("++" in name) != is_cxx
