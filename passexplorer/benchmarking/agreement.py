@@ -61,7 +61,7 @@ def _varying_elements(first: Array, second: Array) -> Array:
     if first.dtype.kind not in "fc":
         words = np.pad(differs, (0, -len(differs) % _POINTER_BYTES)).reshape(-1, _POINTER_BYTES)
         differs = words.any(axis=1).repeat(_POINTER_BYTES)[: len(differs)]
-    return differs.reshape(-1, size).any(axis=1).reshape(first.shape)
+    return np.reshape(differs.reshape(-1, size).any(axis=1), first.shape)
 
 
 def _difference_of_arrays(actual: Array, expected: Array, ignored: Array) -> _Difference | None:

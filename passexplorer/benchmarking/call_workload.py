@@ -13,6 +13,7 @@ from passexplorer.analysis.symbols import in_words
 from passexplorer.benchmarking import this_machine
 from passexplorer.benchmarking.agreement import Behaviour, Observation
 from passexplorer.benchmarking.machine_code import MachineCode, machine_code_of
+from passexplorer.benchmarking.rest_of_link import rest_of_link
 from passexplorer.benchmarking.rounds import ROUNDS_PER_CYCLE, Sample, Variants, Workload
 from passexplorer.engine import file_access, pool
 from passexplorer.engine.calls import FLOAT_FORMATS, Buffer
@@ -20,6 +21,7 @@ from passexplorer.engine.limits import Limits
 from passexplorer.engine.timing.messages import (
     CallEffects,
     CallFailure,
+    CodeToLink,
     Layout,
     LinkableCode,
     PointerIntoBuffer,
@@ -27,7 +29,7 @@ from passexplorer.engine.timing.messages import (
     TimedCall,
 )
 from passexplorer.errors import Error, InputError, RunError
-from passexplorer.ir.names import NAME, name_of
+from passexplorer.ir.names import NAME, mentioned_in, name_of
 from passexplorer.probes.calls.calling import Binding, Call, in_source_type
 from passexplorer.runners.llvm_setup import setup_of
 from passexplorer.support.markup import list_briefly
@@ -141,6 +143,20 @@ class CallWorkload(Workload):
         with file_access.limited_if_received(received, self._compiler):
             return pool.call(module, function, *arguments, **options).value(options["doing"])
 
+    def _linkable(self, code: MachineCode, to_link: CodeToLink) -> LinkableCode:
+        """Assemble a trace's code, and find what it lacks."""
+        linkable: LinkableCode = self._run_job(
+            [code],
+            "linking.make_linkable",
+            self._compiler,
+            _harness(self._compiler),
+            to_link,
+            doing="Assembling",
+            limits=setup_of(code.run).limits,
+            writable=(),
+        )
+        return linkable
+
     def _prepare(
         self, trace: Trace, function: str | None, values: Sequence[object], limits: Limits | None
     ) -> _Variant:
@@ -148,16 +164,13 @@ class CallWorkload(Workload):
         code = machine_code_of(trace, function)
         call = Call(code.run, code.function, values, limits)
         binding = call.binding_for(code.module)
-        linkable = self._run_job(
-            [code],
-            "linking.make_linkable",
-            self._compiler,
-            _harness(self._compiler),
-            code.to_link,
-            doing="Assembling",
-            limits=setup_of(code.run).limits,
-            writable=(),
-        )
+        linkable = self._linkable(code, code.to_link)
+        mentioned = {name_of(name) for name in mentioned_in(code.module.text)}
+        if mentioned.intersection(linkable.missing):
+            objects, libraries = code.run.cached(rest_of_link)
+            if objects:
+                whole = code.to_link._replace(other_objects=objects, libraries=libraries)
+                linkable = self._linkable(code, whole)
         # A function that is missing matters only if it is called, and the call says so.
         variables = {name_of(match[1]) for match in _VARIABLE.finditer(code.module.text)}
         if missing := [symbol for symbol in linkable.missing if symbol in variables]:

@@ -26,7 +26,9 @@ from passexplorer.toolchains.build import Build
 _PROGRAM = "{}"
 _NEEDS_A_SHELL = re.compile(r"[|&;<>()$`*?~\n]|^\s*\w+=")
 # A unit is for this machine's usual CPU, unless its command or its source has one of these.
-_CHOOSES_A_CPU = re.compile(r"\W-m(?!llvm)[a-z]|-target\b|target[-_](cpu|feature)|\btarget_*\s*\(")
+_CHOOSES_A_CPU = re.compile(
+    r"\W-m(?!llvm)[a-z]|-target\b|target[-_](cpu|feature)|\b_*target_*\s*\("
+)
 _ASKS_THE_CPU = re.compile(r"cpuid|cpu_supports|cpu_is|target_clones|feature_detected|getauxval")
 # A program gives up the CPU this often just by ending.
 _WAITS_OF_ANY_PROGRAM = 1

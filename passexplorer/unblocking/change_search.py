@@ -47,7 +47,7 @@ class Finding(NamedTuple):
 
     missed: str
     line: int | None
-    change: str
+    change: RunnableChange
     assumes: str
     function: str
     file: str | None

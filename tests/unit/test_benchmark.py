@@ -147,6 +147,24 @@ def test_a_python_pass_and_a_static_function_with_a_convention_of_its_own():
     assert one_round(trace, "f", 1, 2**70)["the result"] == 100 - 2**70
 
 
+def test_a_trace_through_a_link_calls_the_other_files_real_code(tmp_path):
+    sources = {
+        "main.c": "int outer(int), far(int); int main(int n) { return outer(n) + far(n); }",
+        "outer.c": """
+            static int calls;
+            __attribute__((noinline)) static int inner(int x) { return x * 10 + calls++; }
+            int outer(int x) { return inner(x) + 1; }
+        """,
+        "far.c": "int far(int x) { return x * 100; }",
+    }
+    for name, source in sources.items():
+        (tmp_path / name).write_text(source)
+    output_of("clang-22", "-O2", "-c", "far.c")
+    trace = px.record("clang-22 -O2 -flto=thin -fuse-ld=lld main.c outer.c far.o", file="main.c")
+    assert "@inner.llvm." in trace.final.module
+    assert one_round(trace, "main", 2)["the result"] == 221
+
+
 def test_a_saved_trace_runs_its_own_assembly_and_cannot_touch_the_users_files(tmp_path):
     (tmp_path / "notes").write_text("mine")
     source = """

@@ -3,7 +3,6 @@
 llvmlite is only the assembler here. The one piece of IR that it compiles is the calling loop.
 """
 
-import io
 import os
 import re
 import subprocess
@@ -11,12 +10,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import llvmlite.binding as llvmlite
-from elftools.elf.constants import SH_FLAGS
-from elftools.elf.elffile import ELFFile
 
 from passexplorer.engine import jit_linking, llvmlite_jobs
 from passexplorer.engine.jit_jobs import PASSING, SLOT_BYTES
 from passexplorer.engine.timing.messages import CodeToLink, Layout, LinkableCode
+from passexplorer.engine.timing.symbols import ObjectFile, with_all_it_needs
 from passexplorer.errors import InputError
 from passexplorer.ir.names import spelling_of
 
@@ -100,33 +98,6 @@ def _table_of(variables: Sequence[tuple[str, int]]) -> str:
     rows.append("{ptr, i64} zeroinitializer")
     table = f"@passexplorer_variables = constant [{len(rows)} x {{ptr, i64}}] [{', '.join(rows)}]"
     return "\n".join([*lines, table])
-
-
-class _Symbols:
-    """What an object file needs, and which of its variables other files can see."""
-
-    def __init__(self, contents: bytes) -> None:
-        file = ELFFile(io.BytesIO(contents))  # type: ignore[no-untyped-call]
-        sections = list(file.iter_sections())  # type: ignore[no-untyped-call]
-        self.has_constructors = any(
-            section.name.startswith((".init_array", ".ctors")) for section in sections
-        )
-        writable: set[object] = {"SHN_COMMON"}
-        for index, section in enumerate(sections):
-            if section["sh_flags"] & SH_FLAGS.SHF_WRITE and re.match(
-                r"\.(data(?!\.rel\.ro)|bss)", section.name
-            ):
-                writable.add(index)
-        # The type of each, by its name.
-        self.undefined: dict[str, str] = {}
-        self.variables: list[tuple[str, int]] = []
-        table = next(section for section in sections if section.name == ".symtab")
-        for symbol in table.iter_symbols():
-            kind, is_global = symbol["st_info"]["type"], symbol["st_info"]["bind"] == "STB_GLOBAL"
-            if is_global and symbol["st_shndx"] == "SHN_UNDEF":
-                self.undefined[symbol.name] = kind
-            elif is_global and kind == "STT_OBJECT" and symbol["st_shndx"] in writable:
-                self.variables.append((symbol.name, symbol["st_size"]))
 
 
 def _stand_ins(missing: Sequence[str], kinds: dict[str, str]) -> bytes:
@@ -215,21 +186,24 @@ def make_linkable(compiler: str, harness: tuple[bytes, bytes], code: CodeToLink)
     if ".intel_syntax" in code.assembly:
         alias = f".att_syntax\n{alias}"
     assembly = _OLD_PADDING.sub(r"\1", code.assembly)
-    module = _assembled(f"{assembly}\n{alias}", code.cpu)
-    symbols = _Symbols(module)
+    module = ObjectFile(_assembled(f"{assembly}\n{alias}", code.cpu))
+    files = with_all_it_needs(module, code.other_objects)
+    undefined = {name: kind for file in files for name, kind in file.undefined.items()}
+    variables = [variable for file in files for variable in file.variables]
+    loop = _object_of(_calling_loop(code) + _table_of(variables))
     libraries = [*code.libraries, "-lm"]
     for library, pattern in _LIBRARIES.items():
-        if any(re.match(pattern, name) for name in symbols.undefined):
+        if any(re.match(pattern, name) for name in undefined):
             libraries.append(library)
     linkable = LinkableCode(
-        objects=(module, _object_of(_calling_loop(code) + _table_of(symbols.variables))),
+        objects=(*(file.contents for file in files), loop),
         libraries=tuple(libraries),
         missing=(),
-        variables=tuple(symbols.variables),
-        has_constructors=symbols.has_constructors,
-        starts_threads=any(map(_STARTS_THREADS.search, symbols.undefined)),
+        variables=tuple(variables),
+        has_constructors=any(file.has_constructors for file in files),
+        starts_threads=any(map(_STARTS_THREADS.search, undefined)),
     )
-    if not symbols.undefined:
+    if not undefined:
         return linkable
     done = _link(compiler, harness, linkable, _NO_LAYOUT, Path(os.environ["TMPDIR"], "trial"))
     missing = tuple(dict.fromkeys("".join(groups) for groups in _UNDEFINED.findall(done.stderr)))
@@ -237,5 +211,5 @@ def make_linkable(compiler: str, harness: tuple[bytes, bytes], code: CodeToLink)
         if done.returncode:
             raise _link_error(done)
         return linkable
-    objects = (*linkable.objects, _stand_ins(missing, symbols.undefined))
+    objects = (*linkable.objects, _stand_ins(missing, undefined))
     return linkable._replace(objects=objects, missing=missing)

@@ -19,8 +19,10 @@ class CodeToLink(NamedTuple):
     # The CPU and LLVM's options decide how an assembler pads code.
     cpu: str
     assembler_options: tuple[str, ...]
-    # Files to link besides the C and C++ libraries.
+    # The arguments that link libraries besides those of C and C++.
     libraries: tuple[str, ...]
+    # The object files of the rest of its program. Those that it needs are linked too.
+    other_objects: tuple[bytes, ...] = ()
 
 
 class LinkableCode(NamedTuple):
