@@ -55,8 +55,13 @@ def why_not_built(run: RecordedRun) -> str:
         return _NO_SOURCE
     if program.front_end.is_edited:
         return _EDITED_IR
-    is_one_of_several = bool(compilation.command and compilation.command.file)
-    if "main" in run.cached(Functions).owned or is_one_of_several:
+    if (
+        compilation.in_build
+        or compilation.link
+        or (compilation.command and compilation.command.file)
+    ):
+        return ""
+    if "main" in run.cached(Functions).owned:
         return ""
     return _NO_MAIN
 
@@ -89,7 +94,12 @@ def _with_versions(build: Build, versions: Mapping[str, Compilation], limits: Li
             and (is_changed or version.args != unit.compilation(limits).args)
         ):
             units.append(
-                LoadedUnit(name=unit.name, source=unit.source, output=unit.output, loaded=version)
+                LoadedUnit(
+                    name=unit.name,
+                    source=unit.source,
+                    output=unit.output,
+                    loaded=version.replace(link=None, in_build=None),
+                )
             )
         else:
             units.append(unit)
@@ -107,16 +117,27 @@ def build_of_project(project: OpenProject) -> DiagnosedBuild:
     return DiagnosedBuild(build, limits, project.open_file_name)
 
 
+def _whole_build_of(compilation: Compilation, limits: Limits) -> tuple[Build, str] | None:
+    """Return the build that a file is a part of, and the name of its unit; or None."""
+    if compilation.in_build:
+        build, unit = compilation.in_build
+        return build, unit.name
+    if compilation.link:
+        return compilation.link.build, compilation.link.unit_name
+    if command := compilation.command:
+        with contextlib.suppress(InputError):
+            build = build_for(command.text, Path(command.folder), limits=limits)
+            return build, build.unit_for(str(compilation.path)).name
+    return None
+
+
 def build_of_run(trace: Trace) -> DiagnosedBuild:
     """Return the build of a run's file. If its command links other files too, they are in it."""
     limits = trace.recording.runner.settings.limits
     compilation = _compilation_of(trace.program)
-    build = None
-    if command := compilation.command:
-        with contextlib.suppress(InputError):
-            build = build_for(command.text, Path(command.folder), limits=limits)
-    if build and not why_not_diagnosed(build):
-        name = build.unit_for(str(compilation.path)).name
+    whole = _whole_build_of(compilation, limits)
+    if whole and not why_not_diagnosed(whole[0]):
+        build, name = whole
         return DiagnosedBuild(_with_versions(build, {name: compilation}, limits), limits, name)
     build = build_of_compilation(compilation)
     return DiagnosedBuild(build, limits, build.units[0].name)

@@ -1,4 +1,4 @@
-"""Diagnosing copes with hangs, flaky tests, several files or faults, and failures of other kinds."""
+"""Diagnosing copes with hangs, flaky tests, several files or faults, and other failures."""
 
 import itertools
 import subprocess
@@ -134,7 +134,8 @@ def test_a_program_that_ends_only_when_it_is_optimised(tmp_path):
 def with_two_checks(tmp_path, operator):
     """Returns a program of four files, in which two make the same mistake."""
     main = f"""int one(int), two(int), idle(void);
-    int main(void) {{ volatile int big = 2147483647; return one(big) {operator} two(big + idle()); }}"""
+    int main(void) {{ volatile int big = 2147483647;
+      return one(big) {operator} two(big + idle()); }}"""
     files = {name: FITS.replace("NAME", name[:-2]) for name in ("one.c", "two.c")}
     files |= {"idle.c": "int idle(void) { return 0; }", "main.c": main}
     return project_of(tmp_path, files, "clang -O2 main.c one.c idle.c two.c")
