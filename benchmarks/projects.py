@@ -151,8 +151,8 @@ def _trust_in_times(name: str, copies: Sequence[px.Project], scratch: Path) -> N
     report(name, "stages, to -ftime-trace", ratios)
     for table, keys in (("functions", ["file", "function"]), ("timings", ["name", "stage"])):
         times = [getattr(copy, table).groupby(keys)["seconds"].sum() for copy in copies]
-        slowest = pd.DataFrame(dict(enumerate(times))).nlargest(50, 0)
-        lowest = slowest.rank().corr().min(axis=None)
+        slowest = pd.concat(times, axis="columns").loc[times[0].nlargest(50).index]
+        lowest = float(slowest.rank().corr().to_numpy().min())
         report(
             name, f"{table}, run to run", f"the slowest 50 have a rank correlation of {lowest:.2f}"
         )

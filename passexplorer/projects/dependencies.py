@@ -19,7 +19,9 @@ from passexplorer.projects.summary import PackedRows
 # Of a larger file no digest is kept, so it counts as changed even if it was only saved again.
 _MOST_BYTES_TO_DIGEST = 4 * 2**20
 # What is installed changes by being replaced, which its size and time tell on any machine.
-_INSTALLED = re.compile(r"^/(usr|lib|lib64|etc)/|/lib/clang/|/include/c\+\+/|/sysroot/")
+_INSTALLED = re.compile(
+    r"^(/usr(/local)?)?/(include|lib|lib64|bin|etc)/|/lib/clang/|/include/c\+\+/"
+)
 _OPTION_BEFORE_A_PATH = re.compile(r"^-(?:[^=/]*=|[IFLB]|i[a-z]+)")
 
 

@@ -86,8 +86,7 @@ class Measurement:
     def run(self, limits: Limits, executor: Executor | None, listener: ProgressListener) -> None:
         """Measure the build as its files are now. If this is stopped, what is done stays."""
         with self._lock:
-            self._summaries.clear()
-            self.is_complete = False
+            self._summaries.pop(LINK, None)
         total = len(self._build.units)
         with progress(f"Compiling {counted(total, 'file')}", "file") as report:
 
@@ -113,7 +112,9 @@ class Measurement:
             """Hold one unit's result."""
             if unit.name not in compiled:
                 compiled[unit.name] = result
-                self.add(unit.name, result.summaries[""])
+                # This takes the place of what an interrupted run may have left.
+                with self._lock:
+                    self._summaries[unit.name] = result.summaries[""]
 
         with TaskPool(cores()) as threads:
             compiles = Compiles(threads, executor, limits, keep)

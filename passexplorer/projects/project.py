@@ -36,9 +36,11 @@ from passexplorer.viewer.project_summary import contents_of_project
 
 def file_and_function(file: Any, function: str | None) -> tuple[str, str | None]:
     """Return the file and the function that the user means, who may have given a table's row."""
-    if hasattr(file, "file"):
-        function_of_row = getattr(file, "function", None)
-        file = file.file
+    # The columns in a row of `timings` are slowest_file and slowest_function.
+    prefix = "slowest_" if hasattr(file, "slowest_file") else ""
+    if hasattr(file, f"{prefix}file"):
+        function_of_row = getattr(file, f"{prefix}function", None)
+        file = getattr(file, f"{prefix}file")
         if function is None and isinstance(function_of_row, str):
             function = function_of_row
     if not isinstance(file, str | os.PathLike) or "\0" in str(file):

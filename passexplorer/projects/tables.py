@@ -1,6 +1,7 @@
 """Makes a project's DataFrames of its files' summaries."""
 
 import functools
+import itertools
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -15,6 +16,8 @@ from passexplorer.runners.log import pass_names
 from passexplorer.runners.log.banners import is_structure
 from passexplorer.store import project_data
 from passexplorer.support.frames import frame
+
+_ROWS_AT_A_TIME = 20_000
 
 
 @functools.lru_cache(4096)
@@ -147,7 +150,12 @@ class Tables:
             for file, summary in self.summaries.items()
             for name, is_analysis, row in _named_passes(summary)
         )
-        return frame(rows, project_data.FILE_TIMING_COLUMNS)
+        # There are 250 rows for each file, which as tuples would take most of the kernel's memory.
+        parts: list[pd.DataFrame] = []
+        while not parts or len(parts[-1]) == _ROWS_AT_A_TIME:
+            some_rows = itertools.islice(rows, _ROWS_AT_A_TIME)
+            parts.append(frame(some_rows, project_data.FILE_TIMING_COLUMNS))
+        return pd.concat(parts, ignore_index=True)
 
     @functools.cached_property
     def remarks(self) -> pd.DataFrame:

@@ -72,7 +72,9 @@ def test_a_compiler_that_is_replaced_counts_as_a_change(tmp_path):
 
 def test_a_file_that_failed_for_a_missing_header_is_compiled_once_that_is_there(tmp_path):
     write_files(tmp_path, {"a.c": SOURCES["a.c"]})
-    assert "'value.h' file not found" in px.project("clang -c a.c", cwd=tmp_path).files.error[0]
+    failed = px.project("clang -c a.c", cwd=tmp_path)
+    assert "'value.h' file not found" in failed.files.error[0]
+    assert "run the build first" in failed.notes[0]
     write_files(tmp_path, {"value.h": "#define VALUE 5"})
     assert px.project("clang -c a.c", cwd=tmp_path).files.data_bytes[0] == 20
 

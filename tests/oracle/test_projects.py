@@ -122,6 +122,8 @@ def test_functions_and_passes_have_the_names_that_a_trace_has(compiler, tmp_path
     assert timings.seconds.sum() <= project.files.seconds.sum()
     assert not any("PassManager" in name or "Adaptor" in name for name in timings.index)
 
+    slowest_pass = next(project.timings.query("name == 'x86-isel'").itertuples())
+    assert project.opened(slowest_pass)[1].functions == (slowest_pass.slowest_function,)
     row = functions[functions.source_name == "framed"].iloc[0]
     trace = project.trace(row)
     assert set(trace.steps.function.dropna()) == {"_Z6framedi"}
@@ -155,6 +157,25 @@ def test_under_lto_the_code_is_that_of_the_linked_program(flags, tmp_path):
     on_scale = project.remarks[project.remarks.message.str.contains("scale")]
     assert list(on_scale.kind) == ["passed"]
     assert project.notes == []
+
+
+def test_under_lto_archives_and_shared_libraries_have_their_own_code(tmp_path):
+    shared = "int scale(int x) { return x * 3; }"
+    sources = {**PROGRAM, "shared.c": shared, "spare.c": "int spare(void) { return 1; }"}
+    sources["lib.c"] = sources["lib.c"].replace(shared, "")
+    clang = shlex.join(clang_words("-O2", "-flto=thin", "-fPIC", "-Qunused-arguments"))
+    linker = f"{clang} -fuse-ld=lld --ld-path={tool('ld.lld')}"
+    line = (
+        f"{clang} -c lib.c spare.c && {llvm_program('llvm-ar')} rcs libx.a lib.o spare.o && "
+        f"{linker} -shared shared.c -o libs.so && {linker} main.c libx.a libs.so -o app"
+    )
+    project = px.project(line, cwd=write_files(tmp_path, sources))
+    output_of("sh", "-c", line, cwd=tmp_path)
+    linked = dict(function_sizes(tmp_path / "app") + function_sizes(tmp_path / "libs.so"))
+    rows = project.functions.set_index(["file", "function"]).code_bytes
+    for file, function in [("main.c", "main"), ("lib.c", "big"), ("shared.c", "scale")]:
+        assert rows[file, function] == linked[function]
+    assert rows["spare.c", "spare"] == 0
 
 
 def test_under_lto_with_no_link_nothing_is_passed_off_as_final(tmp_path):
