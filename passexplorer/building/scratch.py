@@ -36,7 +36,8 @@ class ToolRun(NamedTuple):
 
 def _failure_message(doing: str, printed: str) -> str:
     """Return the message for a tool that failed, with what it printed from its first error on."""
-    first_error = re.search(r"^.*\b(error|undefined reference)\b", printed, re.MULTILINE)
+    # A linker does not call each of its errors one, so only a compiler's warnings are passed over.
+    first_error = re.search(r"^.*:\d+:\d+: (fatal )?error: ", printed, re.MULTILINE)
     shown = printed[first_error.start() if first_error else 0 :].strip()
     if not shown:
         return f"{doing} failed, and printed nothing."

@@ -153,6 +153,11 @@ def build_of_target(
             f"The project's own commands before or after the link of {chosen.target.name} "
             "are not run."
         )
+    if (chosen.target.folder / "CMakeFiles/common.ninja").is_file():
+        path = os.path.relpath(chosen.output, chosen.target.folder)
+        commands.add_note(
+            f"The build has several configurations. The default one is linked: {path}."
+        )
     return commands.build(folder, chosen.output)
 
 

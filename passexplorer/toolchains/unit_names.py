@@ -16,6 +16,13 @@ def _target_of(output: str) -> str:
     return (target[1] or target[2]) if target else ""
 
 
+def _differing_folders(outputs: Sequence[str]) -> list[str]:
+    """Return each path with only those of its names that some of the other paths lack."""
+    names = [Path(output).parts for output in outputs]
+    common = set(names[0]).intersection(*names)
+    return ["/".join(name for name in parts if name not in common) for parts in names]
+
+
 def unique_names(units: Sequence[Unit], root: str) -> list[str]:
     """Name each unit by its source. Units of one source also get their target, object or number."""
     numbers_by_source = collections.defaultdict(list)
@@ -30,7 +37,7 @@ def unique_names(units: Sequence[Unit], root: str) -> list[str]:
         choices = (
             [_target_of(output) for output in outputs],
             [Path(output).name for output in outputs],
-            [os.path.relpath(output, root) if output else "" for output in outputs],
+            _differing_folders(outputs),
             [str(count) for count in range(1, len(numbers) + 1)],
         )
         labels = next(texts for texts in choices if all(texts) and len(set(texts)) == len(texts))

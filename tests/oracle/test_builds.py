@@ -158,6 +158,8 @@ def test_a_failure_has_the_words_of_the_tool(folder):
     with Workshop(build_for(f"{CLANG} main.c", folder)) as shop:
         with pytest.raises(BuildError, match=r"(?s)Linking a\.out failed.*scale"):
             shop.program()
+        with pytest.raises(BuildError, match="cannot find -lmissing"):
+            shop.link(args=["-lmissing"])
         with pytest.raises(BuildError, match="generates that file") as raised:
             shop.program(["-include", "config.h"])
     assert pickle.loads(pickle.dumps(raised.value)).unit == "main.c"
