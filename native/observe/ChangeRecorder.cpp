@@ -12,9 +12,9 @@ namespace px {
 
 ChangeRecorder::ChangeRecorder(StepTracker &Steps, Log &Out, const Request &R)
     : Out(Out), R(R), Writer(Out, Ids) {
-  Ids.Followed = Steps.Followed;
   watchForDeadFunctions(Steps, Dead);
   Steps.BeforeStage.add([this, &Steps](Module &M, MachineModuleInfo *MMI) {
+    Ids.Followed = Steps.Followed;
     beginStage(M, MMI);
     // The step that brought this module began with another detector.
     if (const Step *S = Steps.current())

@@ -32,6 +32,11 @@ void beforeFirstPass(PassBuilder &Builder,
       Callbacks, [Once](StringRef Class, Any IR) { Once(Class, IR); });
 }
 
+void afterLastPass(PassBuilder &Builder, void (*Callback)()) {
+  std::shared_ptr<void> Held(nullptr, [Callback](void *) { Callback(); });
+  Builder.registerPipelineStartEPCallback([Held](auto &&...) {});
+}
+
 HostedCompilation::HostedCompilation(PassBuilder &Builder, const Request &R)
     : Compilation(*Builder.getPassInstrumentationCallbacks(), R),
       Machine(machineOf(Builder)) {

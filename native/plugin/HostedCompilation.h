@@ -19,6 +19,11 @@ namespace px {
 void beforeFirstPass(llvm::PassBuilder &Builder,
                      std::function<void(llvm::Module &)> Callback);
 
+/// Calls Callback when the builder is destroyed. rustc has no callback before
+/// its back end, nor has clang if it writes bitcode. But each destroys its
+/// builder when its last pass has run, and with it what its callbacks hold.
+void afterLastPass(llvm::PassBuilder &Builder, void (*Callback)());
+
 /// Takes crashes, diagnostics and written files over from the host, on the
 /// thread that will run passes on M.
 void takeOverFromHost(llvm::Module &M);

@@ -34,6 +34,8 @@ static JobFile *readJobFile() {
     Read("object", Files.Object);
     Read("replacement", Files.Replacement);
     Read("real_paths", Files.RealPaths);
+    Read("codegen_unit", Files.CodegenUnit);
+    Read("own_crates", Files.OwnCrates);
     Read("plugin", Files.Plugin);
   }
   return Job;

@@ -44,6 +44,10 @@ struct LinkFiles {
   std::string Object, Replacement;
   /// For each input that is in a scratch folder, its path in the real build.
   std::map<std::string, std::string> RealPaths;
+  /// If the host is rustc in a real build, the codegen unit that is followed,
+  /// and the crates whose functions are followed once they are merged.
+  std::string CodegenUnit;
+  std::vector<std::string> OwnCrates;
   /// The path of this library.
   std::string Plugin;
 };

@@ -6,28 +6,15 @@
 #include "plugin/Imports.h"
 #include "plugin/JobFile.h"
 #include "plugin/LinkCompilation.h"
+#include "plugin/LlvmsOwn.h"
 
 #include "llvm/LTO/LTO.h"
 #include "llvm/LTO/LTOBackend.h"
-
-#include <dlfcn.h>
 
 using namespace llvm;
 
 namespace px {
 namespace {
-
-/// Returns LLVM's own definition of one of the functions below. A method is
-/// called as a function whose first argument is its object.
-template <typename Signature, typename Pointer>
-Signature *llvmsOwn(Pointer Ours) {
-  // A pointer to a method that is not virtual begins with its address.
-  void *Address;
-  std::memcpy(&Address, &Ours, sizeof Address);
-  Dl_info Symbol;
-  dladdr(Address, &Symbol);
-  return reinterpret_cast<Signature *>(dlsym(RTLD_NEXT, Symbol.dli_sname));
-}
 
 const LinkFiles *linkFiles() {
   if (!std::getenv("PASSEXPLORER_JOB"))

@@ -3,9 +3,12 @@
 #include "driver/Failures.h"
 #include "driver/SavedModule.h"
 #include "jobs/JobTable.h"
+#include "plugin/Assumptions.h"
 #include "plugin/HostedCompilation.h"
 #include "plugin/JobFile.h"
 #include "plugin/LinkCompilation.h"
+#include "plugin/RustcCompilation.h"
+#include "plugin/RustcUnits.h"
 #include "plugin/Survey.h"
 #include "record/Log.h"
 #include "record/PrintedText.h"
@@ -46,22 +49,21 @@ void handOverToLinker() {
   raw_fd_ostream(Files.State, Problem) << Run->leaveModule(Files.FirstStep);
 }
 
-/// Calls Callback when the builder is destroyed. rustc has no callback before
-/// its back end, nor has clang if it writes bitcode. But each destroys its
-/// builder when its last pass has run, and with it what its callbacks hold.
-void afterLastPass(PassBuilder &Builder, void (*Callback)()) {
-  std::shared_ptr<void> Held(nullptr, [Callback](void *) { Callback(); });
-  Builder.registerPipelineStartEPCallback([Held](auto &&...) {});
-}
-
 /// Registers the job that Python asked for with the compiler or the linker.
 void attach(PassBuilder &Builder) {
+  undoLoadOfGdbScripts(Builder);
   if (isSurveying())
     return survey(Builder);
+  if (!std::getenv("PASSEXPLORER_JOB"))
+    return offerAssumptionEdits(Builder);
   const JobFile &Job = JobFile::get();
   // Loading a program has no request, and ends before any compilation.
   if (Job.Name == "capture")
     return capture(Builder, decode<int>(Job.Arguments[0]));
+  if (Job.Name == "capture_units")
+    return captureCodegenUnit(Builder, decode<int>(Job.Arguments[0]));
+  if (RustcCompilation *InRustc = RustcCompilation::get())
+    return InRustc->attach(Builder);
   if (Job.Link && !Job.Link->IsCompile)
     return LinkCompilation::attach(Builder);
 

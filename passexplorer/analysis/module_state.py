@@ -13,6 +13,7 @@ from passexplorer.ir import types
 from passexplorer.ir.listing import Listing, ListingLine
 from passexplorer.ir.locations import Locations
 from passexplorer.store.history import GlobalState
+from passexplorer.store.merged_crates import ONLY_OWN_CRATES, has_merged_crates
 from passexplorer.store.points import START, Point
 from passexplorer.store.recording import Recording
 from passexplorer.support.markup import list_briefly
@@ -134,10 +135,12 @@ class ModuleState(Generic[_Run]):
             return
         symbol = symbol_of(function, [state.name for state in self.globals])
         if symbol and symbol not in followed:
+            cure = "Add that to functions=[...], or leave functions out."
+            if has_merged_crates(self.run.data):
+                cure = ONLY_OWN_CRATES
             raise InputError(
                 f"This trace follows only {in_words(list_briefly(followed))}, so it has no "
-                "code for "
-                f"{function!r}. Add that to functions=[...], or leave functions out."
+                f"code for {function!r}. {cure}"
             )
 
     def _absence(self, function: str) -> str:

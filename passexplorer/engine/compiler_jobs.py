@@ -154,6 +154,8 @@ def _link_as_json(link: LinkRequest) -> dict[str, object]:
         "object": _as_json("followed_object", link.followed_object),
         "replacement": OBJECT.replace(WORK, work) if has_compile else "",
         "real_paths": dict(link.real_paths),
+        "codegen_unit": link.codegen_unit,
+        "own_crates": link.own_crates,
         "plugin": PLUGIN.replace(WORK, work),
     }
 

@@ -30,6 +30,8 @@ class CapturedModule(NamedTuple):
     ir: bytes  # as text; empty if the compiler did not get so far
     saved: bytes = b""  # see native/driver/SavedModule.h
     printed: str = ""
+    # For one of rustc's codegen units, the JSON that native/plugin/RustcUnits.h describes.
+    description: bytes = b""
 
 
 def environment_of(request: Request) -> tuple[tuple[str, str], ...]:
@@ -119,6 +121,23 @@ def capture(process: Process, limits: Limits) -> CapturedModule:
     return CapturedModule(ir, saved, outcome.output.decode(errors="replace"))
 
 
+def capture_each(process: Process, limits: Limits) -> tuple[list[CapturedModule], str]:
+    """Run a rustc that loads our plugin. Returns its codegen units, and what it printed."""
+    outcome = _call(
+        "host", process, "capture_units", Request(), LOG_FD, limits=limits, doing="Compiling"
+    )
+    if outcome.limit_passed or outcome.result:
+        _result_of(outcome, process)
+    printed = outcome.output.decode(errors="replace")
+    if outcome.code != 0:
+        return [], printed or f"It {outcome.cause()}"
+    kinds = (Document.MODULE, Document.FILE, Document.ANSWER)
+    documents = zip(*(map(bytes, outcome.log.documents(kind)) for kind in kinds), strict=True)
+    return [
+        CapturedModule(ir, saved, "", description) for ir, saved, description in documents
+    ], printed
+
+
 def host(job: str, request: Request, *arguments: object, **options: Any) -> Outcome:
     """Have the compiler that a request names do one of our jobs. `options` are `pool.call`'s."""
     view = View()
@@ -129,5 +148,6 @@ def host(job: str, request: Request, *arguments: object, **options: Any) -> Outc
     # If the command's folder is gone, the overlay has any profile that lay there.
     has_folder = view.entries or os.path.isdir(request.host_folder)  # noqa: PTH112
     folder = request.host_folder if has_folder else ""
-    compiler = Process(request.host, folder, request.environment, view=view, captures_files=True)
+    text = request.link.source_text if request.link else b""
+    compiler = Process(request.host, folder, request.environment, text, view, captures_files=True)
     return _call("host", compiler, job, request.for_worker(), LOG_FD, *arguments, **options)

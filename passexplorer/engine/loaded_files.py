@@ -4,6 +4,7 @@ A program's source is compiled again for another level, or for a change that `un
 these, that compile reads the same program, whatever has happened to the files since.
 """
 
+import dataclasses
 import functools
 import hashlib
 import os
@@ -138,6 +139,12 @@ class LoadedFiles:
                     f"{path} changed after it was loaded, and is too large to have been kept. "
                     "The result would be of another program, so load the source again."
                 )
+
+    def with_entries(self, entries: Iterable[OverlayEntry]) -> "LoadedFiles":
+        """Return a copy whose view shows these entries too, whatever is on the disk."""
+        never_on_disk = _Status(size=-1)
+        added = {entry.path: (never_on_disk, entry) for entry in entries}
+        return dataclasses.replace(self, kept=self.kept | added)
 
     def view(self) -> View:
         """Return the view in which all is as it was, but for the `lost_files`."""

@@ -30,3 +30,9 @@ class LinkRequest(NamedTuple):
     followed_object: bytes = b""
     # For each input that is in a scratch folder, its path in the real build.
     real_paths: Mapping[str, str] = {}
+    # The next three are for a host that is rustc, in a real build. It is to follow this unit.
+    codegen_unit: str = ""
+    # The names of the crates whose functions are followed once fat LTO has merged them all.
+    own_crates: tuple[str, ...] = ()
+    # The host's standard input.
+    source_text: bytes = b""

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from passexplorer.export.crate_script import lines_for_real_build
 from passexplorer.export.python_script import comments_on_changed_headers
 from passexplorer.pipeline import command, tuning
 from passexplorer.programs.program import Program
@@ -13,6 +14,7 @@ from passexplorer.runners.native import Execution
 from passexplorer.store.schema import StartRow
 from passexplorer.support import shell
 from passexplorer.toolchains.compilation import FrontEndOutput
+from passexplorer.toolchains.crate_compilation import CrateCompilation
 from passexplorer.toolchains.installed import LLVM_MAJOR
 from passexplorer.toolchains.llvm_tools import find_tool_of_our_llvm
 from passexplorer.toolchains.toolchain import Stage
@@ -68,6 +70,12 @@ def _lines_for_compiler(run: Execution, front_end: FrontEndOutput) -> Iterator[s
         yield f"# {compiler.name} has no way to say {setting}, so its code may differ."
     stage = Stage.last(assembly=bool(settings.codegen))
     host_options = compiler.host_options(run.plan)
+    compilation = front_end.compilation
+    if isinstance(compilation, CrateCompilation) and compilation.is_built_for_real:
+        yield from lines_for_real_build(
+            compilation, host_options, is_assembly=stage is Stage.ASSEMBLY
+        )
+        return
     if isinstance(run.runner, LinkerRunner) and front_end.compilation.link:
         if args:
             yield f"# lld has no way to say {' '.join(args)}, so its code may differ."

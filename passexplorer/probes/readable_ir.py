@@ -20,6 +20,7 @@ from passexplorer.runners.replays import answers_in
 from passexplorer.runners.runner import ModuleOfRun, Need, RecordedRun
 from passexplorer.store.dump_coverage import how_to_get_whole_modules
 from passexplorer.store.history import GlobalState
+from passexplorer.store.merged_crates import ONLY_OWN_CRATES, has_merged_crates
 from passexplorer.store.schema import Kind
 from passexplorer.support.markup import list_briefly
 from passexplorer.toolchains.installed import LLVM_MAJOR
@@ -70,7 +71,9 @@ def why_not_all_bodies(run: RecordedRun) -> str:
     if not lacks_other_bodies(run):
         return ""
     followed = list_briefly(readable(*run.data.followed_functions))
-    if run.runner.can(Need.PASS_ALONE):
+    if has_merged_crates(run.data):
+        cure = ONLY_OWN_CRATES
+    elif run.runner.can(Need.PASS_ALONE):
         cure = "Record it without functions=."
     else:
         # Only the inside of a step has IR and no passes.

@@ -9,6 +9,7 @@ from passexplorer.diffs.alignment import Alignment
 from passexplorer.diffs.diff import Diff
 from passexplorer.errors import InputError
 from passexplorer.probes import main_loops
+from passexplorer.store.merged_crates import follow_same_functions
 from passexplorer.tasks.progress import progress
 from passexplorer.trace.snapshot import diff
 from passexplorer.trace.step import Step
@@ -82,7 +83,7 @@ def compare(a: Trace, b: Trace) -> Comparison:
             else "For two Snapshots, use px.diff."
         )
         raise InputError(f"compare takes two Traces. {advice}")
-    if set(a.recording.data.followed_functions) != set(b.recording.data.followed_functions):
+    if not follow_same_functions(a.recording.data, b.recording.data):
         raise InputError(
             "These traces follow different functions. Record both with the same functions=."
         )

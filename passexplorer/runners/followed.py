@@ -10,8 +10,26 @@ from passexplorer.analysis.symbols import in_words, symbols_named
 from passexplorer.errors import InputError, PipelineError
 from passexplorer.ir.defined_functions import defined_functions
 from passexplorer.pipeline.plan import Plan
+from passexplorer.pipeline.settings import Settings
+from passexplorer.programs import sources
 from passexplorer.programs.program import Program
 from passexplorer.support.markup import list_briefly
+
+
+def with_functions(program: Program, settings: Settings) -> Program:
+    """Return the program or, if the functions to follow are in another codegen unit, that one's."""
+    front_end = program.front_end
+    if (
+        not (settings.functions and front_end and front_end.symbols_elsewhere)
+        or front_end.is_edited
+    ):
+        return program
+    defined = defined_functions(program.ir, is_mir=False)
+    symbols = symbols_named(settings.functions, [*defined, *front_end.symbols_elsewhere])
+    if set(symbols) <= set(defined):
+        return program
+    compilation = front_end.compiler.about_functions(front_end.compilation, symbols)
+    return sources.compile_program(compilation, program.name, settings.limits, program.origin)
 
 
 def with_symbols_resolved(plan: Plan, program: Program) -> Plan:

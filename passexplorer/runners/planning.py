@@ -94,6 +94,7 @@ def _plan_passes(program: Program, settings: Settings) -> PlannedRun:
 
 def plan_run(program: Program, settings: Settings) -> PlannedRun:
     """Work out which passes run, on which IR, and which functions are followed."""
+    program = followed.with_functions(program, settings)
     planned = _plan_passes(program, settings)
     if not settings.functions:
         return planned

@@ -4,6 +4,7 @@ from passexplorer.engine.pool import Watcher
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs.program import Program
 from passexplorer.runners.built_in import BuiltInRunner
+from passexplorer.runners.crate_runner import CrateRunner
 from passexplorer.runners.hosted import HostedRunner
 from passexplorer.runners.linker import LinkerRunner
 from passexplorer.runners.log.other_compiler import OtherCompilerRunner
@@ -17,6 +18,7 @@ from passexplorer.runners.runner import Need
 # and it cannot make it, so that no other runner stands in for it. The last takes every run.
 RUNNERS = (
     OtherCompilerRunner.for_run,
+    CrateRunner.for_run,
     LinkerRunner.for_run,
     HostedRunner.for_run,
     BuiltInRunner.for_run,

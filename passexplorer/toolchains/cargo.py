@@ -103,11 +103,16 @@ class Cargo(Toolchain):
                 )
         notes += _notes_on(unit)
         compilation = compilation_of_crate(Rustc(), crate, limits)
-        if not _may_be_optimised_again(unit, crate):
-            return compilation.replace(wanted_file=str(file)).with_notes(*notes)
-        graph = cargo_build.build_of(cargo, units, None).graph
-        linked = with_way_into_program(compilation, graph, "", limits)
-        return linked.replace(wanted_file=str(file)).with_notes(*notes)
+        own_crates = cargo_build.own_crates_of(cargo, units)
+        own_units = (other for other in units if other.is_local and not other.is_build_time_only)
+        roots = tuple(dict.fromkeys(str(other.root) for other in own_units))
+        compilation = compilation.replace(
+            wanted_file=str(file), own_crates=own_crates, crate_roots=roots
+        )
+        if _may_be_optimised_again(unit, crate):
+            graph = cargo_build.build_of(cargo, units, None).graph
+            return with_way_into_program(compilation, graph, "", limits).with_notes(*notes)
+        return compilation.with_notes(*notes)
 
     def build_for(self, command: CommandLine, choice: LinkChoice, limits: Limits) -> Build:
         """Return the crates that the command builds for its target. cargo builds the libraries."""

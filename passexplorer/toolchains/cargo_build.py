@@ -14,8 +14,16 @@ from passexplorer.toolchains.crate_graphs import CrateGraph, digest_of_libraries
 from passexplorer.toolchains.rustc import Rustc
 
 
-def _named_units(units: Sequence[CargoUnit], root: str) -> dict[str, CargoUnit]:
-    """Return the units by their names, such as "core/src/lib.rs" or "serde-1.0.9/src/lib.rs"."""
+def _root_of(cargo: CargoCommand, planned: Sequence[CargoUnit]) -> str:
+    """Return the folder that holds the manifest, and each package that the command asks for."""
+    folders = [package_folder(unit) for unit in planned if unit.is_requested and unit.is_local]
+    return os.path.commonpath([cargo.manifest.parent, *folders])
+
+
+def _named_units(cargo: CargoCommand, planned: Sequence[CargoUnit]) -> dict[str, CargoUnit]:
+    """Return the target's units by name, such as "core/src/lib.rs" or "serde-1.0.9/src/lib.rs"."""
+    root = _root_of(cargo, planned)
+    units = [unit for unit in planned if not unit.is_build_time_only]
     named = {}
     counts = Counter[str]()
     for unit in units:
@@ -25,6 +33,12 @@ def _named_units(units: Sequence[CargoUnit], root: str) -> dict[str, CargoUnit]:
         counts[name] += 1
         named[name if counts[name] == 1 else f"{name} #{counts[name]}"] = unit
     return named
+
+
+def own_crates_of(cargo: CargoCommand, planned: Sequence[CargoUnit]) -> tuple[tuple[str, str], ...]:
+    """Return the name of each crate that was not downloaded, and that of its unit in the Build."""
+    named = _named_units(cargo, planned).items()
+    return tuple((unit.name.replace("-", "_"), name) for name, unit in named if unit.is_local)
 
 
 def _choose_program(units: Mapping[str, CargoUnit], target: str | None) -> tuple[str, str]:
@@ -51,12 +65,11 @@ def _choose_program(units: Mapping[str, CargoUnit], target: str | None) -> tuple
 
 def build_of(cargo: CargoCommand, planned: Sequence[CargoUnit], target: str | None) -> CrateBuild:
     """Have cargo build the libraries that other crates need, and return the command's Build."""
-    for_target = [unit for unit in planned if not unit.is_build_time_only]
+    named = _named_units(cargo, planned)
+    for_target = list(named.values())
     if not for_target:
         raise InputError("This cargo command builds nothing.")
-    own_folders = [package_folder(unit) for unit in for_target if unit.is_requested]
-    root = os.path.commonpath([cargo.manifest.parent, *own_folders])
-    named = _named_units(for_target, root)
+    own_crates = own_crates_of(cargo, planned)
     program_name, why_no_link = _choose_program(named, target)
     reached = cargo.build_up_to(for_target, planned)
     crates = {
@@ -80,6 +93,7 @@ def build_of(cargo: CargoCommand, planned: Sequence[CargoUnit], target: str | No
             rustc=Rustc(),
             graph=graph,
             program_name=program_name,
+            own_crates=own_crates,
         )
 
     tool = None
@@ -96,7 +110,7 @@ def build_of(cargo: CargoCommand, planned: Sequence[CargoUnit], target: str | No
         )
     in_order = sorted(named.items(), key=lambda item: (not item[1].is_local, item[0]))
     return CrateBuild(
-        root=root,
+        root=_root_of(cargo, planned),
         folder=cargo.working_folder,
         graph=graph,
         units=tuple(unit_of(name, unit) for name, unit in in_order),

@@ -1,5 +1,6 @@
 """Runs one cargo command of the user's, in our cache, to learn how it would run rustc."""
 
+import functools
 import glob
 import hashlib
 import itertools
@@ -177,22 +178,28 @@ class CargoCommand:
             raise InputError(f"cargo refuses the command:\n{complaints}")
         return cargo_units.units_in(graph)
 
-    def notes_on_wrappers(self) -> list[str]:
-        """Return a note for each program, but a cache, that cargo is set to run rustc through."""
+    @functools.cached_property
+    def _users_wrappers(self) -> dict[str, str]:
+        """The programs that cargo is set to run rustc through, by the variable that names each."""
         words = ["-Zunstable-options", "config", "get", "--format=json-value", "build"]
         _, printed, _ = self._run(words, "Asking cargo", RUSTC_BOOTSTRAP="1")
         configured = json.loads(printed or "{}")
-        notes = []
+        wrappers = {}
         for key in _WRAPPERS:
             variable = key.upper().replace("-", "_")
             chosen = self._variables.get(f"CARGO_BUILD_{variable}", configured.get(key))
-            wrapper = self._variables.get(variable, chosen)
-            if wrapper and Path(wrapper).stem not in _CACHES:
-                notes.append(
-                    f"cargo is set to run rustc through {wrapper}, which was not run here. "
-                    "Any arguments that it adds are missing."
-                )
-        return notes
+            if wrapper := self._variables.get(variable, chosen):
+                wrappers[variable] = wrapper
+        return wrappers
+
+    def notes_on_wrappers(self) -> list[str]:
+        """Return a note for each program, but a cache, that cargo is set to run rustc through."""
+        return [
+            f"cargo is set to run rustc through {wrapper}, which was not run here. "
+            "Any arguments that it adds are missing."
+            for wrapper in self._users_wrappers.values()
+            if Path(wrapper).stem not in _CACHES
+        ]
 
     def _clean_writing_scripts(self, units: Sequence[CargoUnit]) -> None:
         """Have the build scripts that may write in the tree run again. Their files are not kept."""
@@ -259,7 +266,8 @@ class CargoCommand:
             options.append(f"--config={key}={_MARK_OF_THE_BUILD}")
         inherited = itertools.starmap(cargo_wrapper.digest_of, os.environ.items())
         with tempfile.NamedTemporaryFile(dir=self._folder) as listing:
-            variables = _NO_WRAPPERS | {
+            # Even an empty workspace wrapper changes the hash that is in every symbol.
+            variables = dict.fromkeys(self._users_wrappers, "") | {
                 "RUSTC_WRAPPER": str(self._folder / "wrapper"),
                 cargo_wrapper.STOP_VARIABLE: json.dumps(sorted(last_keys)),
                 cargo_wrapper.LIST_VARIABLE: listing.name,

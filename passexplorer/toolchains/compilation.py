@@ -79,6 +79,8 @@ class Compilation:
     listed_in: str = ""
     # Set if the source came from a saved trace or a log, and so may read none of the user's files.
     received: Received | None = None
+    # For a crate of cargo's: the whole path of the root file of each crate that the user wrote.
+    crate_roots: tuple[str, ...] = ()
     # The link that runs more passes on what this compiles, if the command has one.
     link: LinkedUnit | None = None
     # If it is a project's file that has no such link: that project's build, and its unit there.
@@ -202,6 +204,8 @@ class FrontEndOutput:
     notes: tuple[str, ...]
     # The folders where the compiler looks for system headers.
     system_folders: tuple[str, ...] = ()
+    # The functions that the compiler makes of the source in other modules than this one.
+    symbols_elsewhere: tuple[str, ...] = dataclasses.field(default=(), repr=False)
     # A checksum of the IR that the front end made.
     ir_checksum: int = 0
     # Whether the IR has been changed since the front end made it.

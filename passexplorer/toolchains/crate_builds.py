@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from passexplorer.engine.compiler_jobs import Process
-from passexplorer.engine.limits import Limits
+from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.errors import InputError
 from passexplorer.toolchains import rustc_options
 from passexplorer.toolchains.build import Build, BuildTool, ToolBuild, Unit
@@ -20,7 +20,7 @@ from passexplorer.toolchains.crate_compilation import (
     with_way_into_program,
 )
 from passexplorer.toolchains.crate_graphs import PRINTED, CrateGraph
-from passexplorer.toolchains.crates import Crate, needed_by
+from passexplorer.toolchains.crates import Crate, is_in_crate, needed_by
 from passexplorer.toolchains.rustc_options import LinkTime
 from passexplorer.toolchains.toolchain import SourceCompiler
 
@@ -43,6 +43,9 @@ class CrateUnit(Unit):
     graph: CrateGraph = dataclasses.field(repr=False)
     # The name of the build's program, whose link may optimise this crate again; or "".
     program_name: str = ""
+    # See `CrateCompilation` for these two.
+    own_crates: tuple[tuple[str, str], ...] = ()
+    wanted_file: str = ""
 
     @property
     def crate(self) -> Crate:
@@ -56,14 +59,16 @@ class CrateUnit(Unit):
         is_left = rustc_options.leaves_passes_to_a_link(self.crate.args)
         return is_left or link_time in (LinkTime.THIN, LinkTime.FAT)
 
-    def may_hold(self, path: Path) -> bool:
-        """Whether a file lies where this crate's modules would."""
-        return path.suffix == ".rs" and path.is_relative_to(Path(self.source).parent)
+    def has_module(self, path: Path) -> bool:
+        """Whether a file below the crate's root file is one of its modules. This asks rustc."""
+        is_below = path.is_relative_to(Path(self.source).parent)
+        return is_below and is_in_crate(self.crate, path, DEFAULT_LIMITS)
 
     def compilation(self, limits: Limits) -> Compilation:
         """Return its compilation. Any of its dependencies that have changed are built first."""
         crate = self.graph.with_dependencies_built(self.crate, limits)
         compilation = compilation_of_crate(self.rustc, crate, limits)
+        compilation = compilation.replace(own_crates=self.own_crates, wanted_file=self.wanted_file)
         return with_way_into_program(compilation, self.graph, self.program_name, limits)
 
     def replace(self, *, args: Sequence[str] = (), compiler: str | None = None) -> CrateUnit:
@@ -147,6 +152,17 @@ class CrateBuild(Build):
         if not isinstance(self.tool, CrateProgram):
             return []
         return [self.units_by_name[name] for name in self.tool.needed_names]
+
+    def unit_for(self, file: str | None) -> Unit:
+        """Return the crate that the user means by its name, or by the path of any of its files."""
+        if file is not None and file not in self.units_by_name:
+            paths = (Path(folder, file).resolve() for folder in (self.folder, self.root))
+            path = next((path for path in paths if path.is_file()), None)
+            if path and path not in (Path(unit.source) for unit in self.units):
+                for unit in self.units:
+                    if isinstance(unit, CrateUnit) and unit.has_module(path):
+                        return dataclasses.replace(unit, wanted_file=str(path))
+        return super().unit_for(file)
 
     def replace(self, *, args: Sequence[str] | str = (), compiler: str | None = None) -> Build:
         """Return a copy in which every crate has more arguments, or another rustc."""

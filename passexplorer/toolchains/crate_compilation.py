@@ -33,6 +33,10 @@ class CrateCompilation(Compilation):
     # For a library that a program optimises again at its link: the crates through which the
     # program needs it, in the order of building, and then the program.
     dependents: tuple[Crate, ...] = ()
+    # The name of each crate that the user wrote, and its root file as tables have it.
+    own_crates: tuple[tuple[str, str], ...] = ()
+    # Whether it is compiled as one unit and not linked, whatever its arguments say.
+    is_kept_whole: bool = False
 
     @property
     def crate(self) -> Crate:
@@ -54,11 +58,31 @@ class CrateCompilation(Compilation):
         return bool(self.dependents) and rustc_options.leaves_passes_to_a_link(self.words)
 
     @property
+    def linking_crate(self) -> Crate:
+        """The run of rustc that does any link-time optimisation of it."""
+        return self.dependents[-1] if self.is_linked_by_a_dependent else self.crate
+
+    @property
+    def is_built_for_real(self) -> bool:
+        """Whether it takes a run like the real build's to split it, or to link it, as that does."""
+        is_split = rustc_options.may_have_several_units(self.words)
+        return not self.is_kept_whole and (is_split or self.link_time is not LinkTime.NONE)
+
+    @property
     def link_time(self) -> LinkTime:
         """The link-time optimisation that follows its first pipeline."""
-        if self.is_linked_by_a_dependent:
-            return rustc_options.link_time_of(self.dependents[-1].args)
-        return rustc_options.link_time_of(self.words)
+        if self.is_kept_whole:
+            return LinkTime.NONE
+        return rustc_options.link_time_of(self.linking_crate.args)
+
+
+def variables_for_line_tables(crate: Crate) -> tuple[tuple[str, str], ...]:
+    """Return the variables that keep `LINE_TABLES`, put first, from changing a crate's code.
+
+    See native/plugin/RustcUnits.h. There are none if the crate asks for debug information itself.
+    """
+    levels = [word for word in crate.args if word.startswith("-Cdebuginfo=")]
+    return (("PASSEXPLORER_ADDED_LINES", "1"),) if levels == [LINE_TABLES] else ()
 
 
 def compilation_of_crate(rustc: SourceCompiler, crate: Crate, limits: Limits) -> CrateCompilation:
@@ -67,7 +91,7 @@ def compilation_of_crate(rustc: SourceCompiler, crate: Crate, limits: Limits) ->
         toolchain=rustc,
         program=crate.program,
         defaults=(LINE_TABLES,),
-        args=(*crate.args, rustc_options.ONE_UNIT),
+        args=crate.args,
         folder=crate.folder,
         environment=crate.environment,
         generated_files=crate.generated_files,
@@ -109,7 +133,7 @@ def with_way_into_program(
         )
     name = preferred_name if preferred_name in names else names[0]
     dependents = tuple(graph.with_dependencies_built(crate, limits) for crate in ways[name])
-    linked = library.replace(dependents=dependents)
+    linked = library.toolchain.examine(library.replace(dependents=dependents), limits)
     if others := [other for other in names if other != name]:
         return linked.with_notes(
             f"This is the crate as it is linked into {name}. The link of {list_briefly(others)} "

@@ -96,6 +96,12 @@ class Crate:
         return set(map(_stem_of, self.libraries))
 
     @property
+    def name(self) -> str:
+        """The crate's name, with which those of its codegen units begin."""
+        default = Path(self.source).stem.replace("-", "_")
+        return rustc_options.last_value(self.args, "--crate-name", default)
+
+    @property
     def is_program(self) -> bool:
         """Whether rustc makes an executable of it."""
         return "bin" in rustc_options.crate_types(self.args)

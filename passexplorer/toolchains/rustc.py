@@ -3,19 +3,17 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import ClassVar
 
-from passexplorer.engine import compilers
-from passexplorer.engine.compiler_jobs import PLUGIN, WORK, Process
+from passexplorer.engine.compiler_jobs import WORK, Process
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
 from passexplorer.pipeline.plan import Plan
 from passexplorer.pipeline.plugins import files_of
 from passexplorer.pipeline.settings import Settings
-from passexplorer.support import shell
-from passexplorer.toolchains import hosting, installed, rustc_options
+from passexplorer.toolchains import installed, rustc_front_end, rustc_options
 from passexplorer.toolchains.build import Build
 from passexplorer.toolchains.command_line import CommandLine, choose_source
 from passexplorer.toolchains.compilation import (
@@ -34,8 +32,13 @@ from passexplorer.toolchains.crate_graphs import CrateGraph
 from passexplorer.toolchains.crates import Crate, is_in_crate
 from passexplorer.toolchains.options import without_dump_options, without_options
 from passexplorer.toolchains.reports import RustcReports
-from passexplorer.toolchains.rustc_installed import InstalledRustc, rustc_of
-from passexplorer.toolchains.rustc_options import ONE_UNIT
+from passexplorer.toolchains.rustc_installed import rustc_of
+from passexplorer.toolchains.rustc_options import (
+    EVERY_PUBLIC_FUNCTION,
+    KEEP_DEAD_CODE,
+    KEEP_NAMES,
+    ONE_UNIT,
+)
 from passexplorer.toolchains.toolchain import (
     ArgumentPatterns,
     LinkChoice,
@@ -43,13 +46,6 @@ from passexplorer.toolchains.toolchain import (
     Stage,
 )
 
-# Left alone, rustc leaves a small public function for other crates to compile.
-_EVERY_PUBLIC_FUNCTION = "-Zcross-crate-inline-threshold=never"
-# rustc keeps the names of values and constants only when it is asked for IR.
-_KEEP_NAMES = "-Zfewer-names=no"
-_KEEP_DEAD_CODE = "-Clink-dead-code"
-_ONE_UNIT_IN_SCRATCH_FOLDER = (f"--out-dir={WORK}", ONE_UNIT)
-_LOAD_PLUGIN = ("--emit=asm", _KEEP_NAMES, f"-Zllvm-plugins={PLUGIN}", *_ONE_UNIT_IN_SCRATCH_FOLDER)
 _EMITTED_KINDS = {
     Stage.INITIAL_IR: "llvm-ir",
     Stage.OPTIMISED_IR: "llvm-ir",
@@ -60,64 +56,11 @@ _EMITTED_KINDS = {
 _FIRST_LLVM_WITH_DASH_FOR_OUTPUT = 17
 _PUBLIC_FUNCTION = re.compile(rb'\bpub (?:const |unsafe |extern "C" )*fn (?!main\b)(\w+)')
 
-_NOTE_ON_MIR = (
-    "rustc optimises its own MIR before LLVM starts: it has inlined small functions, propagated "
-    "constants and copies, and split up aggregates. Those are not steps here."
-)
-_NOTE_ON_GDB = (
-    "Line tables were added, to link the IR to the source, so the C function main has one more "
-    "load, of GDB's scripts. With -Cdebuginfo=0 it has not."
-)
-_NOTE_ON_DEAD_CODE = (
-    f"{_KEEP_DEAD_CODE} was added, to keep public functions that nothing calls. It keeps others "
-    "too, so rustc -O may inline otherwise."
-)
-_NOTE_ON_UNITS = (
-    "This is the crate as one unit, as `rustc --emit=asm` compiles it. To build an executable or "
-    "a library, rustc splits it into several unless codegen-units is 1, and may inline otherwise."
-)
-
-
-def _described_by(compilation: Compilation, rustc: InstalledRustc) -> Compilation:
-    """Return a copy with a rustc's version, and the pipeline that its arguments give."""
-    pipeline = rustc_options.pipeline_of(compilation.words)
-    return compilation.replace(
-        version=rustc.version,
-        llvm_major=rustc.llvm_major,
-        pipeline=pipeline,
-        knob_values=rustc_options.knob_values_of(compilation.words),
-    )
-
 
 def _has_unused_public_function(text: bytes) -> bool:
     """Whether a source defines a public function whose name occurs nowhere else in it."""
     occurrences = Counter(re.findall(rb"\w+", text))
     return any(occurrences[name] == 1 for name in _PUBLIC_FUNCTION.findall(text))
-
-
-def _notes_on_passes(compilation: Compilation) -> Iterator[str]:
-    """Yield the ways in which any trace of a compilation differs from what its user may expect."""
-    if not compilation.pipeline.endswith("<O0>"):
-        yield _NOTE_ON_MIR
-    if compilation.is_whole:
-        yield _NOTE_ON_UNITS
-
-
-def _notes_on_defaults(compilation: Compilation, ir: bytes) -> Iterator[str]:
-    """Yield the ways in which the arguments that we added have changed the IR."""
-    if _KEEP_DEAD_CODE in compilation.defaults:
-        yield _NOTE_ON_DEAD_CODE
-    has_own_debug_level = any(word.startswith("-Cdebuginfo") for word in compilation.args)
-    if b"load volatile i8, ptr @__rustc_debug_gdb" in ir and not has_own_debug_level:
-        yield _NOTE_ON_GDB
-
-
-def _with_stable_defaults(compilation: Compilation) -> Compilation:
-    """Return a copy for a rustc that does not load our plugin, and so takes no unstable option."""
-    defaults = (
-        _KEEP_DEAD_CODE if word == _EVERY_PUBLIC_FUNCTION else word for word in compilation.defaults
-    )
-    return compilation.replace(defaults=tuple(defaults))
 
 
 def _arguments_for_stage(stage: Stage, output: str = "-") -> list[str]:
@@ -126,36 +69,13 @@ def _arguments_for_stage(stage: Stage, output: str = "-") -> list[str]:
     return [emit, "-Cno-prepopulate-passes"] if stage is Stage.INITIAL_IR else [emit]
 
 
-def _process(compilation: Compilation, *words: str) -> Process:
-    """Return the process of some words, followed by the compilation's source."""
-    words = (*words, compilation.source)
-    return Process(words, compilation.folder, compilation.environment, compilation.text)
-
-
-def _ir_without_plugin(compilation: Compilation, program: str, limits: Limits) -> bytes:
-    """Return the IR on which no pass has run, from a rustc that cannot load our plugin."""
-    printing = (*_arguments_for_stage(Stage.INITIAL_IR), *_ONE_UNIT_IN_SCRATCH_FOLDER)
-    done = compilers.run(_process(compilation, program, *compilation.words[1:], *printing), limits)
-    if done.returncode:
-        raise compilation.error(done.stderr.decode(errors="replace"))
-    return done.stdout
-
-
-def _host_words(compilation: Compilation, program: str) -> tuple[str, ...]:
-    """Return the command that compiles an empty crate in the same way, with our plugin loaded."""
-    prefixes = ("-C", "-Z", "--target=", "--sysroot=")
-    for_llvm = [word for word in compilation.words if word.startswith(prefixes)]
-    empty_crate = ("--crate-type=lib", "-Zcrate-attr=no_std", STANDARD_INPUT)
-    return (program, *for_llvm, *_LOAD_PLUGIN, *empty_crate)
-
-
 def _words_writing_to(compilation: Compilation, output: str, stage: Stage) -> list[str]:
     """Return the words, without the source, that write a stage's result to a file."""
     return [*compilation.words, ONE_UNIT, *_arguments_for_stage(stage, output)]
 
 
 class Rustc(SourceCompiler):
-    """rustc. It always compiles a crate as one unit here."""
+    """rustc. A command's crate is split into codegen units as it really is, and a file's is not."""
 
     name = "rustc"
     reports = RustcReports(lambda compilation: rustc_of(compilation).mangling_arguments)
@@ -229,10 +149,10 @@ class Rustc(SourceCompiler):
             for option, value in single_options.items()
             if not any(word.startswith(option) for word in users_args)
         ]
-        defaults += ["-Copt-level=3", ONE_UNIT, LINE_TABLES, _EVERY_PUBLIC_FUNCTION]
+        defaults += ["-Copt-level=3", ONE_UNIT, LINE_TABLES, EVERY_PUBLIC_FUNCTION]
         # An executable has only what main reaches.
         if has_main and _has_unused_public_function(text):
-            defaults.append(_KEEP_DEAD_CODE)
+            defaults.append(KEEP_DEAD_CODE)
         program = installed.default_compiler(
             "PASSEXPLORER_RUSTC", ("rustc",), "Install it with rustup"
         )
@@ -258,41 +178,19 @@ class Rustc(SourceCompiler):
     def examine(self, compilation: Compilation, limits: Limits) -> Compilation:
         """Return a copy with rustc's version, and the pipeline that the arguments give."""
         del limits
-        return _described_by(compilation, rustc_of(compilation))
+        assert isinstance(compilation, CrateCompilation)
+        return rustc_front_end.described(compilation, rustc_of(compilation))
 
     def run_front_end(
         self, compilation: Compilation, limits: Limits
     ) -> tuple[bytes, FrontEndOutput]:
         """Compile as far as LLVM's first pass. Returns the IR, and how to go on from there."""
-        rustc = rustc_of(compilation)
-        compilation = _described_by(compilation, rustc)
-        fallback_reason = hosting.reason_from_version(compilation)
-        if rustc_options.last_value(compilation.words, "-Cno-prepopulate-passes"):
-            fallback_reason = "the command has -Cno-prepopulate-passes"
-        if not compilation.is_text_read_from_file():
-            compilation = self.reading_standard_input(compilation)
-        captured = compilers.CapturedModule(b"")
-        if not fallback_reason:
-            args = (*rustc.mangling_arguments, *compilation.words[1:], *_LOAD_PLUGIN)
-            captured = compilers.capture(_process(compilation, rustc.program, *args), limits)
-            if not captured.ir:
-                if "plugin" not in captured.printed:
-                    raise compilation.error(captured.printed)
-                fallback_reason = hosting.reason_from_output(compilation, captured.printed)
-        ir = captured.ir
-        if not ir:
-            compilation = _with_stable_defaults(compilation)
-            ir = _ir_without_plugin(compilation, rustc.program, limits)
-        return ir, FrontEndOutput(
-            compiler=self,
-            compilation=compilation,
-            saved_module=captured.saved,
-            host_words=() if fallback_reason else _host_words(compilation, rustc.program),
-            fallback_reason=fallback_reason,
-            llvm_flags=tuple(rustc_options.llvm_flags_of(compilation.words)),
-            notes=(*_notes_on_passes(compilation), *_notes_on_defaults(compilation, ir)),
-            printed=shell.without_colours(captured.printed),
-        )
+        assert isinstance(compilation, CrateCompilation)
+        return rustc_front_end.run(self, compilation, limits)
+
+    def about_functions(self, compilation: Compilation, symbols: Sequence[str]) -> Compilation:
+        """Return a copy that is about the codegen unit that has these functions."""
+        return compilation.replace(wanted_symbols=tuple(symbols))
 
     def with_arguments(self, compilation: Compilation, args: Sequence[str]) -> Compilation:
         """Return a copy with more arguments after its own."""
@@ -301,7 +199,8 @@ class Rustc(SourceCompiler):
     def at_level(self, compilation: Compilation, level: str) -> Compilation:
         """Return a copy at another level, as one unit without link-time optimisation."""
         kept = without_options(compilation.args, [self.argument_patterns.link_time])
-        return compilation.replace(args=(*kept, ONE_UNIT, f"-Copt-level={level.removeprefix('O')}"))
+        args = (*kept, f"-Copt-level={level.removeprefix('O')}")
+        return compilation.replace(args=args, is_kept_whole=True)
 
     def reading_standard_input(self, compilation: Compilation) -> Compilation:
         """Return a copy that reads its source from a pipe, in the folder that has its modules."""
@@ -351,24 +250,28 @@ class Rustc(SourceCompiler):
         """Return the command that prints the IR or the assembly of a stage."""
         program, *args = compilation.words
         start = [program]
-        has_unstable_options = stage is Stage.ASSEMBLY or _EVERY_PUBLIC_FUNCTION in args
+        has_unstable_options = stage is Stage.ASSEMBLY or EVERY_PUBLIC_FUNCTION in args
         if has_unstable_options:
             mangling = rustc_of(compilation).mangling_arguments
             start = ["env", "RUSTC_BOOTSTRAP=1", program, *mangling]
         printing = [ONE_UNIT, *_arguments_for_stage(stage)]
         if stage is Stage.ASSEMBLY:
-            printing.append(_KEEP_NAMES)
+            printing.append(KEEP_NAMES)
         return [*start, *args, *host_options, *printing, compilation.source]
 
     def prepare_for_log(self, compilation: Compilation) -> Compilation:
         """Return a copy without the user's dump options or our unstable ones, and with notes."""
+        assert isinstance(compilation, CrateCompilation)
+        compilation = rustc_front_end.kept_whole(compilation)
         args, notes = without_dump_options(compilation.args)
-        notes = [*compilation.notes, *notes, *_notes_on_passes(compilation)]
+        notes = [*compilation.notes, *notes, *rustc_front_end.notes_on_passes(compilation)]
         # Asked for one file, rustc -Clto runs the link's passes too.
         runs_link_passes = any(word.startswith("-Clto") for word in args)
         if "pre-link" in compilation.pipeline and not runs_link_passes:
             notes.insert(0, STOPS_BEFORE_THE_LINK)
-        return _with_stable_defaults(compilation).replace(args=tuple(args), notes=tuple(notes))
+        return rustc_front_end.with_stable_defaults(compilation).replace(
+            args=tuple(args), notes=tuple(notes)
+        )
 
     def log_process(
         self, compilation: Compilation, llvm_options: Sequence[str], stage: Stage, output: str
@@ -380,10 +283,12 @@ class Rustc(SourceCompiler):
             words.append("--emit=llvm-ir")
         for option in llvm_options:
             words += self.llvm_option_arguments(option)
-        return _process(compilation, *words)
+        return rustc_front_end.process_of(compilation, *words)
 
     def plain_process(self, compilation: Compilation, stage: Stage) -> Process:
         """Return the process that prints a stage's result."""
         takes_dash = compilation.llvm_major >= _FIRST_LLVM_WITH_DASH_FOR_OUTPUT
         output = "-" if takes_dash else "/dev/stdout"
-        return _process(compilation, *_words_writing_to(compilation, output, stage))
+        return rustc_front_end.process_of(
+            compilation, *_words_writing_to(compilation, output, stage)
+        )

@@ -28,6 +28,11 @@ _OUTPUTS = (
 _OUTPUTS_OF_ONE_UNIT = {"asm", "llvm-bc", "llvm-ir", "mir", "obj"}
 _NO = ("no", "n", "off", "false")
 ONE_UNIT = "-Ccodegen-units=1"
+# Left alone, rustc leaves a small public function for other crates to compile.
+EVERY_PUBLIC_FUNCTION = "-Zcross-crate-inline-threshold=never"
+# rustc keeps the names of values and constants only when it is asked for IR.
+KEEP_NAMES = "-Zfewer-names=no"
+KEEP_DEAD_CODE = "-Clink-dead-code"
 
 
 class LinkTime(enum.Enum):

@@ -260,6 +260,11 @@ class SourceCompiler(Compiler):
     def cpu_argument(self, architecture: str, cpu: str) -> str:
         """Return the argument that compiles for one CPU of an architecture."""
 
+    def about_functions(self, compilation: Compilation, symbols: Sequence[str]) -> Compilation:
+        """Return a copy that gives the module with these functions, if the source makes several."""
+        del symbols
+        return compilation
+
     def compiles(self, language: str) -> bool:
         """Whether it compiles source in a language."""
         return language in self.extensions.values()

@@ -12,6 +12,7 @@ from passexplorer.diffs.sections import Differences, Row
 from passexplorer.diffs.step_matching import Pair
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.data import StepData
+from passexplorer.store.merged_crates import follow_same_functions
 from passexplorer.store.schema import Document
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.protocol import Compared
@@ -75,7 +76,7 @@ class RunComparison:
             return "This run failed, so it has no result to compare."
         if not earlier.is_complete:
             return f"This run finished, and {self.earlier_name} failed, with no result to compare."
-        if set(earlier.followed_functions) != set(later.followed_functions):
+        if not follow_same_functions(earlier, later):
             return "The two runs follow different functions, so their results are not compared."
         return ""
 
