@@ -10,15 +10,17 @@ from typing import NamedTuple
 from passexplorer.engine import pool
 from passexplorer.engine.compiler_jobs import Process
 from passexplorer.engine.limits import Limits
-from passexplorer.errors import Error
+from passexplorer.errors import Error, InputError
 from passexplorer.projects.cache import CACHE, KeptResult, key_of
+from passexplorer.projects.crate_orders import order_for_crate
 from passexplorer.projects.dependencies import FilesNow
-from passexplorer.projects.orders import CompileOrder, JobResult, Ownership
+from passexplorer.projects.orders import CompileOrder, CrateOrder, JobResult, Order, Ownership
 from passexplorer.projects.summary import FileSummary
 from passexplorer.support.markup import counted
 from passexplorer.tasks.cancellation import Cancelled
 from passexplorer.tasks.progress import TICK_SECONDS, no_progress
 from passexplorer.toolchains.build import Unit
+from passexplorer.toolchains.crate_builds import CrateUnit, UnreachedUnit
 from passexplorer.toolchains.surveys import surveyed_compile
 
 # How often an executor is given a file, before this machine compiles it.
@@ -26,12 +28,17 @@ _ATTEMPTS_ON_AN_EXECUTOR = 2
 
 
 def run_job(
-    function: str, process: Process, *arguments: object, doing: str, limits: Limits
+    function: str,
+    process: Process,
+    *arguments: object,
+    doing: str,
+    limits: Limits,
+    module: str = "jobs",
 ) -> JobResult:
-    """Run a function of jobs.py in a confined worker. A failure is a summary with its error."""
+    """Run a function of a module here in a worker. A failure is a summary with its error."""
     try:
         outcome = pool.call(
-            "passexplorer.projects.jobs",
+            f"passexplorer.projects.{module}",
             function,
             process,
             *arguments,
@@ -47,12 +54,26 @@ def run_job(
     return result
 
 
-def _compile(order: CompileOrder, limits: Limits) -> JobResult:
+def _compile(order: Order, limits: Limits) -> JobResult:
+    if isinstance(order, CrateOrder):
+        return run_job("measure_crate", *order, doing="rustc", limits=limits, module="crate_jobs")
     return run_job("measure_compile", *order, doing="The compile", limits=limits)
 
 
+def _order_for(unit: Unit, keeps_object: bool, limits: Limits) -> tuple[Order, tuple[str, ...]]:
+    """Return the compile that measures a unit, and notes on its figures."""
+    if isinstance(unit, UnreachedUnit):
+        raise InputError(unit.reason)
+    if isinstance(unit, CrateUnit):
+        return order_for_crate(unit, limits)
+    surveyed = surveyed_compile(unit, limits)
+    ownership = Ownership(unit.source, surveyed.library_folders, unit.is_own)
+    order = CompileOrder(surveyed.process, surveyed.language, ownership, unit.has_lto, keeps_object)
+    return order, surveyed.notes
+
+
 @no_progress()
-def _compile_on_any_machine(order: CompileOrder, limits: Limits, _unique: str) -> JobResult | None:
+def _compile_on_any_machine(order: Order, limits: Limits, _unique: str) -> JobResult | None:
     """Compile a unit, or return None if this machine lacks its compiler or its source.
 
     The last argument differs for each call, or Dask would answer from the files as they once were.
@@ -65,7 +86,7 @@ class _Started(NamedTuple):
     """A unit whose compile has been handed to a thread or to the executor."""
 
     unit: Unit
-    order: CompileOrder
+    order: Order
     notes: tuple[str, ...]
     # How many more times the executor may be given it. It is below 0 once this machine has it.
     attempts_left: int
@@ -103,7 +124,7 @@ class Compiles:
         files = counted(self._count_taken_back, "file")
         return f"{self._executors_problem}, so this machine compiled {files} in its place."
 
-    def _submit_to_executor(self, order: CompileOrder) -> "Future[JobResult | None] | None":
+    def _submit_to_executor(self, order: Order) -> "Future[JobResult | None] | None":
         """Give the executor a compile. Returns None if it is broken, or has been shut down."""
         assert self._executor
         try:
@@ -128,24 +149,20 @@ class Compiles:
     def _report(self, unit: Unit, result: KeptResult, notes: tuple[str, ...]) -> None:
         summary = result.summaries[""]
         summary = summary._replace(notes=(*notes, *summary.notes))
-        self._on_done(unit, result._replace(summaries={"": summary}))
+        self._on_done(unit, result._replace(summaries={**result.summaries, "": summary}))
 
     def _start(self, unit: Unit, keeps_object: bool, files: FilesNow) -> None:
         """Start a unit's compile, or report its result at once if that is known."""
         try:
-            surveyed = surveyed_compile(unit, self._limits)
+            order, notes = _order_for(unit, keeps_object, self._limits)
         except Error as problem:
             self._on_done(unit, KeptResult({"": FileSummary(error=str(problem))}))
             return
-        ownership = Ownership(unit.source, surveyed.library_folders, unit.is_own)
-        order = CompileOrder(
-            surveyed.process, surveyed.language, ownership, unit.has_lto, keeps_object
-        )
         if known := CACHE.find(key_of(order), files):
-            self._report(unit, known, surveyed.notes)
+            self._report(unit, known, notes)
         else:
             attempts = _ATTEMPTS_ON_AN_EXECUTOR if self._executor else 0
-            self._submit(_Started(unit, order, surveyed.notes, attempts))
+            self._submit(_Started(unit, order, notes, attempts))
 
     def _take(self, future: "Future[JobResult | None]") -> None:
         """Report a finished compile, or start it again if the executor could not do it."""

@@ -1,10 +1,14 @@
 """What the jobs of jobs.py are given, and what they return."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from passexplorer.engine.compiler_jobs import Process
 from passexplorer.projects.dependencies import Dependencies
 from passexplorer.projects.summary import FileSummary
+
+# The key of a summary for the link's row. It is `project_data.LINK`, which takes pandas to import.
+LINK_SHARE = "(link)"
 
 
 class Ownership(NamedTuple):
@@ -28,6 +32,27 @@ class CompileOrder(NamedTuple):
     ownership: Ownership
     has_lto: bool
     keeps_object: bool
+
+
+class LinkedCrate(NamedTuple):
+    """A library whose code a Rust program's compile makes."""
+
+    # What the tables call it.
+    unit: str
+    ownership: Ownership
+
+
+class CrateOrder(NamedTuple):
+    """A run of rustc to measure. `toolchains/crate_surveys.py` sets it up, and has these fields."""
+
+    process: Process
+    ownership: Ownership
+    leaves_code_to_link: bool
+    is_merged: bool
+    libraries: Mapping[str, LinkedCrate] | None
+
+
+Order = CompileOrder | CrateOrder
 
 
 class LinkedUnit(NamedTuple):
