@@ -24,6 +24,7 @@ from passexplorer.diagnosing.judges import (
 from passexplorer.diagnosing.miscompiles import verdict_on, wrong_step_near
 from passexplorer.diagnosing.narrowing import NarrowedFailure, narrow
 from passexplorer.diagnosing.program_faults import ClangFaultSearch, list_apart, run_sanitizer
+from passexplorer.diagnosing.rust_faults import RustFaultSearch
 from passexplorer.diagnosing.steps import Culprit, culprit_at
 from passexplorer.diagnosing.symptoms import (
     Condition,
@@ -38,7 +39,12 @@ from passexplorer.probes.validation.verdict import Verdict
 from passexplorer.support.markup import counted
 from passexplorer.tasks.progress import progress
 from passexplorer.toolchains.build import Build
-from passexplorer.toolchains.diagnosis_options import ClangOptions, DiagnosisOptions, options_for
+from passexplorer.toolchains.diagnosis_options import (
+    ClangOptions,
+    DiagnosisOptions,
+    RustcOptions,
+    options_for,
+)
 from passexplorer.toolchains.sanitizers import SANITIZERS
 
 
@@ -56,7 +62,7 @@ class FaultSearch(Protocol):
 FAULT_SEARCHES: dict[
     type[DiagnosisOptions],
     Callable[[Trials, NarrowedFailure, Sequence[Culprit], Casebook], FaultSearch],
-] = {ClangOptions: ClangFaultSearch}
+] = {ClangOptions: ClangFaultSearch, RustcOptions: RustFaultSearch}
 
 
 class _Case:
