@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NamedTuple, overload
 
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from passexplorer.analysis.symbols import source_names_of
 from passexplorer.errors import InputError
 from passexplorer.projects import display
+from passexplorer.projects.overview import contents_of_changes
 from passexplorer.projects.pairing import paired_files, paired_functions
 from passexplorer.projects.project import Project, file_and_function
 from passexplorer.projects.summary import FileSummary, FunctionSummary, original_symbol
@@ -19,6 +21,7 @@ from passexplorer.support import markup
 from passexplorer.support.frames import frame
 from passexplorer.support.markup import counted, list_briefly
 from passexplorer.trace.trace import Trace
+from passexplorer.viewer.project_page import write_project_page
 
 _BYTES_COLUMNS = dict.fromkeys(("code_bytes_a", "code_bytes_b", "code_bytes_change"), "Int64")
 _SECONDS_COLUMNS = dict.fromkeys(("seconds_a", "seconds_b"), float)
@@ -221,6 +224,10 @@ class ProjectComparison:
                 is_same = original_symbol(symbols[0]) == original_symbol(symbols[1])
                 return function if is_same else source_names[symbols[1]]
         return function
+
+    def to_html(self, path: str | Path) -> None:
+        """Write the overview of the changed functions as one page that works offline."""
+        write_project_page(contents_of_changes(self), path)
 
     def _summary(self) -> str:
         """Describe the difference in a phrase."""

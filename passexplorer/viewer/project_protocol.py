@@ -71,6 +71,7 @@ class ProjectSpot(TypedDict):
     file: str
     function: NotRequired[str]
     passName: NotRequired[str]
+    identifier: NotRequired[str]  # a remark's, as are the rest
     path: NotRequired[str]
     line: NotRequired[int]
     message: NotRequired[str]

@@ -115,7 +115,7 @@ def contents_of_project(data: ProjectData) -> ProjectContents:
         facts.append(f"{files['seconds'].sum():,.1f} s of CPU")
     size = _SIZE.copy()
     if (data.functions["copies"] > 1).any():
-        size["legend"] += " An inline function counts in each file that has a copy."
+        size["legend"] += " A function counts in each file that has a copy."
     tables = project_tables.tables_of_project(data)
     return _contents(data.title, facts, data.notes, [size, _TIME], map_files, tables)
 

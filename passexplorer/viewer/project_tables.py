@@ -17,7 +17,7 @@ _FUNCTION_COLUMNS = [
     ShownColumn("seconds", "time", "duration", "CPU time of the passes that ran on it."),
     ShownColumn("stack_bytes", "stack", "number", "Bytes in its stack frame."),
     ShownColumn("spills", "spills", "number", "Spills that the register allocator made."),
-    ShownColumn("copies", "copies", "number", "Files that have it. The linker keeps one copy."),
+    ShownColumn("copies", "copies", "number", "How many files compile this same function."),
 ]
 _FILE_COLUMNS = [
     _FILE,
@@ -110,7 +110,7 @@ def tables_of_project(data: ProjectData) -> list[ProjectTable]:
                 stage=stages, share=0.0, pass_name=timings["name"].mask(timings["is_analysis"], "")
             ),
             columns=_PASS_COLUMNS,
-            spot_columns={"passName": "pass_name"},
+            spot_columns={"passName": "pass_name", "function": "slowest_function"},
             link_tooltip="Open the file in which this took longest",
             is_summed=True,
         ),
@@ -122,6 +122,7 @@ def tables_of_project(data: ProjectData) -> list[ProjectTable]:
             columns=_REMARK_COLUMNS,
             spot_columns={
                 "function": "function",
+                "identifier": "identifier",
                 "path": "path",
                 "line": "line",
                 "message": "message",

@@ -159,11 +159,11 @@ class ProjectCompiler:
         """Count the files that are done. Show them too, if that is more than is shown already."""
         text = f"Compiling{side}: {done:,} of {total:,} files"
         self._set_status(task, CompileStatus(text, is_working=True, fraction_done=done / total))
-        start = time.monotonic()
         has_more = done > self._shown_file_count and not _is_complete(self.subject)
-        if isinstance(subject, Project) and has_more and start >= self._next_update:
+        if isinstance(subject, Project) and has_more and time.monotonic() >= self._next_update:
+            start = time.thread_time()
             self._publish(task, subject)
-            wait = _WAIT_PER_SECOND_OF_UPDATE * (time.monotonic() - start)
+            wait = _WAIT_PER_SECOND_OF_UPDATE * (time.thread_time() - start)
             self._next_update = time.monotonic() + max(wait, _SECONDS_BETWEEN_UPDATES)
 
     def _publish(self, task: Task, subject: ProjectSubject) -> None:

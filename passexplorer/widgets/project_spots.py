@@ -12,7 +12,6 @@ from passexplorer.ir.locations import File
 from passexplorer.probes.remarks import remarks_of
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.data import UNKNOWN_TIME
-from passexplorer.store.remarks import Remark
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.project_protocol import ProjectSpot
 
@@ -45,7 +44,8 @@ def _slowest_step(run: RecordedRun, pass_name: str) -> TraceSpot:
     names = [number for number, text in enumerate(data.strings) if text == pass_name]
     numbers = np.isin(data.steps["name"], names).nonzero()[0]
     if not len(numbers):
-        return TraceSpot(None, note=f"This run has no step called {pass_name}.")
+        note = f"{pass_name} took longest in this file, but it is not one of the trace's steps."
+        return TraceSpot(None, note=note)
     times = data.steps["nanoseconds"][numbers]
     step = data.step(int(numbers[np.where(times == UNKNOWN_TIME, 0, times).argmax()]))
     return TraceSpot(step.functions[0] if len(step.functions) == 1 else None, step.number)
@@ -53,25 +53,28 @@ def _slowest_step(run: RecordedRun, pass_name: str) -> TraceSpot:
 
 def _remark_spot(run: RecordedRun, spot: ProjectSpot, function: str | None) -> TraceSpot:
     """Return the step and the line of a remark. After an edit, it may be at another line."""
-    path, line = spot.get("path", ""), spot.get("line", 0)
+    file_name, line = PurePath(spot.get("path", "")).name, spot.get("line", 0)
     try:
         remarks = remarks_of(run)
     except Error as problem:
         return TraceSpot(function, note=f"The remark's step is not known. {problem}")
-    in_file = [remark for remark in remarks if PurePath(remark.file).name == PurePath(path).name]
-    messages = readable(*(remark.message for remark in in_file))
-    wanted = in_words(spot["message"]).split()
-    alike = [
-        remark for remark, text in zip(in_file, messages, strict=True) if text.split() == wanted
+    candidates = [
+        remark
+        for remark in remarks
+        if remark.identifier == spot["identifier"] and PurePath(remark.file).name == file_name
     ]
-    if not alike:
+    messages = readable(*(remark.message for remark in candidates))
+    ranked = []
+    for remark, message in zip(candidates, messages, strict=True):
+        # A project's table may add the reasons to a message, or leave some figures out.
+        has_other_text = not spot.get("message", "").startswith(message)
+        is_elsewhere = remark.function != function
+        if remark.line == line or not (has_other_text or is_elsewhere):
+            ranked.append(((abs(remark.line - line), has_other_text, is_elsewhere), remark))
+    if not ranked:
         note = "This run does not make that remark. Its source or its settings may have changed."
         return TraceSpot(function, note=note)
-
-    def distance(remark: Remark) -> tuple[int, ...]:
-        return abs(remark.line - line), remark.function != function
-
-    remark = min(alike, key=distance)
+    _, remark = min(ranked, key=lambda pair: pair[0])
     place = 0
     if remark.line:
         place = run.cached(SourceFiles).place_of(File(str(PurePath(remark.file))), remark.line)
@@ -81,7 +84,7 @@ def _remark_spot(run: RecordedRun, spot: ProjectSpot, function: str | None) -> T
 def find_spot(run: RecordedRun, spot: ProjectSpot) -> TraceSpot:
     """Return what to select in a file's run for a row or a tile. A remark may take another run."""
     function = _function_in(run, spot.get("function"))
-    if "message" in spot:
+    if "identifier" in spot:
         return _remark_spot(run, spot, function)
     if "passName" in spot:
         return _slowest_step(run, spot["passName"])

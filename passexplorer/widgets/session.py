@@ -292,11 +292,12 @@ class Session:
         _load_program_of(trace)
         self.show_run(trace, lambda _: self._state_for(trace))
 
-    def show_run(self, trace: Trace, next_state: Callable[[State], State]) -> None:
+    def show_run(self, trace: Trace, next_state: Callable[[State], State], note: str = "") -> None:
         """Go to a new state, whose run this is. The trace is kept no longer than any other run."""
         with self._changing():
             self._go_to(next_state(self._state))
             self._finish(self._latest_run.replace(), trace, _failure_of(trace))
+            self._update_result(note=note)
 
     def _state_for(self, given: State | Trace) -> State:
         """A state as it is; or the state of a trace, which is remembered as that state's run."""

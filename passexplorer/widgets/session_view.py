@@ -54,6 +54,8 @@ class RunResult:
     is_cancelled: bool = False
     # Whether the program's file, or a header, had other text on disk when the run ended.
     has_changed_on_disk: bool = False
+    # What the user asked to see in this run, and why it is not there.
+    note: str = ""
 
     @property
     def is_running(self) -> bool:

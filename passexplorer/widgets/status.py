@@ -48,7 +48,7 @@ def _what_messages_show(view: SessionView) -> object:
     """The parts of a session that the notes depend on."""
     result = view.result
     of_state = view.state.off, view.state.tried, view.state.pinned, view.is_behind
-    return result.error, result.hints, result.has_changed_on_disk, of_state
+    return result.error, result.hints, result.has_changed_on_disk, result.note, of_state
 
 
 class StatusArea:
@@ -110,6 +110,7 @@ class StatusArea:
         view = self._session.view
         rows = [
             *self._error_rows(view),
+            *([self._note(view.result.note, [])] if view.result.note else []),
             *self._hint_rows(view, comes_first=True),
             *self._state_rows(view),
             *self._hint_rows(view, comes_first=False),

@@ -15,7 +15,8 @@ const labelRuler = document.createElement("canvas").getContext("2d");
  * @param {string} name
  */
 function shorterNames(name) {
-  let bare = name;
+  // A file that is compiled twice has its target in brackets.
+  let bare = name.replace(/ \([^()]*\)$/, "");
   // From the inside out, since brackets nest.
   for (let before = ""; before !== bare; ) {
     before = bare;
