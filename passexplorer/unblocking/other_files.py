@@ -1,10 +1,12 @@
 """The changes that might let a call of a function in another file be inlined, in the real link."""
 
+import functools
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from passexplorer.errors import Error
+from passexplorer.pipeline.settings import Settings
 from passexplorer.probes.imports import imports_of
 from passexplorer.runners.imports import TOO_LARGE
 from passexplorer.runners.runner import RecordedRun
@@ -14,6 +16,7 @@ from passexplorer.toolchains import added_lto
 from passexplorer.toolchains.build import Build, Link, Unit
 from passexplorer.toolchains.compilation import Compilation
 from passexplorer.toolchains.linked_unit import LinkedUnit
+from passexplorer.toolchains.toolchain import SourceCompiler
 from passexplorer.unblocking.baselines import Baseline, for_trial
 from passexplorer.unblocking.changes import Change, apply_changes
 from passexplorer.unblocking.misses import Miss
@@ -48,16 +51,42 @@ def _arguments(args: Sequence[str], assumes: str, link: LinkedUnit | None = None
     return Change(" ".join(args), assumes, args=tuple(args), link=link)
 
 
-def _then_with_thresholds(change: Change, callee: Import, link: Link) -> list[Change]:
-    """Return a change that brings a callee's body, and then the same with higher thresholds."""
-    family = [change]
+def _with_flags(flags: Sequence[str], settings: Settings) -> Settings:
+    """Return settings with more options for LLVM."""
+    return settings.replace(flags=(*settings.flags, *flags))
+
+
+def _link_options(link: Link, base: Change | None, options: Sequence[str], assumes: str) -> Change:
+    """Return the change that gives options to the LLVM in a linker, after any other change."""
+    args = [link_option(link, option) for option in options]
+    if base is None:
+        return _arguments(args, assumes)
+    return _arguments([*base.args, *args], assumes, base.link)
+
+
+def _compiler_options(compiler: SourceCompiler, options: Sequence[str], assumes: str) -> Change:
+    """Return the change that gives options to a compiler which is its own link-time optimiser."""
+    words = [word for option in options for word in compiler.llvm_option_arguments(option)]
+    return Change(" ".join(words), assumes, settings=functools.partial(_with_flags, options))
+
+
+def _then_with_thresholds(
+    change_for: Callable[[Sequence[str], str], Change],
+    options: Sequence[str],
+    assumes: str,
+    callee: Import,
+) -> list[Change]:
+    """Return the change that brings a callee's body, and then the same with higher thresholds.
+
+    `change_for` makes a change of some options for LLVM, and of what they assume.
+    """
+    family = [change_for(options, assumes)]
     if callee.size:
         # The inliner takes many instructions to be free, so the first guess is a low one.
         first = _doubled_to_reach(_SMALLEST_THRESHOLD, callee.size * _COST_OF_AN_INSTRUCTION / 2)
         for attempt in range(_THRESHOLDS_TO_TRY):
-            threshold = link_option(link, f"-inline-threshold={first * 2**attempt}")
-            assumes = f"{change.assumes}; {MORE_INLINING}"
-            family.append(_arguments([*change.args, threshold], assumes, change.link))
+            threshold = f"-inline-threshold={first * 2**attempt}"
+            family.append(change_for([*options, threshold], f"{assumes}; {MORE_INLINING}"))
     return family
 
 
@@ -119,9 +148,13 @@ class OtherFiles:
         """Return the link's decisions on the callees whose bodies do not reach this file."""
         if self._build_and_unit:
             return self._imports_with_lto()
-        if self._compilation and self._compilation.link and self._recorded.runner.follows_link:
-            return [row for row in imports_of(self._recorded) if not row.imported]
-        return []
+        if not (self._compilation and self._recorded.runner.follows_link):
+            return []
+        rows = [row for row in imports_of(self._recorded) if not row.imported]
+        if self._compilation.link:
+            return rows
+        # This link also has the standard library, whose calls that are meant to stay are no misses.
+        return [row for row in rows if row.reason == TOO_LARGE]
 
     def calls_among(self, calls: Sequence[Miss], function: str | None) -> list[Miss]:
         """Return those calls whose callee another of the build's files defines, and keeps.
@@ -147,35 +180,45 @@ class OtherFiles:
             return [f"{start} that compiles the whole program. To have it done, name a function."]
         return [f"{start} {self._failure}"] if self._failure else []
 
-    def _import_limit_family(self, callee: Import, link: Link) -> list[Change]:
+    def _import_limit_family(self, callee: Import) -> list[Change]:
         """Return a limit that admits a callee, alone and then with higher inlining thresholds."""
-        assert self._compilation
+        front_end = self._baseline.program.front_end
+        assert front_end
         # A call that the profile calls cold has a limit of 0, whatever the option says.
         if not (callee.size and callee.limit):
             return []
-        options = " ".join((*link.options, *self._compilation.args, *self._baseline.settings.flags))
-        given = re.findall(r"-import-instr-limit=(\d+)", options)
+        words = [*front_end.compilation.args, *self._baseline.settings.flags]
+        change_for = functools.partial(_compiler_options, front_end.compiler)
+        if linked := front_end.compilation.link:
+            link = linked.link_in(linked.build)
+            words = [*link.options, *words]
+            change_for = functools.partial(_link_options, link, None)
+        given = re.findall(r"-import-instr-limit=(\d+)", " ".join(words))
         current = int(given[-1]) if given else _DEFAULT_IMPORT_LIMIT
         limit = _doubled_to_reach(_DEFAULT_IMPORT_LIMIT, callee.size * current / callee.limit)
-        change = _arguments([link_option(link, f"-import-instr-limit={limit}")], _MORE_IMPORTS)
-        return _then_with_thresholds(change, callee, link)
+        options = [f"-import-instr-limit={limit}"]
+        return _then_with_thresholds(change_for, options, _MORE_IMPORTS, callee)
+
+    def _lto_family(self, callee: Import) -> list[Change]:
+        """Return ThinLTO, then full LTO, and then that with higher inlining thresholds."""
+        thin, full = self._lto_changes
+        assert full.link
+        link = full.link.link_in(full.link.build).replace(args=full.args)
+        change_for = functools.partial(_link_options, link, full)
+        return [thin, *_then_with_thresholds(change_for, [], _SLOWER_LINK, callee)]
 
     def families_for(self, callee: str) -> list[list[Change]]:
         """Return the changes that might inline a callee of another file, in families."""
         assert self._callees
         assert self._compilation
-        linked = self._compilation.link
         row = self._callees[callee]
-        if linked is None:
-            thin, full = self._lto_changes
-            assert full.link
-            link = full.link.link_in(full.link.build).replace(args=full.args)
-            return [[thin, *_then_with_thresholds(full, row, link)]]
+        if self._lto_changes:
+            return [self._lto_family(row)]
         if row.reason != TOO_LARGE:
             return []
-        families = [self._import_limit_family(row, linked.link_in(linked.build))]
+        families = [self._import_limit_family(row)]
         # An object that is bitcode already cannot be compiled again for full LTO.
-        if not linked.prebuilt:
+        if self._compilation.link and not self._compilation.link.prebuilt:
             families.append([_arguments(["-flto=full"], _SLOWER_LINK)])
         return [family for family in families if family]
 
