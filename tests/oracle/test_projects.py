@@ -113,7 +113,9 @@ def test_functions_and_passes_have_the_names_that_a_trace_has(compiler, tmp_path
     assert (list(instances.copies), list(instances.is_first_copy)) == ([2, 2], [True, False])
     assert list(functions[functions.source_name == "tiny"].code_bytes) == [0, 0]
     spills = functions.set_index("source_name").spills
-    assert (spills["app::pressure"], spills["framed"]) == (2, 0)
+    assembly = output_of(*words[:-3], "-S", "-o", "-", "src/sub/b.cpp", cwd=tmp_path)
+    assert spills["app::pressure"] == assembly.count("-byte Spill") > 0
+    assert spills["framed"] == 0
 
     timings = project.timings.set_index("name")
     assert timings.seconds.is_monotonic_decreasing
