@@ -20,7 +20,7 @@ int gone(void) { return 1; }
 """
 AFTER = (
     BEFORE.replace("x + 1;", "x * x / 7 + helper(x);")
-    .replace("^ 5", "^ 6")
+    .replace("^ 5", "^ 9")
     .replace("return first", "return second")
     .replace("1.2345", "1.2346")
     .replace("int gone", "int fresh")
@@ -62,7 +62,7 @@ def test_another_checkout_lists_only_the_functions_whose_code_changed(flags, tmp
 
     traces = comparison.comparison(comparison.functions.query("function == 'same_size'").iloc[0])
     assert "xor i32 %x, 5" in traces.a.final.module
-    assert "xor i32 %x, 6" in traces.b.final.module
+    assert "xor i32 %x, 9" in traces.b.final.module
     assert set(traces.steps.function.dropna()) == {"same_size"}
     assert "@fresh" in comparison.comparison("src/f.c", "fresh").diff.text
     with pytest.raises(px.InputError, match=r"Only project b has tools/g\.c"):
