@@ -22,7 +22,8 @@ from passexplorer.ir.model.parts import (
 from passexplorer.ir.names import NAME, STRING
 from passexplorer.ir.syntax import ItemReader
 
-_DEFINITION = re.compile(rf"(?:attributes )?([%@]{NAME}|[#!][-\w.]+) = (?:type |distinct )?(.*)")
+_DEFINITION = re.compile(rf"(?:attributes )?([%@]{NAME}|[#!][-\w.]+) = (type |distinct )?(.*)")
+_NODE_REFERENCE = re.compile(rf"{STRING}|(!\d+)")
 _FUNCTION = re.compile(rf"(?:define|declare) [^@]*(@{NAME})")
 _LABEL = re.compile(rf"({NAME}):")
 _COMMENT = re.compile(rf"({STRING})| *;.*")
@@ -88,6 +89,7 @@ class ModuleModel:
         self._function_lines: dict[str, int] = {}
         # What follows the = of each type, global, attribute group and metadata node.
         self._texts: dict[str, str] = {}
+        self._distinct_nodes: set[str] = set()
         layout_text = ""
         for number, line in enumerate(self._lines):
             if line[:1] in " ;":
@@ -95,7 +97,9 @@ class ModuleModel:
             if match := _FUNCTION.match(line):
                 self._function_lines[match[1]] = number
             elif match := _DEFINITION.match(line):
-                self._texts[match[1]] = match[2]
+                self._texts[match[1]] = match[3]
+                if match[2] == "distinct ":
+                    self._distinct_nodes.add(match[1])
             elif line.startswith("target datalayout"):
                 layout_text = line.split('"')[1]
         bodies = {name: text for name, text in self._texts.items() if name[0] == "%"}
@@ -132,6 +136,21 @@ class ModuleModel:
                     reader.skip("(")
                 reader.skip(",")
         return tuple(items)
+
+    def spelled_out(self, text: str, within: tuple[str, ...] = ()) -> str:
+        """Returns some text with the contents of each metadata node in the place of its number.
+
+        A distinct node also keeps its number, as does one that refers back to itself.
+        """
+
+        def contents_of(match: re.Match[str]) -> str:
+            name = match[1]
+            if name not in self._texts or name in within:
+                return match[0]
+            contents = self.spelled_out(self._texts[name], (*within, name))
+            return f"{name} = {contents}" if name in self._distinct_nodes else contents
+
+        return _NODE_REFERENCE.sub(contents_of, text)
 
     def loop_properties(self, terminator: InstructionModel) -> set[str]:
         """Returns the names in a latch's `!llvm.loop`, such as "llvm.loop.mustprogress"."""

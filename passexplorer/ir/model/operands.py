@@ -78,7 +78,8 @@ class OperandReader:
                 reader.skip("=")
                 attributes[word] = reader.take()
             elif word[0] == "!":
-                attributes[word] = reader.take()
+                # A function may have several attachments of one kind.
+                attributes[word] = f"{attributes.get(word, '')} {reader.take()}".lstrip()
             elif reader.peek() == "(":
                 reader.take()
                 attributes[word] = reader.text_since(reader.at - 1)[1:-1]

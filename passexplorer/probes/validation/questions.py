@@ -1,7 +1,6 @@
 """Works out what must be decided for a change between two states of a module to be right."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from passexplorer.analysis.excerpt import Bodies, Excerpt, excerpt_of
@@ -11,9 +10,9 @@ from passexplorer.errors import InputError
 from passexplorer.ir.listing import lines_of, visible_text
 from passexplorer.ir.names import spelling_of
 from passexplorer.ir.parsing import end_of_arguments
-from passexplorer.ir.references import module_flags_in
 from passexplorer.ir.renumbering import NUMBER_PREFIX, label_of
 from passexplorer.probes import marks
+from passexplorer.probes.validation.module_lines import attachments_of, changed_module_lines
 from passexplorer.probes.validation.sides import VerdictBlock, VerdictLine, VerdictSide
 from passexplorer.probes.validation.verdict import Verdict
 from passexplorer.runners.llvm_setup import setup_of
@@ -47,13 +46,6 @@ _IMPLIED_BY = {
     "memory(argmem: read)": ("nofree",),
 }
 _COMDAT = re.compile(r"^(\$.*) = comdat (\w+)$", re.MULTILINE)
-_NODE_NAME = re.compile(r"^!\d+ = ")
-_NODE_REFERENCE = re.compile(r'"[^"]*"|!(\d+)')
-_MODULE_LINES = {
-    "target triple": "The target triple",
-    "target datalayout": "The data layout",
-    "module asm": "The module's assembly",
-}
 
 
 @dataclass(frozen=True)
@@ -130,48 +122,6 @@ def _without_implied(line: str) -> str:
     if "convergent" in words:
         implied.discard("nosync")
     return " ".join([line[:end], *(word for word in words if word not in implied)])
-
-
-def _changed_module_lines(before: ModuleOfRun, after: ModuleOfRun) -> Iterator[Verdict]:
-    """A verdict for each kind of the module's own lines that bears on its code, and has changed."""
-    preambles = [side.history.preamble(side.version).splitlines() for side in (before, after)]
-    for start, subject in _MODULE_LINES.items():
-        old, new = ([line for line in lines if line.startswith(start)] for lines in preambles)
-        if old != new:
-            yield _unknown(f"{subject} has changed, which is not validated.")
-    if _module_flags(before) != _module_flags(after):
-        yield _unknown("The module's flags have changed, which is not validated.")
-    if before.run is not after.run:
-        # No pass changes a type's members, but two programs may give one name different ones.
-        old_types, new_types = _named_types(before), _named_types(after)
-        for name, members in new_types.items():
-            if old_types.get(name, members) != members:
-                yield _unknown(f"The type {name} has other members, which is not validated.")
-
-
-def _named_types(state: ModuleOfRun) -> dict[str, str]:
-    """The members of each of a module's named structs, as text, by its spelled name."""
-    parts = (line.partition(" = type ") for line in state.history.types(state.version).all())
-    return {name: members for name, _, members in parts if members}
-
-
-def _module_flags(state: ModuleOfRun) -> list[str]:
-    """The text of each of a module's flags, sorted, with the nodes that it refers to inline."""
-    nodes = state.history.metadata(state.version)
-
-    def spelled_out(text: str, within: frozenset[str] = frozenset()) -> str:
-        """Some text with each reference replaced by its node, unless it is `within` that node."""
-
-        def node_for(match: re.Match[str]) -> str:
-            if match[1] is None or match[1] in within:
-                return match[0]
-            definition = "".join(nodes.get_many([int(match[1])]).values())
-            return spelled_out(_NODE_NAME.sub("", definition), within | {match[1]})
-
-        return _NODE_REFERENCE.sub(node_for, text)
-
-    flags = module_flags_in(state.history.preamble(state.version))
-    return sorted(spelled_out(f"!{number}") for number in flags)
 
 
 def _comdats_in(excerpt: Excerpt) -> dict[str, str]:
@@ -274,6 +224,10 @@ def _question_about_global(
                     new.name,
                 )
             return function_question(before, after, old, new, knowledge)
+        if old.is_defined == new.is_defined and attachments_of(before, old) != attachments_of(
+            after, new
+        ):
+            return _unknown(f"The metadata of {spelling} has changed, which is not validated.")
         if _says_the_same(*headers):
             return None
         if old.kind == Kind.VARIABLE:
@@ -319,4 +273,4 @@ def questions_between(
     if function is not None:
         pairs = [pair for pair in pairs if any(item and item.name == function for item in pair)]
     raised = (_question_about_global(before, after, old, new, knowledge) for old, new in pairs)
-    return [*filter(None, raised), *_changed_module_lines(before, after)]
+    return [*filter(None, raised), *map(_unknown, changed_module_lines(before, after))]

@@ -79,6 +79,23 @@ def _check_is_comparable(source: Run, target: Run, call: SeenCall) -> None:
         raise InexactError(f"two calls of {name or 'a pointer'} have different attributes")
 
 
+def _check_order_matters(source: Run, target: Run, calls: tuple[SeenCall, SeenCall]) -> None:
+    """Raises InexactError if two calls have changed places, and may have no memory in common."""
+    names = [
+        sorted(event.instruction.callee_name for event in run.calls.events)
+        for run in (source, target)
+    ]
+    if names[0] != names[1] or calls[0].instruction.callee_name == calls[1].instruction.callee_name:
+        return
+    for run, call in zip((source, target), calls, strict=True):
+        if not call.instruction.call:
+            continue
+        contract = run.state.context.origins.contract(call.instruction)
+        if {place for _, place in contract.accesses} == {"inaccessiblemem"}:
+            name = call.instruction.callee_name or "a callee"
+            raise InexactError(f"the inaccessible memory of {name} may be its own")
+
+
 def _of_event(source: Run, target: Run, number: int) -> Iterator[Mismatch]:
     """Yields the mismatches between two calls that are in the same place in their order."""
     before, after = source.calls.events[number], target.calls.events[number]
@@ -89,6 +106,7 @@ def _of_event(source: Run, target: Run, number: int) -> Iterator[Mismatch]:
     if before.manner != after.manner or not is_same_callee:
         _check_is_comparable(source, target, before)
         _check_is_comparable(source, target, after)
+        _check_order_matters(source, target, (before, after))
         if before.manner != after.manner and is_same_callee and before.instruction.call:
             raise InexactError("a function is called in another way")
         is_allowed = mismatches[0].is_allowed if mismatches else TRUE

@@ -259,6 +259,9 @@ def store_value(access: MemoryAccess, kind: TypeModel, value: Scalars) -> None:
         if unit.kind == "vector":
             _refuse_packed_poison(state, scalar)
         if unit.bits % 8:
+            if unit.bits > 8 and state.context.shared.layout.is_big_endian:
+                reason = f"the LangRef does not say where big-endian memory has an i{unit.bits}"
+                state.environment.approximate(reason)
             scalar = scalar._replace(bits=terms.concat(_padding(state, scalar.bits), scalar.bits))
         access.claim(access.tag, offset, access.size(unit.stored_size), is_write=True)
         access.store(offset, scalar, POINTER if unit.kind == "ptr" else NUMBER)

@@ -90,7 +90,7 @@ ALL_CAPTURED = frozenset(("nullness", "address", "reading", "writing"))
 
 
 def _check_known(attributes: Attributes, known: frozenset[str]) -> None:
-    """Raises NotModelledError for an unknown attribute. One in quotes is for the back end."""
+    """Raises NotModelledError for an unknown attribute. `identity.py` has those in quotes."""
     for name in attributes.keys() - known:
         if name[0] != '"':
             raise NotModelledError(f"The attribute `{name}` is not modelled.")
@@ -189,7 +189,9 @@ class Contract:
         words = []
         for attributes in lists:
             names = PASSING | {"align"} if "byval" in attributes else PASSING
-            words.append(sorted(name + attributes[name] for name in names if name in attributes))
+            # Nothing is known of an attribute in quotes, so it may say how a value is passed.
+            present = [name for name in attributes if name in names or name[0] == '"']
+            words.append(sorted(name + attributes[name] for name in present))
         return str(words)
 
     @functools.cached_property

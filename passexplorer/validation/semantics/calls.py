@@ -12,6 +12,7 @@ from passexplorer.validation.semantics.accesses import MemoryAccess
 from passexplorer.validation.semantics.attributes import Contract, library_name
 from passexplorer.validation.semantics.contents import BYTE, Span
 from passexplorer.validation.semantics.floating_point import allowed_error
+from passexplorer.validation.semantics.identity import identity_of_call
 from passexplorer.validation.semantics.memory import (
     FREES,
     SHARED,
@@ -131,16 +132,18 @@ class CallExecution:
             written = instruction.text.replace(",", " ").split()
             words += [word for word in written if word in instruction.flags]
             return " ".join([instruction.opcode, str(align), *words])
-        words += [operand.text for operand in instruction.operands if operand.form is Form.OTHER]
+        function = self.state.context.function
+        others = (operand for operand in instruction.operands if operand.form is Form.OTHER)
+        words += [function.module.spelled_out(operand.text) for operand in others]
         if call.callee.form is Form.OTHER or self._is_intrinsic():
             words.append(call.callee.text)
-        function = self.state.context.function
+        words += identity_of_call(function, instruction)
         callee = function.module.signature(instruction.callee_name)
         if callee and callee.convention != call.convention:
             self.state.environment.approximate("a call has another convention than its callee")
-            words.append(f"to {callee.convention}")
         if instruction.opcode == "invoke" and "nounwind" not in self.contract:
-            pad = function.blocks[instruction.labels[1]].instructions[0]
+            block = function.blocks[instruction.labels[1]]
+            pad = block.all_instructions[len(block.phis)]
             words += [pad.text.partition("landingpad")[2]]
             words += [function.signature.attributes.get("personality", "")]
         return " ".join(["call", call.convention, call.variadic_type, *words])
@@ -173,9 +176,7 @@ class CallExecution:
     def promises(self) -> frozenset[str]:
         """Returns what the call promises that no term checks."""
         promises = self.contract.promises
-        if call := self.instruction.call:
-            # Nothing is known of an attribute in quotes, so a call may lose one, but not gain one.
-            promises |= {name + text for name, text in call.attributes.items() if name[0] == '"'}
+        if self.instruction.call:
             promises |= set(allowed_error(self.state, self.instruction))
         if library_name(self.state.context.function, self.instruction):
             promises |= {"it is the library's"}

@@ -18,6 +18,7 @@ from passexplorer.validation.semantics.attributes import (
     promises_of_site,
 )
 from passexplorer.validation.semantics.calls import CallExecution
+from passexplorer.validation.semantics.identity import identity_of_call, odd_passing
 from passexplorer.validation.semantics.memory import WORLD_PART, alive_part
 from passexplorer.validation.semantics.origins import has_pointer
 from passexplorer.validation.semantics.promises import ABOUT_CALLS
@@ -29,7 +30,7 @@ from passexplorer.validation.terms import TRUE, Term
 
 # Makes the object that executes a call. A run on given inputs has its own kind.
 CallMaker = Callable[[ExecutionState, InstructionModel, Contract, list[Scalars]], CallExecution]
-_CALL_FLAGS = FAST_MATH_FLAGS | {"tail", "musttail", "notail"}
+_TAIL_MARKS = frozenset(("tail", "musttail", "notail"))
 OPAQUE_EVENTS = frozenset(("load", "store", "atomicrmw", "cmpxchg", "fence", "va_arg"))
 _VALUE_BUNDLES = ("nonnull", "align", "dereferenceable", "noundef")
 
@@ -65,6 +66,15 @@ def _place_of_risk(
     return tuple(place)
 
 
+def _identity_of_operands(state: ExecutionState, instruction: InstructionModel) -> list[Term]:
+    """Returns the terms that tell one execution of an instruction from another."""
+    operands = [operand for operand in instruction.operands if operand.form is not Form.OTHER]
+    if instruction.call and instruction.call.callee.form is Form.LOCAL:
+        operands.append(instruction.call.callee)
+    scalars = (scalar for operand in operands for scalar in state.operand(operand))
+    return [term for scalar in scalars for term in (scalar.bits, scalar.provenance)]
+
+
 def _take_risks(state: ExecutionState, instruction: InstructionModel) -> None:
     """Adds the undefined behaviour of breaking what the function, or some metadata, promises."""
     risks = state.context.risks.get(instruction, ())
@@ -82,7 +92,10 @@ def _take_risks(state: ExecutionState, instruction: InstructionModel) -> None:
     for kind in sorted(kinds):
         items = state.context.function.module.node(instruction.metadata[kind])
         named = "".join(f"{item.text} " for item in items if not isinstance(item, str))
-        where = (pointer.provenance, pointer.bits) if pointer else (state.memory[WORLD_PART],)
+        if pointer:
+            where = (pointer.provenance, pointer.bits)
+        else:
+            where = (state.memory[WORLD_PART], *_identity_of_operands(state, instruction))
         if instruction.opcode == "load":
             where += (terms.constant(instruction.type.stored_size, 64),)
         state.undefined_if(state.environment.breaks(f"`!{kind}` {named}holds", *where), "")
@@ -97,6 +110,8 @@ def compute(
     if instruction.call:
         return _call(instruction, state, make_call)
     if instruction.opcode == "landingpad":
+        # Its clauses are part of the identity of each invoke that leads to it.
+        _check_words(instruction, ("cleanup", "catch", "filter"), ())
         return state.environment.value(("caught",), instruction.type, state.memory[WORLD_PART])
     row = table.INSTRUCTIONS.get(instruction.opcode)
     if instruction.opcode in OPAQUE_EVENTS and (instruction.flags or not row):
@@ -175,13 +190,13 @@ def is_in_table(call: InstructionModel) -> bool:
     return table.intrinsic_operation(name) is not None and not is_volatile
 
 
-def _known_call(
-    instruction: InstructionModel, state: ExecutionState, values: list[Scalars]
-) -> Scalars | None:
-    """Executes a call of a function in the table, or returns None if it is not there."""
+def _operation_of_call(
+    instruction: InstructionModel, state: ExecutionState
+) -> Callable[..., Scalars | None] | None:
+    """Returns the table's operation for a call, or None if its callee is not there."""
     name = operation_name(instruction).removeprefix("llvm.")
-    if is_in_table(instruction) and (operation := table.intrinsic_operation(name)):
-        return operation(state, instruction, values)
+    if is_in_table(instruction):
+        return table.intrinsic_operation(name)
     if instruction.callee_name.startswith("@llvm."):
         is_plain = name in table.INTRINSICS or name.startswith(table.PLAIN_INTRINSICS)
         if not is_plain and state.context.origins.contract(instruction).accesses:
@@ -189,8 +204,30 @@ def _known_call(
     elif row := table.LIBRARY.get(library_name(state.context.function, instruction)):
         kinds = (instruction.type, *(operand.type for operand in instruction.operands))
         if row[0] == " ".join(kind.kind for kind in kinds):
-            return row[1](state, instruction, values)
+            return row[1]
     return None
+
+
+def _known_call(
+    instruction: InstructionModel, state: ExecutionState, values: list[Scalars]
+) -> Scalars | None:
+    """Executes a call of a function in the table, or returns None if it is not there.
+
+    Such a call has no identity that is compared, so it may have nothing that is not modelled.
+    """
+    operation = _operation_of_call(instruction, state)
+    if not operation:
+        return None
+    function = state.context.function
+    unmodelled = identity_of_call(function, instruction) + odd_passing(function, instruction)
+    if unmodelled and is_in_table(instruction):
+        callee = instruction.callee_name
+        raise NotModelledError(f"A call of {callee} with {unmodelled[0]} is not modelled.")
+    if unmodelled:
+        return None
+    if not table.takes_fast_math(operation):
+        _check_words(instruction, _TAIL_MARKS, table.ACCESS_METADATA)
+    return operation(state, instruction, values)
 
 
 def _contract(call: InstructionModel, state: ExecutionState) -> Contract:
@@ -209,7 +246,7 @@ def _contract(call: InstructionModel, state: ExecutionState) -> Contract:
 def _call(instruction: InstructionModel, state: ExecutionState, make_call: CallMaker) -> Scalars:
     """Executes a call, or the call of an invoke."""
     assert instruction.call
-    _check_words(instruction, _CALL_FLAGS, table.ACCESS_METADATA)
+    _check_words(instruction, FAST_MATH_FLAGS | _TAIL_MARKS, table.ACCESS_METADATA | {"fpmath"})
     origins = state.context.origins
     contract = _contract(instruction, state)
     for tag, operands in instruction.call.bundles:
@@ -232,7 +269,8 @@ def _call(instruction: InstructionModel, state: ExecutionState, make_call: CallM
     else:
         for promise in sorted(promises_of_site(state.context.function, instruction)):
             clause = f"the call of {instruction.callee_name} keeps its promise: {promise}"
-            state.undefined_if(state.environment.breaks(clause), "")
+            where = _identity_of_operands(state, instruction)
+            state.undefined_if(state.environment.breaks(clause, *where), "")
         if "noreturn" in contract:
             state.undefined_if(TRUE, "a `noreturn` callee returns")
     running = state.running
@@ -246,7 +284,7 @@ def _call(instruction: InstructionModel, state: ExecutionState, make_call: CallM
 
 def incoming_value(phi: InstructionModel, label: str, state: ExecutionState) -> Scalars:
     """Returns the value that a phi takes when control comes from the block with a label."""
-    _check_words(phi, FAST_MATH_FLAGS, ("fpmath",))
+    _check_words(phi, FAST_MATH_FLAGS, ())
     return with_fast_math(state, phi, state.operand(phi.operands[phi.labels.index(label)]))
 
 

@@ -1,7 +1,7 @@
 """Finds what the target promises as a whole, and neither a term nor its own text shows to hold.
 
-An attribute may stay only if it is listed as one that a refinement cannot break, or is checked
-here. It may be gained only if it is listed as a hint, or is checked here or by a term.
+A promise may stay only if it is listed as one that a refinement cannot break, or is checked here.
+It may be gained only if it is checked here or by a term. `identity.py` has the other attributes.
 """
 
 from collections import Counter
@@ -10,35 +10,17 @@ from collections.abc import Iterator
 from passexplorer.ir.model.parts import Expression, Form, InstructionModel
 from passexplorer.validation.semantics.attributes import FUNCTION_PROMISES, VALUE_PROMISES
 from passexplorer.validation.semantics.context import FunctionContext
+from passexplorer.validation.semantics.identity import changed_attributes
 from passexplorer.validation.semantics.origins import HARMLESS_INTRINSICS
 from passexplorer.validation.semantics.promises import ABOUT_CALLS
 from passexplorer.validation.semantics.written_bytes import plainly_initialises
 
 # The execution of each instruction checks these, or `_about_ending` does.
-_CHECKED = frozenset(
-    (
-        *ABOUT_CALLS,
-        *("memory", "nounwind", "willreturn", "noreturn", "mustprogress", "returned"),
-        *("null_pointer_is_valid", '"denormal-fp-math"', '"denormal-fp-math-f32"'),
-    )
-)
-# These promise nothing. They guide passes or the back end, or they only forbid changes.
-_HINTS = frozenset(
-    (
-        *("alwaysinline", "inlinehint", "noinline", "cold", "hot", "minsize", "optsize", "optnone"),
-        *("optdebug", "uwtable", "ssp", "sspreq", "sspstrong", "noimplicitfloat", "nomerge"),
-        *("noduplicate", "nobuiltin", "speculative_load_hardening", "personality", "!dbg", "!prof"),
-        *("!annotation", "!section_prefix", "!PGOFuncName", "!guid", '"no-builtins"'),
-        *('"min-legal-vector-width"', '"stack-protector-buffer-size"', '"no-jump-tables"'),
-        *('"probe-stack"', '"stack-probe-size"', '"frame-pointer"'),
-    )
-)
+_CHECKED = frozenset((*ABOUT_CALLS, "mustprogress"))
 # These bind the callers, or follow from the calls that are made and from what is returned.
 _KEPT_BY_REFINEMENT = frozenset(
     ("allockind", "allocsize", "allocptr", "allocalign", "dead_on_return", "dead_on_unwind")
 )
-# Other code may rely on these, so they may not be dropped either.
-_OF_PLACEMENT = ("section", "partition", "comdat", "align")
 _CARRIERS = {"phi": slice(None), "select": slice(1, None), "getelementptr": slice(1)}
 
 
@@ -110,11 +92,10 @@ def _about_ending(source: FunctionContext, target: FunctionContext) -> Iterator[
 def _about_function(source: FunctionContext, target: FunctionContext) -> Iterator[str]:
     """Yields the attributes of the function itself that are not shown to hold."""
     before, after = source.contract.attributes, target.contract.attributes
-    for name in after.keys() - _CHECKED - _HINTS:
-        is_changed = before.get(name) != after[name] and after[name] != '"false"'
-        if is_changed or name in FUNCTION_PROMISES - _KEPT_BY_REFINEMENT:
+    for name in (FUNCTION_PROMISES - _CHECKED).intersection(after):
+        if name not in _KEPT_BY_REFINEMENT or before.get(name) != after[name]:
             yield name
-    yield from (name for name in _OF_PLACEMENT if before.get(name) != after.get(name))
+    yield from changed_attributes(source.function, target.function)
 
 
 def _about_values(source: FunctionContext, target: FunctionContext) -> Iterator[str]:

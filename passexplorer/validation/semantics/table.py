@@ -40,7 +40,7 @@ PROMISING_METADATA = frozenset(
     ("invariant.load", "invariant.group", "llvm.access.group", "callees")
 )
 _ALIAS_METADATA = frozenset(("tbaa", "tbaa.struct", "alias.scope", "noalias"))
-ACCESS_METADATA = _ALIAS_METADATA | PROMISING_METADATA | VALUE_METADATA | {"fpmath"}
+ACCESS_METADATA = _ALIAS_METADATA | PROMISING_METADATA | VALUE_METADATA
 _WRAP_FLAGS = ("nuw", "nsw")
 
 
@@ -107,7 +107,7 @@ INSTRUCTIONS: dict[str, OpcodeRow] = {
     "uitofp": OpcodeRow(_of_floats(floats.from_integer, False), ("nneg",)),
     "fptosi": OpcodeRow(_of_floats(floats.to_integer, True, False)),
     "fptoui": OpcodeRow(_of_floats(floats.to_integer, False, False)),
-    "select": OpcodeRow(shapes.select, FAST_MATH_FLAGS, ("fpmath",)),
+    "select": OpcodeRow(shapes.select, FAST_MATH_FLAGS),
     "freeze": OpcodeRow(shapes.freeze),
     "bitcast": OpcodeRow(shapes.bitcast),
     "extractelement": OpcodeRow(shapes.extract_element),
@@ -149,8 +149,27 @@ _OPAQUE_FUNCTIONS = (
     *("exp", "exp2", "exp10", "log", "log2", "log10", "ldexp", "canonicalize"),
 )
 
+# Only these intrinsics take fast-math flags and `!fpmath` into account.
+_FLOAT_INTRINSICS: dict[str, Operation] = {
+    "fabs": _of_floats(floats.absolute, moves=True),
+    "copysign": _of_floats(floats.copy_sign, moves=True),
+    "sqrt": _of_floats(floats.arithmetic, "fsqrt"),
+    "fma": _of_floats(floats.arithmetic, "fma"),
+    "fmuladd": _of_floats(floats.multiply_add),
+    "is.fpclass": _of_floats(floats.classify),
+    "fptosi.sat": _of_floats(floats.to_integer, True, True),
+    "fptoui.sat": _of_floats(floats.to_integer, False, True),
+    **{name: _of_floats(floats.round_to_integer, mode) for name, mode in _ROUNDINGS.items()},
+    **{name: _of_floats(floats.extreme, name) for name in _FLOAT_EXTREMES},
+    **dict.fromkeys(_OPAQUE_FUNCTIONS, lanewise(floats.opaque)),
+    **{
+        f"vector.reduce.{name}": partial(shapes.reduce_floats, on_floats(formula))
+        for name, formula in _FLOAT_REDUCTIONS.items()
+    },
+}
 # By the name between "llvm." and the types.
 INTRINSICS: dict[str, Operation] = {
+    **_FLOAT_INTRINSICS,
     **{name: _of_bits(_COMBINERS[name]) for name in _EXTREMES},
     "abs": lanewise(integers.absolute),
     "ctpop": lanewise(integers.population),
@@ -176,24 +195,9 @@ INTRINSICS: dict[str, Operation] = {
         for sign, is_signed in _SIGNS.items()
         for name, saturates in (("fix", False), ("fix.sat", True))
     },
-    "fabs": _of_floats(floats.absolute, moves=True),
-    "copysign": _of_floats(floats.copy_sign, moves=True),
-    "sqrt": _of_floats(floats.arithmetic, "fsqrt"),
-    "fma": _of_floats(floats.arithmetic, "fma"),
-    "fmuladd": _of_floats(floats.multiply_add),
-    "is.fpclass": _of_floats(floats.classify),
-    "fptosi.sat": _of_floats(floats.to_integer, True, True),
-    "fptoui.sat": _of_floats(floats.to_integer, False, True),
-    **{name: _of_floats(floats.round_to_integer, mode) for name, mode in _ROUNDINGS.items()},
-    **{name: _of_floats(floats.extreme, name) for name in _FLOAT_EXTREMES},
-    **dict.fromkeys(_OPAQUE_FUNCTIONS, lanewise(floats.opaque)),
     **{
         f"vector.reduce.{name}": partial(shapes.reduce_integers, combine)
         for name, combine in _COMBINERS.items()
-    },
-    **{
-        f"vector.reduce.{name}": partial(shapes.reduce_floats, on_floats(formula))
-        for name, formula in _FLOAT_REDUCTIONS.items()
     },
     "ptrmask": pointers.mask_pointer,
     "lifetime.start": partial(accesses.mark_lifetime, True),
@@ -217,6 +221,11 @@ INTRINSICS: dict[str, Operation] = {
 def intrinsic_operation(name: str) -> Operation | None:
     """Returns the operation of an intrinsic, by the name between "llvm." and the types."""
     return INTRINSICS.get(name) or x86_operation(name)
+
+
+def takes_fast_math(operation: Callable[..., object]) -> bool:
+    """Returns whether a call's operation gives a meaning to fast-math flags and `!fpmath`."""
+    return operation in _FLOAT_INTRINSICS.values()
 
 
 # Other intrinsics that mean no more than their attributes say, as any that touches no memory does.
