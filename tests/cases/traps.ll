@@ -1233,3 +1233,25 @@ define i32 @tag_is_that_of_another_call.wrong(ptr %p, ptr %q) {
 !11 = !{!"llvm.loop.parallel_accesses", !9}
 !12 = !{i32 0, i32 10}
 !13 = !{float 2.5}
+
+define i8 @callees_of_another_call.src(ptr %p, ptr %q) {
+  %a = call i8 %p() memory(none) nounwind willreturn, !callees !{ptr @peek}
+  %b = call i8 %q() memory(none) nounwind willreturn
+  ret i8 %b
+}
+define i8 @callees_of_another_call.wrong(ptr %p, ptr %q) {
+  %a = call i8 %p() memory(none) nounwind willreturn, !callees !{ptr @peek}
+  %b = call i8 %q() memory(none) nounwind willreturn, !callees !{ptr @peek}
+  ret i8 %b
+}
+
+define void @promise_of_another_fill.src(ptr %p, ptr %q) {
+  call void @llvm.memset(ptr initializes((0, 2)) %p, i8 0, i64 2, i1 false)
+  call void @llvm.memset(ptr %q, i8 0, i64 1, i1 false)
+  ret void
+}
+define void @promise_of_another_fill.wrong(ptr %p, ptr %q) {
+  call void @llvm.memset(ptr initializes((0, 2)) %p, i8 0, i64 2, i1 false)
+  call void @llvm.memset(ptr initializes((0, 2)) %q, i8 0, i64 1, i1 false)
+  ret void
+}

@@ -55,7 +55,7 @@ RIGHT_CHANGES = [
     ("less is poison or undefined", _ANY, _dropped(f"{_FLAG}|{_PROMISE}|{_PROMISING_METADATA}")),
     ("passes may do less", _ANY, _dropped(_LICENCE) + _gained(_RESTRICTION)),
     ("less is undefined", r"definition\w*:\d", _gained("null_pointer_is_valid")),
-    ("no callee is given an alloca", r"(?!alloca|lifetime:3).*", _gained("tail")),
+    ("no callee is given an alloca", r"(?!alloca|lifetime:4).*", _gained("tail")),
     ("it only guides the back end", _ANY, _dropped("tail") + _either_way("notail")),
     ("it is computed in place", r"(?!\w*call:|byval|promises|assembly).*", _either_way("musttail")),
     ("the callee is not the library's", r"(call|pure_call|memcpy):\d", _either_way("(no)?builtin")),
@@ -108,7 +108,7 @@ RIGHT_CHANGES = [
     ("the object is about to die", "lifetime:6", [("@llvm.lifetime.*", "@llvm.lifetime.*")]),
     ("it needs `dereferenceable` to mean anything", _ANY, _gained("writable")),
     ("there is no result", "store:2|memcpy:2", _gained("!noundef .*")),
-    ("it accesses no memory", "library:3", _gained(_ALIASING)),
+    ("it accesses no memory", "library:3", _gained("!(tbaa|alias.scope|noalias) .*")),
     (
         "the callee promises as much",
         "pure_call:3|library:3",

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from passexplorer.ir.model.instructions import FAST_MATH_FLAGS
-from passexplorer.ir.model.parts import Expression, Form, InstructionModel
+from passexplorer.ir.model.parts import Form, InstructionModel
 from passexplorer.validation import terms
-from passexplorer.validation.semantics import accesses, regions, table
+from passexplorer.validation.semantics import accesses, table
+from passexplorer.validation.semantics.assume_bundles import assume_bundle
 from passexplorer.validation.semantics.attributes import (
     Contract,
     contract_of_call,
@@ -32,7 +33,8 @@ from passexplorer.validation.terms import TRUE, Term
 CallMaker = Callable[[ExecutionState, InstructionModel, Contract, list[Scalars]], CallExecution]
 _TAIL_MARKS = frozenset(("tail", "musttail", "notail"))
 OPAQUE_EVENTS = frozenset(("load", "store", "atomicrmw", "cmpxchg", "fence", "va_arg"))
-_VALUE_BUNDLES = ("nonnull", "align", "dereferenceable", "noundef")
+# Only these give a meaning to `!tbaa.struct`. Elsewhere it is a promise that no term checks.
+_COPIES = ("llvm.memcpy", "llvm.memcpy.inline", "llvm.memmove", "memcpy", "memmove")
 
 
 def _check_words(instruction: InstructionModel, flags: Iterable[str], kinds: Iterable[str]) -> None:
@@ -79,6 +81,8 @@ def _take_risks(state: ExecutionState, instruction: InstructionModel) -> None:
     """Adds the undefined behaviour of breaking what the function, or some metadata, promises."""
     risks = state.context.risks.get(instruction, ())
     kinds = table.PROMISING_METADATA.intersection(instruction.metadata)
+    if "tbaa.struct" in instruction.metadata and operation_name(instruction) not in _COPIES:
+        kinds |= {"tbaa.struct"}
     if not risks and not kinds:
         return
     pointers = [operand for operand in instruction.operands if operand.type.kind == "ptr"]
@@ -89,9 +93,12 @@ def _take_risks(state: ExecutionState, instruction: InstructionModel) -> None:
         where = _place_of_risk(state, instruction, promise)
         breaks = TRUE if is_certain else state.environment.breaks(promise, *where)
         state.undefined_if(breaks, "it writes where the function's attributes say that it does not")
+    module = state.context.function.module
     for kind in sorted(kinds):
-        items = state.context.function.module.node(instruction.metadata[kind])
-        named = "".join(f"{item.text} " for item in items if not isinstance(item, str))
+        # An access group means something only to a parallel loop, which is never proved.
+        items = module.node(instruction.metadata[kind])
+        texts = (module.spelled_out(item) if isinstance(item, str) else item.text for item in items)
+        named = "" if kind == "llvm.access.group" else "".join(f"{text} " for text in texts)
         if pointer:
             where = (pointer.provenance, pointer.bits)
         else:
@@ -149,36 +156,6 @@ def _event(instruction: InstructionModel, state: ExecutionState, make_call: Call
     # A device may answer with anything, and ordinary memory with what it holds.
     event.loaded = plain
     return accesses.with_metadata(state, instruction, event.run())
-
-
-def _assume_bundle(state: ExecutionState, tag: str, operands: tuple[Expression, ...]) -> None:
-    """Adds the undefined behaviour of one operand bundle of llvm.assume."""
-    if tag in ("ignore", "cold"):
-        return
-    if tag not in _VALUE_BUNDLES:
-        raise NotModelledError(f'The operand bundle "{tag}" is not modelled.')
-    values = [state.operand(operand) for operand in operands]
-    for value in values:
-        for scalar in value:
-            state.require_defined(scalar, "an operand of the assumption")
-    if tag == "noundef":
-        return
-    pointer = values[0][0]
-    numbers = [terms.resize(value[0].bits, pointer.bits.sort) for value in values[1:]]
-    if tag == "nonnull":
-        fails = terms.is_zero(pointer.bits)
-    elif tag == "align":
-        state.environment.observe_address(pointer)
-        address = terms.sub(pointer.bits, numbers[1]) if numbers[1:] else pointer.bits
-        mask = terms.plus(numbers[0], -1)
-        is_power_of_two = terms.is_zero(terms.bit_and(numbers[0], mask))
-        mask = terms.ite(is_power_of_two, mask, terms.constant(-1, mask.sort))
-        fails = terms.not_(terms.is_zero(terms.bit_and(address, mask)))
-    else:
-        reached = regions.regions_of(state, pointer, state.context.origins.roots(operands[0]))
-        fails = regions.is_inaccessible(state, reached, pointer.bits, numbers[0])
-        fails = terms.and_(fails, terms.not_(terms.is_zero(numbers[0])))
-    state.undefined_if(fails, f'the assumption "{tag}" is false')
 
 
 def is_in_table(call: InstructionModel) -> bool:
@@ -252,7 +229,7 @@ def _call(instruction: InstructionModel, state: ExecutionState, make_call: CallM
     for tag, operands in instruction.call.bundles:
         if instruction.callee_name != "@llvm.assume":
             raise NotModelledError(f'The operand bundle "{tag}" is not modelled.')
-        _assume_bundle(state, tag, operands)
+        assume_bundle(state, tag, operands)
     arguments = []
     for index, operand in enumerate(instruction.operands):
         value = () if operand.type.text == "metadata" else state.operand(operand)
