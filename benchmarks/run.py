@@ -17,6 +17,7 @@ import workloads
 from asking_why import asking_why
 from browser import in_browser
 from classroom import classroom
+from diagnosing import diagnosing
 from log_reading import reading_logs
 from measuring import measuring
 from oracles import EXAMPLES
@@ -130,6 +131,7 @@ def _main(folder: Path) -> None:
     reading_logs(folder)
     asking_why(folder)
     validation()
+    diagnosing(folder)
     measuring()
     projects(folder)
     classroom()

@@ -21,6 +21,13 @@ def _choices_in(state: State) -> object:
     return state.program, state.settings.replace(skip=frozenset())
 
 
+def _make_same_change(first: RowAction, second: RowAction | None) -> bool:
+    """Whether two rows lead to one run, and differ only in what they then select."""
+    if isinstance(first, TryChange) and isinstance(second, TryChange):
+        return first.change is second.change
+    return False
+
+
 class _AnsweredRun(NamedTuple):
     """A run for which an answer holds, and the key of the row that led to it, if one did."""
 
@@ -224,8 +231,10 @@ class AskedQuestions:
             self.show(title)
             return
         view = self._session.view
-        is_in_use = key == answered.row_key and not (view.is_behind or view.result.is_running)
         action = rows.actions[key]
+        has_same_change = _make_same_change(action, rows.actions.get(answered.row_key or ""))
+        is_settled = not (view.is_behind or view.result.is_running)
+        is_in_use = is_settled and (key == answered.row_key or has_same_change)
         if not is_in_use:
             self._act(asked, action, key)
         elif isinstance(action, TryChange) and action.then:
@@ -242,7 +251,7 @@ class AskedQuestions:
         viewer.reveal(number)
         if selection.place:
             viewer.go_to(viewer.trace[number].function, number, selection.place(run), "")
-        elif selection.view:
+        if selection.view:
             viewer.open_view(selection.view)
 
     def _act(self, asked: AskedQuestion, action: RowAction, key: str | None) -> None:

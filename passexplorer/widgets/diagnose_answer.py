@@ -31,7 +31,7 @@ from passexplorer.widgets.state import State, TriedChange
 from passexplorer.widgets.versions import SourceVersions
 
 _KINDS: dict[str, ColumnKind] = {"about": "name", "what was found": "prose"}
-_TOOLTIP = "Go to the step, and to the line"
+_TOOLTIP = "Go to this step"
 _STEP_KEY = "step 0"
 
 
@@ -95,7 +95,6 @@ def _state_for(
 
 
 def _action_for(
-    diagnosis: Diagnosis,
     culprit: Culprit,
     trace: Trace,
     diagnosed: DiagnosedBuild,
@@ -104,11 +103,7 @@ def _action_for(
     """Return what goes to a culprit's step: in the shown run, if that is the real build's."""
     if culprit.step is None or culprit.unit is None:
         return None
-    selection = SelectStep(
-        functools.partial(_step_in, culprit),
-        _TOOLTIP,
-        place=functools.partial(_place_in, diagnosis),
-    )
+    selection = SelectStep(functools.partial(_step_in, culprit), _TOOLTIP)
     run = trace.recording
     settings = run.runner.settings
     is_same_run = culprit.unit.name == diagnosed.shown_unit and settings == _settings_for(
@@ -120,6 +115,16 @@ def _action_for(
     return TryChange(change, _TOOLTIP, then=selection)
 
 
+def _with_line(action: RowAction | None, diagnosis: Diagnosis, view: str = "") -> RowAction | None:
+    """Return an action that also selects the fault's line, and then opens any `view`."""
+    place, tooltip = functools.partial(_place_in, diagnosis), "Go to this line"
+    if isinstance(action, TryChange) and action.then:
+        return action._replace(tooltip=tooltip, then=action.then._replace(place=place, view=view))
+    if isinstance(action, SelectStep):
+        return action._replace(tooltip=tooltip, place=place, view=view)
+    return None
+
+
 def _rows_of(diagnosis: Diagnosis, actions: list[RowAction | None]) -> list[AnswerRow]:
     """Return the rows of a diagnosis, given the action for each of its culprits."""
     rows = [
@@ -127,11 +132,11 @@ def _rows_of(diagnosis: Diagnosis, actions: list[RowAction | None]) -> list[Answ
         for index, (culprit, action) in enumerate(zip(diagnosis.culprits, actions, strict=True))
         if culprit.description
     ]
-    facts = []
     if location := diagnosis.location:
         text = diagnosis.source_lines.get(location.line, "").strip()
-        facts.append(("Line", f"{place_in_words(location)}: {text}"))
-    facts += display.facts_of(diagnosis.symptom, diagnosis.fault)
+        action = _with_line(actions[0], diagnosis) if actions else None
+        rows.append(AnswerRow("line", ("Line", f"{place_in_words(location)}: {text}"), action))
+    facts = display.facts_of(diagnosis.symptom, diagnosis.fault)
     casebook = diagnosis.casebook
     facts += [("Seen", sentence) for sentence in casebook.evidence]
     facts += [
@@ -152,9 +157,7 @@ def diagnose_program(trace: Trace, inputs: Mapping[str, Any], project: OpenProje
         diagnosis = diagnose(diagnosed.build, command or "{}", diagnosed.limits)
     else:
         diagnosis = diagnose(diagnosed.build, None, diagnosed.limits, run=command)
-    actions = [
-        _action_for(diagnosis, culprit, trace, diagnosed, project) for culprit in diagnosis.culprits
-    ]
+    actions = [_action_for(culprit, trace, diagnosed, project) for culprit in diagnosis.culprits]
     notes = diagnosis.notes
     if diagnosis.blame == "compiler":
         notes.append("For a reduced report, call project.diagnose().report(path) in a cell.")
@@ -164,6 +167,7 @@ def diagnose_program(trace: Trace, inputs: Mapping[str, Any], project: OpenProje
         diagnosis.explanation.replace("`", ""),
         answer_table(_rows_of(diagnosis, actions), _KINDS, link_column="what was found"),
         [note.replace("`", "") for note in notes],
-        action=actions[0] if actions else None,
+        # Where there is room for only one view, the answer must stay on screen.
+        action=_with_line(actions[0], diagnosis, view="answer") if actions else None,
         action_key=_STEP_KEY,
     )
