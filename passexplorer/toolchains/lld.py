@@ -16,6 +16,7 @@ from passexplorer.toolchains import clang_driver
 from passexplorer.toolchains.installed import LLVM_MAJOR, cache_folder, find_program
 from passexplorer.toolchains.options import without_options
 
+_Environment = tuple[tuple[str, str], ...]
 HOW_TO_INSTALL = (
     f"Install it with `sudo apt-get install lld-{LLVM_MAJOR}` or "
     f"`conda install -c conda-forge lld={LLVM_MAJOR}`"
@@ -45,10 +46,10 @@ class Linker(NamedTuple):
 
 
 @functools.lru_cache(16)
-def _examine(program: str, _modified_ns: int) -> Linker | None:
+def _examine(program: str, environment: _Environment, _modified_ns: int) -> Linker | None:
     """Ask a linker for its version. Its time of modification is only part of the cache's key."""
     try:
-        done = compilers.run(Process((program, "--version")), DEFAULT_LIMITS)
+        done = compilers.run(Process((program, "--version"), "", environment), DEFAULT_LIMITS)
     except InputError:
         return None
     version = re.search(rb"\bLLD ((\d+)[\d.]*)", done.stdout)
@@ -58,11 +59,11 @@ def _examine(program: str, _modified_ns: int) -> Linker | None:
     return Linker(program, f"lld {version[1].decode()}", int(version[2]), has_shared_llvm)
 
 
-def lld_at(program: str | None) -> Linker | None:
+def lld_at(program: str | None, environment: _Environment = ()) -> Linker | None:
     """Return the linker at a path, if there is one and it is an lld."""
     if not program or not Path(program).is_file():
         return None
-    return _examine(program, Path(program).stat().st_mtime_ns)
+    return _examine(program, environment, Path(program).stat().st_mtime_ns)
 
 
 def find_lld(llvm_major: int = LLVM_MAJOR) -> Linker | None:
@@ -97,7 +98,7 @@ def _linker_of_command(driver: Process, limits: Limits) -> tuple[Linker | None, 
     if not program and choices[-1:] == ["-fuse-ld=lld"]:
         # A kernel's PATH may lack the folder in which the user's shell finds it.
         program = find_program(["ld.lld"])
-    if linker := lld_at(program):
+    if linker := lld_at(program, driver.environment):
         return linker, linker.version
     if not words and choices:
         return None, f"{choices[-1].partition('=')[2]} (which was not found)"

@@ -6,6 +6,7 @@ import zipfile
 
 import pytest
 from compilers import instructions, printed_by_script, write_files
+from explorer_user import User
 from linked_programs import C_FILES, link_words, rows_of, step_named
 
 import passexplorer as px
@@ -145,3 +146,23 @@ def test_a_followed_function_is_followed_when_a_merge_renames_it(tree):
 def test_minimize_does_not_leave_the_link_out_in_silence(main):
     with pytest.raises(px.InputError, match="a link runs only its own pipeline"):
         px.minimize(main, lambda final: "@tiny(" not in final.text("main"))
+
+
+def test_the_explorer_goes_through_the_link_again(tmp_path, monkeypatch):
+    monkeypatch.chdir(write_files(tmp_path, C_FILES))
+    user = User("clang -O2 -flto=thin -fuse-ld=lld main.c lib.c")
+    explorer = user.wait()
+    loading = explorer.trace.program.compilation.link.loading
+    user.edit(C_FILES["main.c"].replace("tiny(digest(data, argc))", "tiny(1000)"))
+    assert "3001" in explorer.trace.final.text("main")
+    assert explorer.trace.program.compilation.link.loading is loading
+    explorer.tuning = px.Tuning(loop_vectorization=False)
+    assert "<4 x i32>" not in user.wait().trace.final.text("main")
+    explorer.skip = [inlining_step(explorer.trace).number]
+    assert "@tiny(" in user.wait().trace.final.text("main")
+    explorer.skip = []
+    user.wait()
+    (tmp_path / "lib.c").write_text(C_FILES["lib.c"].replace("x * 3 + 1", "x * 4 + 1"))
+    user.edit(C_FILES["main.c"].replace("tiny(digest(data, argc))", "tiny(2000)"))
+    assert "8001" in explorer.trace.final.text("main")
+    assert (tmp_path / "main.c").read_text() == C_FILES["main.c"]
