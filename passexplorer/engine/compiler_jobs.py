@@ -179,7 +179,9 @@ def host(process: Process, job: str, request: Request, *arguments: object) -> No
     link: LinkRequest | None = getattr(request, "link", None)
     link_fields = _link_as_json(link) if link else None
     code = _run_with_job(process, {**description, "link": link_fields})
-    if link and link_fields and (_work_folder() / "state").exists():
+    # A job that ends as its handover begins has made the file, and left it empty.
+    state = _work_folder() / "state"
+    if link and link_fields and state.exists() and state.stat().st_size:
         later = {**description, "link": {**link_fields, "is_compile": False}}
         for later_process in link.later_processes:
             code = code or _run_with_job(later_process, later)

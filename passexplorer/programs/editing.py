@@ -61,7 +61,8 @@ def compile_again(program: Program) -> Program:
 def source_bytes(program: Program) -> bytes:
     """Return a program's `source` as it was compiled, with any bytes that are not UTF-8."""
     if front_end := front_end_of_source(program):
-        return front_end.compilation.text
+        text = front_end.compilation.text
+        return program.source.encode(errors="replace") if is_bitcode(text) else text
     if program.llvm_input.decode(errors="replace") == program.source:
         return program.llvm_input
     return program.source.encode(errors="replace")
@@ -78,6 +79,9 @@ def _by_same_compiler(
 ) -> Program:
     """Compile edited source with the command that the program was compiled with."""
     compiler = front_end.compiler
+    if text == source_bytes(program):
+        # Bitcode is shown as text, and stays bitcode until that text is edited.
+        text = front_end.compilation.text
     compilation, notes = compiler.in_language(front_end.compilation, language)
     compilation = compiler.with_arguments(compilation, args).replace(text=text)
     if reads_current_files:

@@ -23,6 +23,7 @@ from matrix import in_matrix
 from oracles import tool
 
 import passexplorer as px
+from passexplorer.programs.editing import source_bytes, with_source_edited
 
 THIN_STEPS = ["lto-read", "lto-promote", "lto-internalize", "lto-import"]
 FULL_STEPS = ["lto-merge", "lto-internalize"]
@@ -113,7 +114,11 @@ def test_objects_and_members_of_archives_need_no_source(tree, kind):
     traces = assert_same_program(tree, words, files)
     assert link_steps_of(traces[0]) == (THIN_STEPS[1:] if kind == "thin" else FULL_STEPS)
     assert traces[0][0].name.startswith("lto-")
-    assert "define" in traces[0].program.source
+    program = traces[-1].program
+    assert source_bytes(program).decode() == program.source == program.ir
+    assert px.run(with_source_edited(program, program.source, "llvm", "-O1"))[0].name[:4] == "lto-"
+    edited = with_source_edited(program, program.source.replace(", 31", ", 29"), "llvm")
+    assert "does not go through the link" in " ".join(px.run(edited).hints)
     assert instructions(printed_by_script(traces[-1])) == instructions(traces[-1].assembly)
     with pytest.raises(px.InputError, match=r"main.o, libx.a\(lib.o\).*Choose one with file="):
         px.record(words, cwd=tree)
@@ -186,7 +191,8 @@ def test_a_link_that_fails_says_why(tree):
 
 
 @pytest.mark.parametrize(
-    ("major", "kind"), [(19, "thin"), (14, "full"), in_matrix(14, "thin"), in_matrix(19, "full")]
+    ("major", "kind"),
+    [(19, "thin"), *(in_matrix(14, kind) for kind in ("thin", "full")), in_matrix(19, "full")],
 )
 def test_another_llvms_lld_gives_its_log(tree, major, kind):
     linker = ["-fuse-ld=lld", f"--ld-path={tool(f'ld.lld-{major}')}"]

@@ -8,6 +8,7 @@ import pytest
 from compilers import instructions, printed_by_script, write_files
 from explorer_user import User
 from linked_programs import C_FILES, link_words, rows_of, step_named
+from oracles import body
 
 import passexplorer as px
 from passexplorer.programs.editing import with_source_edited
@@ -58,8 +59,10 @@ def test_the_links_own_steps_have_diffs_and_are_never_wrong(main, tree):
     assert "available_externally" in importing.after.text("tiny")
     assert importing.before.text("main") == importing.after.text("main")
     assert "available_externally" in importing.after.module
-    assert not step_named(main, "lto-read").changed
-    assert "internal" in str(step_named(main, "lto-internalize").diff)
+    reading = step_named(main, "lto-read")
+    assert not reading.changed
+    assert body(reading.before.module) == body(reading.after.module)
+    assert "internal" in str(step_named(main, "lto-internalize").diff())
     assert importing.validate().result == "unknown"
     with pytest.raises(px.InputError, match="the linker's own work"):
         _ = importing.edits
