@@ -15,6 +15,7 @@ _LOADS_IMAGES = """
 #define STBI_ONLY_BMP
 #define STBI_NO_STDIO
 #define STBI_NO_LINEAR
+#define KEEP(array) __asm__ volatile("" : : "r"(array) : "memory")
 #include "stb_image.h"
 """
 _MAIN = """
@@ -40,6 +41,7 @@ int main(int count, char **names) {
   }
 }
 """
+_DECLARES_LOADER = "static void    *stbi__bmp_load("
 # For each kind of fault: some text of stb_image.h, and what takes the place of its last occurrence.
 STB_FAULTS = {
     "overflow": ("return a <= INT_MAX/b;", "return a * b / b == a; // fault"),
@@ -65,9 +67,10 @@ STB_FAULTS = {
     ),
     "scope": (
         "flip_vertically = ((int) s->img_y) > 0;",
-        "int *height;\n"
-        "   { int copy = s->img_y; height = &copy; }\n"
-        "   flip_vertically = *height > 0; // fault",
+        "volatile stbi_uc *is_upward;\n"
+        "   { volatile stbi_uc flags[2048]; flags[0] = 1; is_upward = flags; KEEP(flags); }\n"
+        "   { volatile stbi_uc zeros[2048]; zeros[0] = 0; KEEP(zeros); }\n"
+        "   flip_vertically = *is_upward; // fault",
     ),
     "bounds": (
         "return (int) ((unsigned) v * mul_table[bits]) >> shift_table[bits];",
@@ -76,8 +79,6 @@ STB_FAULTS = {
     ),
     "null": (
         "if (stbi__bmp_test(s))  return stbi__bmp_load(s,x,y,comp,req_comp, ri);",
-        "void *stbi__bmp_load(stbi__context *, int *, int *, int *, int, stbi__result_info *)\n"
-        "      __attribute__((nonnull));\n"
         "   if (stbi__bmp_test(s)) return stbi__bmp_load(s,x,y,comp,req_comp, ri); // fault",
     ),
     "shift": (
@@ -126,6 +127,8 @@ def stb_project(folder, fault=None, compiler="clang"):
         before, is_there, after = text.rpartition(old)
         assert is_there
         text = before + new + after
+    if fault == "null":
+        text = text.replace(_DECLARES_LOADER, f"__attribute__((nonnull)) {_DECLARES_LOADER}")
     (folder / "small.bmp").write_bytes(_bitmap(4, 4, bytes(range(7, 231, 7))))
     (folder / "huge.bmp").write_bytes(_bitmap(65536, 65536, b""))
     microseconds = 20_000 if fault == "loop" else 0
