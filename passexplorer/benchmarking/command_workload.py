@@ -76,11 +76,11 @@ def _source_of(path: str) -> str:
 
 def _require_runnable(build: Build, limits: Limits) -> None:
     """Raise `InputError` if a build has code that this CPU cannot run, and never asks the CPU."""
-    sources = {unit: _source_of(unit.source) for unit in build.linked_units}
-    asks_the_cpu = any(map(_ASKS_THE_CPU.search, sources.values()))
+    sources = [_source_of(unit.source) for unit in build.linked_units]
+    asks_the_cpu = any(map(_ASKS_THE_CPU.search, sources))
     # Units that share their options share their CPU, so one stands for the rest.
     checked_options = set()
-    for unit, source in sources.items():
+    for unit, source in zip(build.linked_units, sources, strict=True):
         options = frozenset(re.findall(r"\W(-m[a-z][\w=.,+-]*|[\w-]*target[^/]{,40})", repr(unit)))
         has_new_options = _CHOOSES_A_CPU.search(repr(unit)) and options not in checked_options
         if not has_new_options and not _CHOOSES_A_CPU.search(source):

@@ -14,7 +14,12 @@ from passexplorer.trace.trace import Trace
 from passexplorer.widgets.change_table import change_tables
 from passexplorer.widgets.diagnose_answer import diagnose_program
 from passexplorer.widgets.diagnosed_builds import why_not_built, why_project_not_built
-from passexplorer.widgets.measure_answer import Measured, measure_call
+from passexplorer.widgets.measure_answer import (
+    Measured,
+    measure_call,
+    measure_projects,
+    why_project_not_measured,
+)
 from passexplorer.widgets.open_project import OpenProject
 from passexplorer.widgets.pass_trials import try_every_pass
 from passexplorer.widgets.reduction_answers import fewest_passes, smallest_program
@@ -104,10 +109,22 @@ _MEASURED = {
     "this run and the one before": Measured.COMPARISON,
     "each change of Try changes": Measured.CHANGES,
     "each value of Sweep": Measured.SWEEP,
+    "the two projects' programs": Measured.PROJECTS,
 }
 _MEASURE_INPUTS = (
-    QuestionInput("call", "Call", placeholder='as in f(np.ones(1000, "float32"), 1000)'),
     QuestionInput("measured", "Compare", _MEASURED, Measured.COMPARISON),
+    QuestionInput(
+        "call",
+        "Call",
+        placeholder='as in f(np.ones(1000, "float32"), 1000)',
+        is_needed=lambda inputs: inputs["measured"] is not Measured.PROJECTS,
+    ),
+    QuestionInput(
+        "command",
+        "Run",
+        placeholder="{} alone, or as in {} input.txt",
+        is_needed=lambda inputs: inputs["measured"] is Measured.PROJECTS,
+    ),
     QuestionInput("must_agree", "Results", {"must agree": True, "may differ": False}, True),
     QuestionInput("budget", "Seconds", placeholder="at most 3 for each run"),
 )
@@ -119,6 +136,16 @@ _DIAGNOSE_INPUTS = (
 )
 SMALLEST_IR = "Smallest IR"
 MEASURE = "Measure"
+
+
+def _measure(asking: Asking) -> Reply:
+    """Answer *Measure*, about two programs or about a call."""
+    if asking.inputs["measured"] is Measured.PROJECTS:
+        return measure_projects(asking.project, asking.inputs)
+    return measure_call(
+        asking.trace, asking.viewed_function, asking.inputs, asking.baseline, asking.answer_to
+    )
+
 
 QUESTIONS = (
     AskQuestion(
@@ -166,11 +193,10 @@ QUESTIONS = (
         MEASURE,
         "Is it really faster? Time a call of the machine code.",
         "Run and time it",
-        lambda asking: measure_call(
-            asking.trace, asking.viewed_function, asking.inputs, asking.baseline, asking.answer_to
-        ),
+        _measure,
         _MEASURE_INPUTS,
         takes_function=False,
+        why_not_of_project=why_project_not_measured,
     ),
     AskQuestion(
         "Diagnose",

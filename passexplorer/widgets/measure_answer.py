@@ -17,6 +17,7 @@ from passexplorer.support.markup import counted
 from passexplorer.trace.trace import Trace
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.protocol import ColumnKind
+from passexplorer.widgets.open_project import OpenProject
 from passexplorer.widgets.replies import AnswerRow, MeasurableRun, Reply, answer_table
 from passexplorer.widgets.typed_calls import example_call, parse_call
 
@@ -30,18 +31,19 @@ _KINDS: dict[str, ColumnKind] = {
 }
 _HELPS = {
     "ratio": "Its time as a multiple of the first row's. Left of the line is faster.",
-    "time": "The time of one call.",
+    "time": "The time of one call, or of one run of the program.",
     "interval": f"The true ratio is within this, with {CONFIDENCE:.0%} confidence.",
 }
 _HOW_TO_IGNORE_RESULTS = "To time it all the same, set Results to “may differ”."
 
 
 class Measured(enum.StrEnum):
-    """What *Measure* compares. All but the first are the titles of the questions that give it."""
+    """What *Measure* compares. All but the last are the titles of the views that lead to it."""
 
     COMPARISON = "What changed"
     CHANGES = "Try changes"
     SWEEP = "Sweep"
+    PROJECTS = "Projects"
 
 
 def _seconds_in(typed: str) -> float | None:
@@ -86,7 +88,7 @@ def _runs_to_compare(
     return [MeasurableRun("unchanged", lambda: trace), *reply.measurable]
 
 
-def reply_of(measurement: Measurement, title: str, runs: Sequence[MeasurableRun] = ()) -> Reply:
+def _reply_of(measurement: Measurement, title: str, runs: Sequence[MeasurableRun] = ()) -> Reply:
     """A measurement as a table with a plot. Each row does what its one of the `runs` does."""
     rows = []
     for number, (name, timing) in enumerate(measurement.timings.items()):
@@ -111,6 +113,31 @@ def reply_of(measurement: Measurement, title: str, runs: Sequence[MeasurableRun]
     return Reply(title, detail, answer, measurement.notes)
 
 
+def why_project_not_measured(project: OpenProject) -> str:
+    """Why *Measure* has nothing to time in a project; "" if it may have."""
+    build = project.current.build
+    if project.open_file_name or (project.baseline and build.linked_units):
+        return ""
+    return build.why_no_link if project.baseline else "Open one of the project's files first."
+
+
+def measure_projects(project: OpenProject | None, inputs: Mapping[str, Any]) -> Reply:
+    """Time the typed command, or else the program alone, in both projects of a comparison."""
+    if project is None or project.baseline is None:
+        raise InputError(
+            "This Explorer does not compare two projects. Open px.Explorer(px.compare(a, b))."
+        )
+    measurement = measure_candidates(
+        Candidates({}, {"a": project.baseline, "b": project.current}, keeps_going=True),
+        inputs["command"].strip() or None,
+        (),
+        seconds=_seconds_in(inputs["budget"]),
+        check=inputs["must_agree"],
+        advice=_HOW_TO_IGNORE_RESULTS,
+    )
+    return _reply_of(measurement, measurement.title)
+
+
 def measure_call(
     trace: Trace,
     function: str | None,
@@ -133,4 +160,4 @@ def measure_call(
         check=inputs["must_agree"],
         advice=_HOW_TO_IGNORE_RESULTS,
     )
-    return reply_of(measurement, inputs["call"].strip(), runs)
+    return _reply_of(measurement, inputs["call"].strip(), runs)

@@ -156,7 +156,7 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
         """Open *Measure*, and ask it about a comparison or the answer that has this title."""
         with self._session.drawing():
             self._set_open(MEASURE, is_open=True)
-            self.forms[MEASURE].inputs["measured"].value = Measured(what)
+            self.forms[MEASURE].choose("measured", Measured(what))
             self.ask(MEASURE)
 
     def reduce(self) -> None:

@@ -65,6 +65,11 @@ class QuestionForm(w.VBox):  # type: ignore[misc]
             is_needed = description.is_needed(self.values)
             controls.set_visible(self.inputs[description.name], when=is_needed)
 
+    def choose(self, name: str, value: object) -> None:
+        """Give an input a value, as the user would."""
+        self.inputs[name].value = value
+        self._show_needed_inputs()
+
     def set_open(self, is_open: bool) -> None:
         """Show the inputs and the buttons, or fold them away."""
         self.opener.value = is_open

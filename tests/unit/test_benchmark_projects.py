@@ -4,6 +4,8 @@ import functools
 
 import pytest
 from compilers import files_in
+from explorer_user import User
+from waiting import wait_until
 
 import passexplorer as px
 from passexplorer.engine import llvm
@@ -69,6 +71,16 @@ def test_a_program_that_sleeps_is_timed_by_the_clock(project):
 def test_a_project_that_does_something_else_is_refused(project, definition, message):
     with pytest.raises(px.RunError, match=f"^b: .*{message}"):
         benchmark({"a": project, "b": project.replace(args=[f"-D{definition}"])}, "{} input.txt")
+
+
+def test_the_explorer_times_the_programs_of_a_comparison(project):
+    user = User(px.compare(project, project.replace(args=["-DFACTOR=3"])))
+    user.session.project.open_file("scale.c")
+    wait_until(lambda: user.session.view.shown, "the file")
+    choices = {"measured": "the two projects' programs", "command": "{} input.txt"}
+    answer = user.ask("Measure", budget="0.001", **choices)
+    assert answer.startswith("app input.txt")
+    assert "is 'result 63', and with a it is 'result 42'. To time it all the same, set" in answer
 
 
 def test_refusals_come_before_any_run(project, tmp_path):
