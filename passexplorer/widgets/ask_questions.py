@@ -122,16 +122,16 @@ _MEASURE_INPUTS = (
     QuestionInput(
         "command",
         "Run",
-        placeholder="{} alone, or as in {} input.txt",
+        placeholder="as in {} input.txt",
         is_needed=lambda inputs: inputs["measured"] is Measured.PROJECTS,
     ),
     QuestionInput("must_agree", "Results", {"must agree": True, "may differ": False}, True),
     QuestionInput("budget", "Seconds", placeholder="at most 3 for each run"),
 )
 _DIAGNOSE_INPUTS = (
-    QuestionInput("command", "Run", placeholder="{} alone, or as in {} input.txt"),
+    QuestionInput("command", "Run", placeholder="as in {} input.txt"),
     QuestionInput(
-        "is_test", "It works if", {"it does as at -O0": False, "it exits with 0": True}, False
+        "is_test", "Works if", {"it does as at -O0": False, "it exits with 0": True}, False
     ),
 )
 SMALLEST_IR = "Smallest IR"
