@@ -21,14 +21,13 @@ from passexplorer.ir import modules
 from passexplorer.ir.module_text import ModuleText
 from passexplorer.programs.loading import program_of_command
 from passexplorer.tasks.progress import progress
-from passexplorer.toolchains.build import Build
+from passexplorer.toolchains.build import Build, Unit
 
 _PROGRAM = "{}"
 _NEEDS_A_SHELL = re.compile(r"[|&;<>()$`*?~\n]|^\s*\w+=")
 # A unit is for this machine's usual CPU, unless its command or its source has one of these.
-_CHOOSES_A_CPU = re.compile(
-    r"\W-m(?!llvm)[a-z]|-target\b|target[-_](cpu|feature)|\b_*target_*\s*\("
-)
+_OPTION_FOR_A_CPU = re.compile(r"-m(?!llvm).+|--?target.*")
+_ATTRIBUTE_FOR_A_CPU = re.compile(r"\b_*target(_feature)?_*\s*\(")
 _ASKS_THE_CPU = re.compile(r"cpuid|cpu_supports|cpu_is|target_clones|feature_detected|getauxval")
 # A program gives up the CPU this often just by ending.
 _WAITS_OF_ANY_PROGRAM = 1
@@ -74,6 +73,14 @@ def _source_of(path: str) -> str:
         return ""
 
 
+def _options_for_a_cpu(build: Build, unit: Unit, limits: Limits) -> tuple[str, ...]:
+    """The words of a unit's command that may choose its CPU."""
+    if build.tool:
+        # Its commands are known only once it has run. It gives all its units the same CPU.
+        return ("the tool's",) if unit.is_own else ()
+    return tuple(filter(_OPTION_FOR_A_CPU.fullmatch, unit.process(os.devnull, limits).words))
+
+
 def _require_runnable(build: Build, limits: Limits) -> None:
     """Raise `InputError` if a build has code that this CPU cannot run, and never asks the CPU."""
     sources = [_source_of(unit.source) for unit in build.linked_units]
@@ -81,9 +88,9 @@ def _require_runnable(build: Build, limits: Limits) -> None:
     # Units that share their options share their CPU, so one stands for the rest.
     checked_options = set()
     for unit, source in zip(build.linked_units, sources, strict=True):
-        options = frozenset(re.findall(r"\W(-m[a-z][\w=.,+-]*|[\w-]*target[^/]{,40})", repr(unit)))
-        has_new_options = _CHOOSES_A_CPU.search(repr(unit)) and options not in checked_options
-        if not has_new_options and not _CHOOSES_A_CPU.search(source):
+        options = _options_for_a_cpu(build, unit, limits)
+        has_new_options = bool(options) and options not in checked_options
+        if not has_new_options and not _ATTRIBUTE_FOR_A_CPU.search(source):
             continue
         module = ModuleText(program_of_command(unit.compilation(limits), limits, "").printed_ir)
         this_machine.require_architecture(modules.triple_of(module.text))
