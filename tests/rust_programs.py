@@ -4,15 +4,19 @@ import os
 import re
 import subprocess
 
+import pytest
 from compilers import clang_words, output_of, write_files
 from oracles import tool
 
+from passexplorer.toolchains import cargo
+
 PACKAGE = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'.format
+LIBRARY = "helper/src/lib.rs"
 _ROUNDS = "".join(f"h = (h ^ p[{n}]).wrapping_mul({31 + 2 * n}).rotate_left(5);" for n in range(40))
 # `digest` is over ThinLTO's limit. The two modules are too large for rustc to merge their units.
 SOURCES = {
     "helper/Cargo.toml": PACKAGE("helper"),
-    "helper/src/lib.rs": f"""\
+    LIBRARY: f"""\
 fn mix(x: u32) -> u32 {{ if x == u32::MAX {{ panic!("too big") }} x.wrapping_mul(77) }}
 pub fn scale(x: u32) -> u32 {{ mix(x) ^ 9 }}
 pub fn digest(p: &[u32; 40], mut h: u32) -> u32 {{ {_ROUNDS} mix(h) }}
@@ -55,6 +59,15 @@ impl crate::Count {
 }
 
 
+@pytest.fixture(scope="module", autouse=True)
+def cargo_cache(tmp_path_factory):
+    """Gives a module's tests a cache of their own, in which cargo builds."""
+    folder = tmp_path_factory.mktemp("cache")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(cargo, "cache_folder", lambda: folder)
+        yield
+
+
 def write_project(folder, profile="", sources=None):
     """Writes the program and its library, with these lines in the release profile."""
     manifest = PACKAGE("app") + '[dependencies]\nhelper = { path = "helper" }\n[profile.release]\n'
@@ -71,7 +84,7 @@ def objects_of_real_build(tree, target, *options):
 
 
 def code_in(*objects):
-    """Returns each distinct function of some objects: its name, its instructions and what they refer to.
+    """Returns the name and the instructions, with their relocations, of each function in objects.
 
     A constant has another name where values keep theirs, so only functions are told apart.
     """
@@ -80,6 +93,8 @@ def code_in(*objects):
     )
     # The two assemblers pad with other no-ops, though to the same addresses.
     printed = re.sub(r"\t.*(nop|xchg +%ax,%ax).*\n", "", printed)
+    # Where a relocation gives the target, the label that objdump prints is just the nearest.
+    printed = re.sub(r"<.*>(?=\n\t+R_)", "", printed)
     printed = re.sub(r"\.llvm\.\d+|\s+#.*", "", printed)
     printed = re.sub(
         r"(R_\w+\t)(?:\.L|\.rodata|\.data|anon\.|alloc_|vtable|str\.).*", r"\1", printed

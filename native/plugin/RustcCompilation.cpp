@@ -114,6 +114,10 @@ void RustcCompilation::endPipeline() {
 void RustcCompilation::takeUp(Module &M) {
   IsOnItsThread = true;
   takeOverFromHost(M);
+  // The step's time so far was that of rustc's other modules, so it starts
+  // anew.
+  Steps.AfterPass.call();
+  Steps.BeforePass.call();
   enterModule(M);
 }
 

@@ -13,6 +13,7 @@ from passexplorer.ir import types
 from passexplorer.ir.listing import Listing, ListingLine
 from passexplorer.ir.locations import Locations
 from passexplorer.store.history import GlobalState
+from passexplorer.store.link_steps import READ
 from passexplorer.store.merged_crates import ONLY_OWN_CRATES, has_merged_crates
 from passexplorer.store.points import START, Point
 from passexplorer.store.recording import Recording
@@ -126,6 +127,11 @@ class ModuleState(Generic[_Run]):
         if function is None:
             raise InputError(f"Name a function. {choices}")
         nearest = nearest_names(str(function), known)
+        if self.run.data.language == "rust" and READ in self.run.data.strings:
+            choices += (
+                " This is one of its crate's codegen units. If another has the function, "
+                f"px.record(..., functions={function!r}) records that one."
+            )
         raise InputError(f"No function {function!r} is defined {self.when}.{nearest} {choices}")
 
     def _refuse_if_not_followed(self, function: str) -> None:

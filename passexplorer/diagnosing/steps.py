@@ -1,5 +1,6 @@
 """Finds, in a trace of the real build, the step at a boundary between two limits."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -184,15 +185,30 @@ def _culprit_in(
     return Culprit(boundary, unit, listed, passes, trace, steps.get(listed), evidence, notes)
 
 
+def _count_before_link(trials: Trials, unit: Unit, boundary: Boundary) -> int:
+    """Return how many of a compile's passes are its own. A Rust program's lists its link's too."""
+    if trials.options.links_in_compile(unit):
+        with contextlib.suppress(Error):
+            data = trace_for(trials, unit).recording.data
+            if (link_start := first_link_step(data)) is not None:
+                return int(data.steps["optional"][:link_start].sum())
+    return max(listed.number for listed in boundary.passes)
+
+
 def culprit_at(trials: Trials, failure: NarrowedFailure, boundary: Boundary) -> Culprit:
     """Return the pass at a boundary, with its step in a trace of the real build."""
     stage = boundary.stage
     if not boundary.suspects:
         return Culprit(boundary, stage.unit if isinstance(stage, CompileStage) else None)
-    if isinstance(stage, CompileStage):
-        return _culprit_in(trials, failure, boundary, stage.unit, PassList(tuple(boundary.passes)))
     last = boundary.suspects[-1]
-    module = next(module for module in split_by_module(boundary.passes) if last in module)
+    link_passes = boundary.passes
+    if isinstance(stage, CompileStage):
+        count = _count_before_link(trials, stage.unit, boundary)
+        if last.number <= count:
+            own_passes = PassList(tuple(boundary.passes[:count]))
+            return _culprit_in(trials, failure, boundary, stage.unit, own_passes)
+        link_passes = boundary.passes[count:]
+    module = next(module for module in split_by_module(link_passes) if last in module)
     passes = PassList(tuple(module), is_in_link=True)
     for unit in _units_with(trials, failure, passes):
         culprit = _culprit_in(trials, failure, boundary, unit, passes)

@@ -8,8 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from passexplorer.engine.compiler_jobs import WORK, Process
-from passexplorer.projects.jobs import _in_work_folder as in_work_folder
-from passexplorer.projects.jobs import run_watched
+from passexplorer.projects.jobs import in_work_folder, run_watched
 from passexplorer.projects.orders import LINK_SHARE, JobResult, LinkedCrate, Ownership
 from passexplorer.projects.reading.remarks import real_path
 from passexplorer.projects.reading.stages import MachineCode, MachineFunction, StageReport

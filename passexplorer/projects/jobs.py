@@ -40,7 +40,7 @@ class FinishedProcess(NamedTuple):
     dependencies: Dependencies | None
 
 
-def _in_work_folder(path: str) -> Path:
+def in_work_folder(path: str) -> Path:
     """Return the path that one with `WORK` in it stands for in this job."""
     return Path(path.replace(WORK, f"{os.environ['TMPDIR']}/work"))
 
@@ -76,8 +76,8 @@ def run_watched(process: Process) -> FinishedProcess:
 
 def _stages_from_reports(folder: str, language: str, ownership: Ownership) -> list[StageReport]:
     """Return the stages that the compiler's own time trace and optimisation record tell of."""
-    time_trace = _in_work_folder(survey_files.TIME_TRACE)
-    record = _in_work_folder(survey_files.RECORD)
+    time_trace = in_work_folder(survey_files.TIME_TRACE)
+    record = in_work_folder(survey_files.RECORD)
     stages = read_time_trace(time_trace) if time_trace.exists() else []
     if stages and record.exists():
         remarks = read_record(record, Path(folder))
@@ -96,9 +96,9 @@ def measure_compile(
         if _MISSING_HEADER.search(finished.error):
             failure = failure._replace(notes=(_NOTE_ON_MISSING_HEADERS,))
         return JobResult({"": failure}, finished.dependencies)
-    stages = read_surveys(_in_work_folder(WORK))
+    stages = read_surveys(in_work_folder(WORK))
     stages = stages or _stages_from_reports(process.folder, language, ownership)
-    object_path = _in_work_folder(survey_files.OBJECT)
+    object_path = in_work_folder(survey_files.OBJECT)
     code = None
     notes: tuple[str, ...] = ()
     if not has_lto:
@@ -118,10 +118,10 @@ def measure_link(process: Process, program: str, units: Mapping[str, LinkedUnit]
     finished = run_watched(process)
     if finished.error:
         return JobResult({"": FileSummary(seconds=finished.cpu_seconds, error=finished.error)})
-    prefix = _in_work_folder(survey_files.LINKED_OBJECTS)
+    prefix = in_work_folder(survey_files.LINKED_OBJECTS)
     objects = sorted(prefix.parent.glob(f"{prefix.name}*"))
     summaries = summaries_of_link(
-        read_surveys(_in_work_folder(WORK)),
+        read_surveys(in_work_folder(WORK)),
         [read_machine_code([path]) for path in objects if path.stat().st_size],
         read_machine_code([Path(program)]),
         units,

@@ -16,6 +16,7 @@ from passexplorer.support.markup import counted, list_briefly
 from passexplorer.tasks.executor import TaskPool, cores
 from passexplorer.tasks.progress import progress
 from passexplorer.toolchains.build import Build, Unit
+from passexplorer.toolchains.crate_builds import CrateBuild
 
 # A function that is told how many files are done, and how many there are.
 ProgressListener = Callable[[int, int], None]
@@ -71,16 +72,19 @@ class Measurement:
         ]
         if not names:
             return []
-        if not self._build.link:
+        if not self._build.link and not self._build.tool:
             reason = self._build.why_no_link
         elif {unit.name for unit in self._build.linked_units}.isdisjoint(names):
             reason = "The program that is linked does not use them."
         else:
             reason = "The link has not been made."
+        cure = 'project.replace(args="-fno-lto")'
+        if isinstance(self._build, CrateBuild):
+            cure = "A profile without lto"
         return [
             f"With link-time optimisation the linker makes the code of {list_briefly(names)}, so "
             "their bytes and missed remarks are not known, and their times stop before the link. "
-            f'{reason} project.replace(args="-fno-lto") measures each file by itself.'
+            f"{reason} {cure} measures each file by itself."
         ]
 
     def run(self, limits: Limits, executor: Executor | None, listener: ProgressListener) -> None:
@@ -96,6 +100,11 @@ class Measurement:
                 report(count)
 
             compiled = self._compile_units(limits, executor, count_done)
+        # With lto, the compile of a Rust program has made the code of other units too.
+        for result in compiled.values():
+            for name, summary in result.summaries.items():
+                if name:
+                    self.add(name, summary)
         with progress("Linking"):
             for summaries in links.measure_links(self._build, compiled, limits):
                 for name, summary in summaries.items():

@@ -16,6 +16,7 @@ from passexplorer.errors import InputError
 from passexplorer.ir.source_names import tidy_demangled
 from passexplorer.support.markup import counted, list_briefly
 from passexplorer.toolchains.crate_compilation import CrateCompilation
+from passexplorer.toolchains.rustc_options import LinkTime
 
 _LIBRARY_SOURCES = ("/rustc/", "/lib/rustlib/", "/registry/src/", "/git/checkouts/")
 _AS_ONE_UNIT = "With codegen-units=1 a trace has them all, but rustc may then inline otherwise."
@@ -112,8 +113,9 @@ def notes_on_choice(
     if not elsewhere:
         return
     file = _wanted_file(compilation)
+    until = " until lto-merge joins them" if compilation.link_time is LinkTime.FAT else ""
     sentences = [
-        f"rustc splits this crate into {len(units)} codegen units, and this is one of them."
+        f"rustc splits this crate into {len(units)} codegen units, and this is one of them{until}."
     ]
     of_the_file = [function.symbol for function in elsewhere if function.file == file]
     other_files = {
@@ -127,10 +129,8 @@ def notes_on_choice(
         names = sorted(os.path.relpath(path, compilation.folder) for path in other_files)
         sentences.append(f"The others have functions of {list_briefly(names)}.")
     elif not of_the_file:
-        sentences.append(
-            f"The others have {counted(len(elsewhere), 'more function')}, such as "
-            f"{_names_of([elsewhere[0].symbol])}."
-        )
+        count = counted(len(elsewhere), "more function")
+        sentences.append(f"The others have {count}, such as {_names_of([elsewhere[0].symbol])}.")
     sentences.append(
         f"To record another unit, give px.record its file= or functions=. {_AS_ONE_UNIT}"
     )

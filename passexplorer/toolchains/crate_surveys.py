@@ -12,7 +12,7 @@ from passexplorer.toolchains.crates import Crate, needed_by
 from passexplorer.toolchains.installed import LLVM_MAJOR
 from passexplorer.toolchains.rustc_installed import allowing_unstable_options, rustc_of
 from passexplorer.toolchains.rustc_options import LinkTime
-from passexplorer.toolchains.surveys import _SURVEY_VARIABLE as SURVEY_VARIABLE
+from passexplorer.toolchains.surveys import SURVEY_VARIABLE
 
 _NOTE_ON_FRONT_END = (
     "For a crate, front_end_seconds is all of rustc's time outside LLVM's passes. The time of the "

@@ -13,10 +13,12 @@ from passexplorer.toolchains import clang_driver, sanitizers
 from passexplorer.toolchains.build import Build, Unit
 from passexplorer.toolchains.clang import Clang
 from passexplorer.toolchains.compilation import Compilation
+from passexplorer.toolchains.crate_builds import CrateUnit
 from passexplorer.toolchains.driver_units import DriverUnit
 from passexplorer.toolchains.installed import LLVM_MAJOR, find_program
 from passexplorer.toolchains.options import without_options
 from passexplorer.toolchains.rustc import Rustc
+from passexplorer.toolchains.rustc_options import LinkTime, link_time_of
 from passexplorer.toolchains.sanitizers import FaultKind
 from passexplorer.toolchains.single_builds import LoadedUnit
 
@@ -84,6 +86,11 @@ class DiagnosisOptions(abc.ABC):
     def has_link_time_passes(self, build: Build) -> bool:
         """Whether the build's linker runs passes."""
         del build
+        return False
+
+    def links_in_compile(self, unit: Unit) -> bool:
+        """Whether a unit's compile goes on to run the passes of the program's link."""
+        del unit
         return False
 
     def assumption_flags(self) -> list[AssumptionFlag]:
@@ -183,7 +190,20 @@ class RustcOptions(DiagnosisOptions):
     """How to ask rustc."""
 
     unoptimised_name = "opt-level 0"
-    ordering_arguments = ("-Ccodegen-units=1",)
+    ordering_arguments: tuple[str, ...] = ("-Ccodegen-units=1",)
+
+    def __init__(self, compilation: Compilation) -> None:
+        super().__init__(compilation)
+        if compilation.llvm_major == LLVM_MAJOR:
+            # With thin LTO, the link's modules would share one count among several threads.
+            self.ordering_arguments += ("-Zno-parallel-backend",)
+
+    def links_in_compile(self, unit: Unit) -> bool:
+        """Whether the unit is a program with lto, whose rustc runs the link's passes too."""
+        return isinstance(unit, CrateUnit) and link_time_of(unit.crate.args) in (
+            LinkTime.THIN,
+            LinkTime.FAT,
+        )
 
     def unoptimised_arguments(self) -> tuple[str, ...]:
         """Return opt-level 0. A unit keeps the assertions and the overflow checks that it has."""

@@ -21,7 +21,7 @@ from passexplorer.toolchains.driver_units import DriverUnit
 from passexplorer.toolchains.installed import LLVM_MAJOR
 
 # The plugin writes in this folder of the job's TMPDIR, which is the one that WORK stands for.
-_SURVEY_VARIABLE = ("PASSEXPLORER_SURVEY", "work")
+SURVEY_VARIABLE = ("PASSEXPLORER_SURVEY", "work")
 # This matches no pass, and only makes clang keep track of the source's lines.
 _KEEPS_LINES = "-Rpass=^$"
 _WRITES_REPORTS = (
@@ -66,7 +66,7 @@ def _examine(program: str, _modified_ns: int) -> _Clang:
     if version.partition(".")[0] != str(LLVM_MAJOR):
         return _Clang(version, loads_plugin=False)
     words = (program, f"-fpass-plugin={PLUGIN}", "-c", "-x", "c", os.devnull, "-o", OUTPUT)
-    trial = compilers.run(Process(words, environment=(_SURVEY_VARIABLE,)), DEFAULT_LIMITS)
+    trial = compilers.run(Process(words, environment=(SURVEY_VARIABLE,)), DEFAULT_LIMITS)
     return _Clang(version, loads_plugin=trial.returncode == 0)
 
 
@@ -90,7 +90,7 @@ def surveyed_compile(unit: Unit, limits: Limits) -> SurveyedCompile:
     clang = _clang_of(process)
     notes = unit.notes(limits)
     added: tuple[str, ...] = (f"-fpass-plugin={PLUGIN}", _KEEPS_LINES)
-    variable = _SURVEY_VARIABLE
+    variable = SURVEY_VARIABLE
     if not clang.loads_plugin:
         added, variable = _WRITES_REPORTS, ("PASSEXPLORER_CPU_CLOCK", "1")
         notes = (*notes, _NOTE_ON_REPORTS.format(clang.version))
@@ -135,6 +135,6 @@ def surveyed_link(process: Process, limits: Limits) -> tuple[Process, tuple[str,
     added = [word for option in options for word in ("-Xlinker", option)]
     surveyed = process._replace(
         words=(*lld.with_linker(process.words, linker), *added),
-        environment=(*process.environment, _SURVEY_VARIABLE),
+        environment=(*process.environment, SURVEY_VARIABLE),
     )
     return surveyed, (_NOTE_ON_STAND_IN.format(linker.version),) if is_stand_in else ()

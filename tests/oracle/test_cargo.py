@@ -72,7 +72,7 @@ def test_a_library_that_a_build_script_uses_too_is_the_programs_copy(tree, profi
         "app/build.rs": "fn main() { kern::which(); }",
     }
     trace = recorded("cargo build --release --workspace -j1", write_files(tree, files))
-    assert repr(trace).startswith("<Trace of default<O3> ")
+    assert repr(trace).startswith("<Trace of thinlto-pre-link<O3>,thinlto<O3> ")
     assert "ret i32 1111" in trace.final.text("which")
 
 
@@ -109,16 +109,13 @@ def test_a_build_script_that_writes_in_the_tree_is_followed_and_leaves_nothing(t
     assert "ret i32 1\n" in recorded("cargo build --release", tree).final.text("which")
 
 
-@pytest.mark.parametrize(
-    ("file", "kinds"),
-    [(LIBRARY, '["lib"]'), (LIBRARY, '["lib", "cdylib"]'), ("app/src/main.rs", '["lib"]')],
-)
-def test_lto_is_said(tree, file, kinds):
+@pytest.mark.parametrize(("options", "kinds"), [("", '["lib", "cdylib"]'), ("-pkern", '["lib"]')])
+def test_a_trace_that_stops_before_the_programs_link_says_so(tree, options, kinds):
     files = {
         "Cargo.toml": WORKSPACE["Cargo.toml"] + '[profile.release]\nlto = "fat"\n',
         "core/Cargo.toml": WORKSPACE["core/Cargo.toml"] + f"[lib]\ncrate-type = {kinds}\n",
     }
-    trace = recorded("cargo build --release", write_files(tree, files), file)
+    trace = recorded(f"cargo build --release {options}", write_files(tree, files))
     assert "stops before" in " ".join(trace.hints)
 
 
