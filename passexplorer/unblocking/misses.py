@@ -273,12 +273,19 @@ class Misses:
         )
 
     def calls_of_declarations(self, functions: list[str]) -> list[Miss]:
-        """Return a miss for each call in some functions whose callee's body is not in the code."""
+        """Return a miss for each of the user's calls in some functions whose callee has no body."""
         calls = []
         for function in filter(self.is_defined, functions):
             for callee, call in self._direct_calls(function):
-                if not (self.is_defined(callee) or callee.startswith("llvm.")):
-                    file, line = next(iter(self._source_lines(call)), ("", 0))
+                if self.is_defined(callee) or callee.startswith("llvm."):
+                    continue
+                lines = self._source_lines(call)
+                # The `main` that rustc writes has only the standard library's lines.
+                is_a_librarys = any(line for _, line in lines) and not any(
+                    self._files.is_mine(file) for file, _ in lines
+                )
+                if not is_a_librarys:
+                    file, line = lines[0] if lines else ("", 0)
                     calls.append(Miss("call", function, file, line, callee))
         return list(dict.fromkeys(calls))
 

@@ -91,3 +91,28 @@ def test_trying_lto_on_a_file_of_a_project_goes_through_its_link(folder):
 
 def test_a_command_that_only_compiles_has_no_other_files(folder):
     assert px.unblock(px.record(f"{CLANG} -c main.c lib.c", cwd=folder, file="main.c")).empty
+
+
+@pytest.mark.matrix
+def test_the_import_limit_is_offered_for_a_crate(folder, monkeypatch):
+    rounds = "".join(
+        f"h = (h ^ p[{n}]).wrapping_mul({31 + 2 * n}); h ^= h >> 3;" for n in range(24)
+    )
+    package = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'
+    files = {
+        "Cargo.toml": package.format("app")
+        + '[dependencies]\nhelper = { path = "helper" }\n[profile.release]\nlto = "thin"\n',
+        "helper/Cargo.toml": package.format("helper"),
+        "helper/src/lib.rs": f"pub fn digest(p: &[u32; 24], mut h: u32) -> u32 {{ {rounds} h }}",
+        "src/main.rs": "use std::hint::black_box;\n"
+        "fn main() { black_box(helper::digest(&black_box([1; 24]), 7)); }",
+    }
+    write_files(folder, files)
+    trace = px.record("cargo build --release", cwd=folder, file="src/main.rs")
+    [change] = px.unblock(trace)["change"]
+    assert change.startswith("-Cllvm-args=-import-instr-limit=200")
+    for flags, is_called in (("", True), (change, False)):
+        monkeypatch.setenv("RUSTFLAGS", flags)
+        output_of("cargo", "build", "--release", "--target-dir=target", cwd=folder)
+        symbols = output_of(llvm_program("llvm-nm"), folder / "target/release/app")
+        assert ("digest" in symbols) == is_called
