@@ -123,7 +123,7 @@ def contents_of_project(data: ProjectData) -> ProjectContents:
 def contents_before_comparing(title: str) -> ProjectContents:
     """Return what an overview shows of a comparison whose projects have yet to be compiled."""
     functions = project_tables.changed_functions_table(
-        pd.DataFrame(columns=["file", "source_name"])
+        pd.DataFrame(columns=["file", "function", "source_name"])
     )
     return _contents(title, [], [], [_CHANGE], [], [functions])
 

@@ -49,11 +49,15 @@ class SourceMenu:
         session.watch(lambda view: view.state.inputs, lambda _: self._mark_open_file())
 
     def _list_files(self, command: str) -> None:
-        """Hide the menu, and find a new command's files in the background: it takes a compiler."""
+        """Offer a new command's files. Unless cargo has named them, a compiler is asked."""
         task = self._listing.replace()
-        self._show_files([])
         view = self._session.view
         compilation = _open_compilation(view)
+        is_open_command = not view.state.command or view.state.command.file
+        if command and is_open_command and compilation and compilation.crate_roots:
+            self._show_files(list(compilation.crate_roots))
+            return
+        self._show_files([])
         given = compilation.command if compilation else None
         may_have_others = (given and given.file) or (compilation and compilation.link)
         if command and (view.state.command or may_have_others):

@@ -12,6 +12,7 @@ import { formatDuration } from "./dom.js";
  * @property {number} area
  * @property {number} value The number that is written on it.
  * @property {MapNode[]} children The largest first.
+ * @property {boolean} [hasFailed] Whether it is a file that did not compile.
  * @property {ProjectSpot} [spot] What a click on a function opens.
  */
 
@@ -87,8 +88,12 @@ export function fileTree({ files }, measure) {
     if (kind === "folder") folders.set(path, node);
     return node;
   };
-  for (const [name, areas, values] of files) {
-    Object.assign(addNode(name, "file"), { area: areas[measure], value: values[measure] });
+  for (const [name, areas, values, , hasFailed] of files) {
+    Object.assign(addNode(name, "file"), {
+      area: areas[measure],
+      value: values[measure],
+      hasFailed,
+    });
   }
   return finishFolder(root);
 }
@@ -156,7 +161,7 @@ export function addFunctions(top, summary, measure, largest) {
     if (isTime) addRest("front end", frontEnd, frontEnd);
     const left = (/** @type {"area" | "value"} */ key) =>
       parts.reduce((rest, part) => rest - part[key], node[key]);
-    addRest(restLabel, left("area"), left("value"));
+    addRest(node.hasFailed ? "failed to compile" : restLabel, left("area"), left("value"));
     node.children = parts.sort((a, b) => b.area - a.area);
   };
   fill(top);

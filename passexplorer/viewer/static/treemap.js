@@ -12,6 +12,8 @@ import { tileBoxes } from "./treemap_layout.js";
 
 // The names of the palette's colours that tell neighbours apart. Red is kept for failures.
 const TILE_HUES = ["accent", "green", "orange", "purple", "teal", "amber"];
+/** @type {(place: number) => string} */
+const hueAt = (place) => TILE_HUES[place % TILE_HUES.length];
 // Sizes in pixels. The first is as in treemap.css.
 const TILE_HEAD_HEIGHT = 19;
 const LEAST_GROUP = { width: 56, height: 40 };
@@ -120,7 +122,8 @@ export class Treemap {
   draw() {
     const { clientWidth: width, clientHeight: height } = this.element;
     if (!this.shown || !width || !height) return;
-    const { top, hue } = this.shown;
+    const { top } = this.shown;
+    const hue = top.hasFailed ? "red" : hueAt(this.shown.hue);
     this.fontFamily = getComputedStyle(this.element).fontFamily;
     this.tiles = [];
     this.addChildren(top, { x: 0, y: 0, width, height }, 1, top.kind === "file" ? hue : null);
@@ -134,7 +137,7 @@ export class Treemap {
    * @param {MapNode} parent
    * @param {TileBox} room
    * @param {number} level
-   * @param {number | null} hue Null if each child has a colour of its own.
+   * @param {string | null} hue Null if each child has a colour of its own.
    */
   addChildren(parent, room, level, hue) {
     const children = visibleChildren(parent, room);
@@ -143,7 +146,8 @@ export class Treemap {
       const node = children[index];
       const hasRoom = box.width >= LEAST_GROUP.width && box.height >= LEAST_GROUP.height;
       const isGroup = hasRoom && node.children.some(({ area }) => area > 0);
-      const element = this.buildTile(node, box, isGroup, hue ?? index);
+      const nodeHue = node.hasFailed ? "red" : (hue ?? hueAt(index));
+      const element = this.buildTile(node, box, isGroup, nodeHue);
       element.ariaLevel = `${level}`;
       element.id = `${this.id}-${this.tiles.length}`;
       this.tiles.push({ node, element, box: isGroup ? { ...box, height: TILE_HEAD_HEIGHT } : box });
@@ -154,7 +158,7 @@ export class Treemap {
         width: box.width - 5,
         height: box.height - TILE_HEAD_HEIGHT - 3,
       };
-      this.addChildren(node, inside, level + 1, hue ?? index);
+      this.addChildren(node, inside, level + 1, nodeHue);
     }
   }
 
@@ -163,7 +167,7 @@ export class Treemap {
    * @param {MapNode} node
    * @param {TileBox} box
    * @param {boolean} isGroup Whether other tiles will lie on it, below its head.
-   * @param {number} hue
+   * @param {string} hue
    */
   buildTile(node, { x, y, width, height }, isGroup, hue) {
     const { measure } = /** @type {NonNullable<Treemap["shown"]>} */ (this.shown);
@@ -174,7 +178,7 @@ export class Treemap {
     const fonts = { name: `${NAME_STYLES[node.kind]} ${font}`, amount: font };
     const room = { width, height: isGroup ? TILE_HEAD_HEIGHT : height };
     tile.append(tileLabel(label, amount, room, fonts) ?? "");
-    let colour = TILE_HUES[hue % TILE_HUES.length];
+    let colour = hue;
     if (measure.kind === "change") colour = node.value > 0 ? "green" : "red";
     if (measure.kind === "change" && (isGroup || !node.value)) colour = "outline";
     const [left, top] = [Math.round(x), Math.round(y)];
