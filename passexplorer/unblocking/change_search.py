@@ -15,7 +15,7 @@ from passexplorer.support.markup import list_briefly
 from passexplorer.unblocking.baselines import baseline_of, baseline_of_saved_source
 from passexplorer.unblocking.changes import Change, RunnableChange
 from passexplorer.unblocking.idle_passes import caveats_on_idle_passes
-from passexplorer.unblocking.misses import Miss
+from passexplorer.unblocking.miss import Miss
 from passexplorer.unblocking.other_files import OtherFiles
 from passexplorer.unblocking.remedies import Remedies, is_fast_math
 from passexplorer.unblocking.trials import Changes, Trials

@@ -4,30 +4,22 @@ import functools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
 
 from passexplorer.analysis import structure
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.source_files import SourceFiles
-from passexplorer.analysis.symbols import in_words
 from passexplorer.ir.listing import InstructionText
 from passexplorer.ir.parsing import opcode_of
 from passexplorer.runners.program_runner import TrialRun
 from passexplorer.store.remarks import PassRemark, Remark
 from passexplorer.store.schema import Kind
+from passexplorer.unblocking.miss import Miss, MissKind, TrialSummary, in_any_function
 
-MissKind = Literal["loop", "load", "call", "check"]
 # A file and a line in it. The line is 0 if it is not known.
 SourceLine = tuple[str, int]
 # A callee, with the line and column of its call and of each call that this one was inlined at.
 CallChain = tuple[str, tuple[tuple[int, int], ...]]
 
-_DESCRIPTIONS = {
-    "loop": "loop not vectorised",
-    "load": "load not hoisted",
-    "call": "call of {} not inlined",
-    "check": "bounds check kept",
-}
 # LLVM's identifiers for the remarks that say that a thing was not done, and that it was.
 _REFUSALS = {
     "loop": ("MissedDetails", "VectorizationNotBeneficial"),
@@ -53,53 +45,6 @@ _OUT_OF_BOUNDS = re.compile(r"panic_bounds_check|slice_\w*(index|len)\w*_fail|th
 _MAP_HEADER = re.compile(r"/c\+\+/.*map(\.h)?$")
 # Numba calls nothing, and has this in the exception that it keeps ready.
 _NUMBAS_MESSAGE = "is out of bounds"
-
-
-class Miss(NamedTuple):
-    """One thing that LLVM did not do. It has no column, since an edit may move that."""
-
-    kind: MissKind
-    function: str
-    file: str
-    line: int
-    callee: str = ""
-
-    @property
-    def words(self) -> str:
-        """What was missed, as in "loop not vectorised"."""
-        return _DESCRIPTIONS[self.kind].format(in_words(self.callee))
-
-
-def _in_any_function(miss: Miss) -> Miss:
-    """Return a call's miss without its function, and any other miss as it is.
-
-    A call may be inlined into the function that it is written in, before that one is inlined here.
-    """
-    return miss._replace(function="") if miss.kind == "call" and miss.line else miss
-
-
-class TrialSummary(NamedTuple):
-    """What a run with changes did otherwise than the baseline, as far as its remarks tell."""
-
-    removed_functions: frozenset[str]
-    # What the remarks report as done more often than in the baseline.
-    done: frozenset[Miss]
-    # The loads that were still not hoisted, with their columns.
-    refused_loads: dict[Miss, frozenset[int]]
-    # Whether it went through a link, which removes a function once it is inlined everywhere.
-    follows_link: bool = False
-
-    def has_done(self, miss: Miss) -> bool | None:
-        """Tell whether the run did what was missed; None if only its code can tell."""
-        if miss.function in self.removed_functions:
-            return self.follows_link and miss in self.done
-        if miss.kind == "load":
-            return None if miss in self.refused_loads else True
-        if miss in self.done:
-            return True
-        if miss.kind == "check" or _in_any_function(miss) in self.done:
-            return None
-        return False
 
 
 def _group_by_miss(remarks: Iterable[PassRemark]) -> dict[Miss, list[Remark]]:
@@ -330,7 +275,7 @@ class Misses:
         removed = (name for name in self._final.definitions if not trial.is_defined(name))
         return TrialSummary(
             removed_functions=frozenset(removed),
-            done=frozenset((*done, *map(_in_any_function, done))),
+            done=frozenset((*done, *map(in_any_function, done))),
             refused_loads=refused_loads,
             follows_link=trial.follows_link,
         )

@@ -19,7 +19,7 @@ from passexplorer.toolchains.linked_unit import LinkedUnit
 from passexplorer.toolchains.toolchain import SourceCompiler
 from passexplorer.unblocking.baselines import Baseline, for_trial
 from passexplorer.unblocking.changes import Change, apply_changes
-from passexplorer.unblocking.misses import Miss
+from passexplorer.unblocking.miss import Miss
 
 _DEFAULT_IMPORT_LIMIT = 100
 # What the inliner counts for an ordinary instruction.

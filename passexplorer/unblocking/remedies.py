@@ -19,7 +19,8 @@ from passexplorer.store.remarks import Remark
 from passexplorer.toolchains.table import source_compiler_for
 from passexplorer.unblocking.baselines import Baseline
 from passexplorer.unblocking.changes import Change
-from passexplorer.unblocking.misses import Miss, SourceLine
+from passexplorer.unblocking.miss import Miss
+from passexplorer.unblocking.misses import SourceLine
 from passexplorer.unblocking.other_files import MORE_INLINING, link_option
 from passexplorer.unblocking.source_changes import SourceChanges
 

@@ -14,13 +14,8 @@ from passexplorer.running.run import trace_of
 from passexplorer.tasks.executor import cores
 from passexplorer.unblocking.baselines import Baseline, as_trial, for_trial
 from passexplorer.unblocking.changes import Change, apply_changes, has_effect
-from passexplorer.unblocking.misses import (
-    MISSED_REMARK_PASSES,
-    PASSED_REMARK_PASSES,
-    Miss,
-    Misses,
-    TrialSummary,
-)
+from passexplorer.unblocking.miss import Miss, TrialSummary
+from passexplorer.unblocking.misses import MISSED_REMARK_PASSES, PASSED_REMARK_PASSES, Misses
 
 Changes = tuple[Change, ...]
 # Only slower runs than this are tried ahead. A run that proves needless is stopped, and stopping

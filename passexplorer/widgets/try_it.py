@@ -14,7 +14,8 @@ from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.remarks import Remark
 from passexplorer.unblocking.change_search import Finding
 from passexplorer.unblocking.changes import Change, apply_changes, changed_source
-from passexplorer.unblocking.misses import SUCCESS_REMARKS, Miss
+from passexplorer.unblocking.miss import Miss
+from passexplorer.unblocking.misses import SUCCESS_REMARKS
 from passexplorer.widgets.fixes import with_fix
 from passexplorer.widgets.session_view import ShownRun
 from passexplorer.widgets.state import (
