@@ -73,8 +73,11 @@ def test_a_project_that_does_something_else_is_refused(project, definition, mess
         benchmark({"a": project, "b": project.replace(args=[f"-D{definition}"])}, "{} input.txt")
 
 
-def test_the_explorer_times_the_programs_of_a_comparison(project):
-    user = User(px.compare(project, project.replace(args=["-DFACTOR=3"])))
+def test_the_explorer_times_the_programs_of_a_comparison(project, tmp_path):
+    a, b = (
+        px.project(f"clang-22 main.c scale.c -o app -DFACTOR={n}", cwd=tmp_path) for n in (2, 3)
+    )
+    user = User(px.compare(a, b))
     user.session.project.open_file("scale.c")
     wait_until(lambda: user.session.view.shown, "the file")
     choices = {"measured": "the two projects' programs", "command": "{} input.txt"}
