@@ -61,7 +61,7 @@ def _ways_to_leave_out(
     plain_unit = trials.options.without_plugins(stage.unit)
     if plain_unit != stage.unit:
         without_plugins = failure.variant.with_stand_ins([plain_unit])
-        for number in changed_steps(run, step and step.function):
+        for number in changed_steps(run, step.function if step else None):
             # LLVM knows a plugin's pass only by its class.
             if trace[number].name == trace[number].class_name and number not in ways:
                 ways[number] = without_plugins, "Without the plugin"

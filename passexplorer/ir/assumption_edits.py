@@ -38,14 +38,14 @@ _WRITES_OR_CALLS = re.compile(
 def allow_overflow(editor: ModuleEditor, place: Location) -> None:
     """Let the signed arithmetic at a place wrap around."""
     for instruction in editor.module.at(place, r" nsw |@llvm\.abs\."):
-        line = editor.line(instruction.index).replace(" nsw ", " ", 1)
-        editor.replace(instruction.index, re.sub(r"(@llvm\.abs\..*i1 )true", r"\1false", line))
+        line = editor.line(instruction.line_index).replace(" nsw ", " ", 1)
+        editor.replace(instruction.line_index, re.sub(r"(@llvm\.abs\..*i1 )true", r"\1false", line))
 
 
 def allow_any_address(editor: ModuleEditor, place: Location) -> None:
     """Let the pointer arithmetic at a place leave its object."""
     for instruction in editor.module.at(place, _ADDRESS):
-        editor.remove_from(instruction.index, _ADDRESS_PROMISES)
+        editor.remove_from(instruction.line_index, _ADDRESS_PROMISES)
 
 
 def _hidden(editor: ModuleEditor, index: int, type_text: str, value: str) -> str:
@@ -58,43 +58,45 @@ def _hidden(editor: ModuleEditor, index: int, type_text: str, value: str) -> str
 def hide_index(editor: ModuleEditor, place: Location) -> None:
     """Keep the optimiser from knowing which element an access at a place is to."""
     for instruction in editor.module.at(place, _ADDRESS):
-        editor.remove_from(instruction.index, _ADDRESS_PROMISES)
-        last = re.fullmatch(r"(.*, i64 )([^,]+)(, !dbg .*)", editor.line(instruction.index))
+        editor.remove_from(instruction.line_index, _ADDRESS_PROMISES)
+        last = re.fullmatch(r"(.*, i64 )([^,]+)(, !dbg .*)", editor.line(instruction.line_index))
         if last:
-            index = _hidden(editor, instruction.index, "i64", last[2])
-            editor.replace(instruction.index, f"{last[1]}{index}{last[3]}")
+            index = _hidden(editor, instruction.line_index, "i64", last[2])
+            editor.replace(instruction.line_index, f"{last[1]}{index}{last[3]}")
 
 
 def mask_shift(editor: ModuleEditor, place: Location) -> None:
     """Have the shift at a place use only the low bits of its amount, as the processor does."""
     for instruction in editor.module.at(place, _SHIFT.pattern):
-        if shift := _SHIFT.fullmatch(editor.line(instruction.index)):
+        if shift := _SHIFT.fullmatch(editor.line(instruction.line_index)):
             start, bits, amount, end = shift.groups()
             masked = editor.new_name()
             editor.insert_before(
-                instruction.index, f"{masked} = and i{bits} {amount}, {int(bits) - 1}"
+                instruction.line_index, f"{masked} = and i{bits} {amount}, {int(bits) - 1}"
             )
-            editor.replace(instruction.index, f"{start}{masked}{end}")
+            editor.replace(instruction.line_index, f"{start}{masked}{end}")
 
 
 def allow_any_operand(editor: ModuleEditor, place: Location) -> None:
     """Leave a conversion from floating point, or a count of zero bits, to the processor."""
     for instruction in editor.module.on_line(place, _CONVERSION.pattern):
-        if conversion := _CONVERSION.fullmatch(editor.line(instruction.index)):
+        if conversion := _CONVERSION.fullmatch(editor.line(instruction.line_index)):
             start, type_text, value, end = conversion.groups()
-            hidden = _hidden(editor, instruction.index, type_text, value)
-            editor.replace(instruction.index, f"{start}{type_text} {hidden}{end}")
+            hidden = _hidden(editor, instruction.line_index, type_text, value)
+            editor.replace(instruction.line_index, f"{start}{type_text} {hidden}{end}")
     for instruction in editor.module.on_line(place, r"@llvm\.ct[lt]z\."):
-        editor.replace(instruction.index, editor.line(instruction.index).replace("true)", "false)"))
+        editor.replace(
+            instruction.line_index, editor.line(instruction.line_index).replace("true)", "false)")
+        )
 
 
 def allow_null(editor: ModuleEditor, place: Location) -> None:
     """Take back each promise on a line that a pointer is not null, and those of its callees."""
     module = editor.module
     for instruction in module.on_line(place, ""):
-        editor.remove_from(instruction.index, f"{_ADDRESS_PROMISES}|{_NOT_NULL}")
+        editor.remove_from(instruction.line_index, f"{_ADDRESS_PROMISES}|{_NOT_NULL}")
         callee = re.search(
-            r'(?:call|invoke) .*?(@(?:"[^"]*"|[-\w$.]+)\()', editor.line(instruction.index)
+            r'(?:call|invoke) .*?(@(?:"[^"]*"|[-\w$.]+)\()', editor.line(instruction.line_index)
         )
         if callee:
             for index, line in enumerate(module.lines):
@@ -105,23 +107,24 @@ def allow_null(editor: ModuleEditor, place: Location) -> None:
 def allow_aliasing(editor: ModuleEditor, place: Location) -> None:
     """Let the access at a place touch an object of any type."""
     for instruction in editor.module.at(place, "!tbaa"):
-        editor.remove_from(instruction.index, r", !tbaa(\.struct)? !\d+")
+        editor.remove_from(instruction.line_index, r", !tbaa(\.struct)? !\d+")
 
 
 def allow_misalignment(editor: ModuleEditor, place: Location) -> None:
     """Let the accesses on a line be at any address."""
     for instruction in editor.module.on_line(place, rf"{_ACCESS}|@llvm\.mem"):
         editor.replace(
-            instruction.index, re.sub(r"align \d+", "align 1", editor.line(instruction.index))
+            instruction.line_index,
+            re.sub(r"align \d+", "align 1", editor.line(instruction.line_index)),
         )
 
 
 def allow_any_value(editor: ModuleEditor, place: Location) -> None:
     """Let a load of a bool or an enum at a place give any bits."""
     for instruction in editor.module.at(place, "!range"):
-        editor.remove_from(instruction.index, r", !range !\d+")
+        editor.remove_from(instruction.line_index, r", !range !\d+")
     for instruction in editor.module.at(place, " = trunc nuw "):
-        editor.remove_from(instruction.index, r" nuw(?= )")
+        editor.remove_from(instruction.line_index, r" nuw(?= )")
 
 
 def _slots_of(module: FrontEndModule, name: str, place: Location) -> list[StackSlot]:
@@ -143,7 +146,9 @@ def make_static(editor: ModuleEditor, name: str, place: Location) -> None:
     for slot in _slots_of(editor.module, name, place):
         storage, pointer = editor.new_name("@"), editor.module.pointer_to(slot.type)
         editor.append(f"{storage} = internal global {slot.type} zeroinitializer, align 64")
-        editor.replace(slot.index, f"  {slot.value} = bitcast {pointer} {storage} to {pointer}")
+        editor.replace(
+            slot.line_index, f"  {slot.value} = bitcast {pointer} {storage} to {pointer}"
+        )
 
 
 def _fill(editor: ModuleEditor, index: int, bytes_pointer: str, size: str, byte: int) -> None:
@@ -179,14 +184,14 @@ def initialise_variable(editor: ModuleEditor, name: str, place: Location, byte: 
     # This slot has the result of a function that may end without `return`.
     for header in editor.module.functions_at(place):
         if slot := editor.module.slots_of(header).get("%retval"):
-            _fill_slot(editor, slot.index, slot, 1, byte)
+            _fill_slot(editor, slot.line_index, slot, 1, byte)
 
 
 def initialise_allocation(editor: ModuleEditor, place: Location, byte: int) -> None:
     """Set each byte that is allocated at a place to one value."""
     for instruction in editor.module.at(place, _ALLOCATION.pattern):
-        if allocation := _ALLOCATION.match(editor.line(instruction.index)):
-            _fill(editor, instruction.index, allocation[1], allocation[2], byte)
+        if allocation := _ALLOCATION.match(editor.line(instruction.line_index)):
+            _fill(editor, instruction.line_index, allocation[1], allocation[2], byte)
 
 
 def enlarge_variable(editor: ModuleEditor, name: str, place: Location) -> None:
@@ -195,23 +200,23 @@ def enlarge_variable(editor: ModuleEditor, name: str, place: Location) -> None:
     for slot in _slots_of(editor.module, name, place):
         is_array = slot.type.startswith("[")
         count = 8 if is_array else 32
-        line = editor.module.lines[slot.index]
-        editor.replace(slot.index, line.replace(", align ", f", i64 {count}, align "))
-        _fill_slot(editor, slot.index, slot, count, 0)
+        line = editor.module.lines[slot.line_index]
+        editor.replace(slot.line_index, line.replace(", align ", f", i64 {count}, align "))
+        _fill_slot(editor, slot.line_index, slot, count, 0)
 
 
 def enlarge_allocation(editor: ModuleEditor, place: Location) -> None:
     """Put room, filled with zeros, after what is allocated at a place."""
     for instruction in editor.module.at(place, _ALLOCATION.pattern):
-        line = editor.line(instruction.index)
+        line = editor.line(instruction.line_index)
         if allocation := _ALLOCATION.match(line):
             size = editor.new_name()
             editor.insert_before(
-                instruction.index, f"{size} = add i64 {allocation[2]}, {PADDING_BYTES}"
+                instruction.line_index, f"{size} = add i64 {allocation[2]}, {PADDING_BYTES}"
             )
             start, end = allocation.span(2)
-            editor.replace(instruction.index, f"{line[:start]}{size}{line[end:]}")
-            _fill(editor, instruction.index, allocation[1], size, 0)
+            editor.replace(instruction.line_index, f"{line[:start]}{size}{line[end:]}")
+            _fill(editor, instruction.line_index, allocation[1], size, 0)
 
 
 def _array_type_at_start(text: str) -> str:
@@ -249,7 +254,7 @@ def enlarge_global(editor: ModuleEditor, name: str) -> None:
 def never_free(editor: ModuleEditor, place: Location) -> None:
     """Keep the memory that is freed at a place."""
     for instruction in editor.module.at(place, _RELEASE):
-        editor.replace(instruction.index, "")
+        editor.replace(instruction.line_index, "")
 
 
 def _remove_function_attributes(editor: ModuleEditor, header: int, pattern: str) -> None:
@@ -288,9 +293,10 @@ def _loop_body(module: FrontEndModule, header: int, branch: int) -> range:
 def loops_of(module: FrontEndModule) -> Iterator[SourceLoop]:
     """Yield each loop of the source."""
     for instruction in module.instructions:
-        if "!llvm.loop" in module.lines[instruction.index]:
+        if "!llvm.loop" in module.lines[instruction.line_index]:
             body = [
-                module.lines[n] for n in _loop_body(module, instruction.header, instruction.index)
+                module.lines[n]
+                for n in _loop_body(module, instruction.header, instruction.line_index)
             ]
             has_effects = any(map(_WRITES_OR_CALLS.match, body))
             loads = [line for line in body if " = load " in line]
@@ -301,14 +307,14 @@ def loops_of(module: FrontEndModule) -> Iterator[SourceLoop]:
 def allow_endless_loop(editor: ModuleEditor, place: Location) -> None:
     """Let the loop at a place run for ever, though it does nothing."""
     for instruction in editor.module.at(place, r"!llvm\.loop"):
-        editor.remove_from(instruction.index, r", !llvm\.loop !\d+")
+        editor.remove_from(instruction.line_index, r", !llvm\.loop !\d+")
         _remove_function_attributes(editor, instruction.header, r" mustprogress\b")
 
 
 def reload_in_loop(editor: ModuleEditor, place: Location) -> None:
     """Have the loop at a place read memory anew each time round, as if it were volatile."""
     for instruction in editor.module.at(place, r"!llvm\.loop"):
-        for index in _loop_body(editor.module, instruction.header, instruction.index):
+        for index in _loop_body(editor.module, instruction.header, instruction.line_index):
             editor.replace(
                 index,
                 re.sub(r" = load (?!volatile|atomic)", " = load volatile ", editor.line(index)),
@@ -317,9 +323,9 @@ def reload_in_loop(editor: ModuleEditor, place: Location) -> None:
 
 def fast_math_places(module: FrontEndModule) -> list[Frame]:
     """Return one place on each source line that has an operation with fast-math flags."""
-    places = {}
+    places: dict[object, Frame] = {}
     for instruction in module.instructions:
-        if re.search(_FAST_MATH_FLAGS, module.lines[instruction.index]):
+        if re.search(_FAST_MATH_FLAGS, module.lines[instruction.line_index]):
             places.setdefault((instruction.frame.file, instruction.frame.line), instruction.frame)
     return list(places.values())
 
@@ -327,6 +333,6 @@ def fast_math_places(module: FrontEndModule) -> list[Frame]:
 def keep_exact_arithmetic(editor: ModuleEditor, place: Location) -> None:
     """Have the floating-point operations on a line follow IEEE 754."""
     for instruction in editor.module.on_line(place, _FAST_MATH_FLAGS):
-        editor.remove_from(instruction.index, f"{_FAST_MATH_FLAGS}|{_FLOAT_CLASSES}")
+        editor.remove_from(instruction.line_index, f"{_FAST_MATH_FLAGS}|{_FLOAT_CLASSES}")
         editor.remove_from(instruction.header, _FLOAT_CLASSES)
         _remove_function_attributes(editor, instruction.header, _FAST_MATH_ATTRIBUTES)

@@ -28,7 +28,7 @@ class SourceInstruction(NamedTuple):
     """An instruction that has a place in the source."""
 
     # The indexes of its line, and of its function's first line.
-    index: int
+    line_index: int
     header: int
     frame: Frame
 
@@ -36,7 +36,7 @@ class SourceInstruction(NamedTuple):
 class StackSlot(NamedTuple):
     """An `alloca` of a fixed size."""
 
-    index: int
+    line_index: int
     header: int
     value: str
     type: str
@@ -99,7 +99,7 @@ class FrontEndModule:
             instruction
             for instruction in self._by_source_line.get(place.line, ())
             if is_same_file(instruction.frame.file.path, place.file)
-            and re.search(pattern, self.lines[instruction.index])
+            and re.search(pattern, self.lines[instruction.line_index])
         ]
 
     def at(self, place: Location, pattern: str) -> list[SourceInstruction]:
@@ -168,7 +168,7 @@ class FrontEndModule:
     def temporaries_at(self, place: Location) -> list[StackSlot]:
         """Return the slots whose lifetime begins on a source line."""
         starts = self.on_line(place, r"@llvm\.lifetime\.start")
-        indexes = {start.index for start in starts}
+        indexes = {start.line_index for start in starts}
         return [
             slot
             for header in dict.fromkeys(start.header for start in starts)

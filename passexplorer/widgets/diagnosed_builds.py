@@ -11,7 +11,7 @@ from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
 from passexplorer.programs.program import Program
 from passexplorer.runners.runner import Need, RecordedRun
-from passexplorer.toolchains.build import Build
+from passexplorer.toolchains.build import Build, Unit
 from passexplorer.toolchains.compilation import Compilation
 from passexplorer.toolchains.single_builds import LoadedUnit, build_of_compilation
 from passexplorer.toolchains.table import build_for
@@ -82,7 +82,7 @@ def _compilation_of(program: Program) -> Compilation:
 
 def _with_versions(build: Build, versions: Mapping[str, Compilation], limits: Limits) -> Build:
     """Return a build in which some units have the source and the arguments of the Explorer."""
-    units = []
+    units: list[Unit] = []
     for unit in build.units:
         version = versions.get(unit.name)
         is_changed = version is not None and not version.is_text_on_disk()

@@ -65,7 +65,8 @@ def check_fault(diagnosis, name):
     assert (diagnosis.flag and diagnosis.flag.split()[0]) == flag
 
 
-@pytest.mark.parametrize("name", FAULTS)
+# Aliasing is left to an older clang, below, and use after scope to the Explorer's tests.
+@pytest.mark.parametrize("name", in_matrix_except(FAULTS, FAULTS.keys() - {"aliasing", "scope"}))
 def test_a_planted_fault_is_traced_to_its_step_and_line(name):
     diagnosis = planted_project(name).diagnose()
     check_fault(diagnosis, name)

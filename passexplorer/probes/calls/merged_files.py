@@ -1,6 +1,9 @@
 """Marks the results of code whose files were merged into one module, as no real build has them."""
 
+from typing import Any
+
 import pandas as pd
+from numpy.typing import NDArray
 
 from passexplorer.programs.linking import IN_ONE_MODULE, is_merged
 from passexplorer.runners.runner import Need, RecordedRun
@@ -21,6 +24,10 @@ def _is_of_merged_files(run: RecordedRun) -> bool:
     return run.runner.can(Need.NEW_RUN) and is_merged(run.runner.program)
 
 
+def _contents_of(arrays: list[NDArray[Any]] | None) -> list[bytes]:
+    return [array.tobytes() for array in arrays or ()]
+
+
 def marked_if_merged(table: pd.DataFrame, run: RecordedRun) -> pd.DataFrame:
     """Return the table of `evaluate`. For merged files, it says that they are not the real build.
 
@@ -29,13 +36,8 @@ def marked_if_merged(table: pd.DataFrame, run: RecordedRun) -> pd.DataFrame:
     if not _is_of_merged_files(run):
         return table
     behaviours = [
-        (
-            repr(row.result),
-            row.output,
-            str(row.error),
-            [array.tobytes() for array in row.arrays or ()],
-        )
-        for row in table.itertuples()
+        (repr(row["result"]), row["output"], str(row["error"]), _contents_of(row["arrays"]))
+        for row in table.to_dict("records")
     ]
     notes = [None if behaviour == behaviours[0] else _ROW_NOTE for behaviour in behaviours]
     marks = filter(None, (table.columns.name, _MARK))
