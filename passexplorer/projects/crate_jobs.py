@@ -11,7 +11,12 @@ from passexplorer.engine.compiler_jobs import WORK, Process
 from passexplorer.projects.jobs import in_work_folder, run_watched
 from passexplorer.projects.orders import LINK_SHARE, JobResult, LinkedCrate, Ownership
 from passexplorer.projects.reading.remarks import real_path
-from passexplorer.projects.reading.stages import MachineCode, MachineFunction, StageReport
+from passexplorer.projects.reading.stages import (
+    MachineCode,
+    MachineFunction,
+    StageFunction,
+    StageReport,
+)
 from passexplorer.projects.reading.summarising import read_machine_code, summary_of
 from passexplorer.projects.reading.survey import read_surveys
 from passexplorer.projects.summary import FileSummary
@@ -43,15 +48,17 @@ class _CrateShares:
         library = self._libraries.get(module.partition(".")[0])
         return library.unit if library else LINK_SHARE
 
-    def _unit_of_compiled_file(self, compiled_file: str) -> str:
+    def _unit_of_function(self, function: StageFunction) -> str:
         """Return the unit whose root file debug information names, as in "src/lib.rs/@/unit"."""
-        if not compiled_file:
-            return _ITSELF
-        return self._by_root.get(real_path(compiled_file.partition("/@/")[0]), LINK_SHARE)
+        if not function.compiled_file:
+            # Parts of the standard library have no debug information, and nor has the C main.
+            return _ITSELF if function.symbol == "main" else LINK_SHARE
+        root = function.compiled_file.partition("/@/")[0]
+        return self._by_root.get(real_path(root), LINK_SHARE)
 
     def add_stage(self, stage: StageReport, *, may_be_merged: bool) -> None:
         """Give a stage to its module's unit. Of a merged one, each gets its own functions' part."""
-        owners = {f.symbol: self._unit_of_compiled_file(f.compiled_file) for f in stage.functions}
+        owners = {function.symbol: self._unit_of_function(function) for function in stage.functions}
         if not may_be_merged or {*owners.values()} <= {_ITSELF}:
             self.stages[self._unit_of_module(stage.module)].append(stage)
             return

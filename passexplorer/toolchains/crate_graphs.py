@@ -74,7 +74,7 @@ class CrateGraph:
         return dataclasses.replace(
             self,
             named_crates=tuple((crates | changed).items()),
-            changed_names=self.changed_names | changed.keys(),
+            changed_names=self.changed_names.union(changed),
         )
 
     def build(self, crates: Sequence[Crate], folder: Path, limits: Limits) -> dict[str, str]:
