@@ -219,3 +219,20 @@ def test_a_proof_says_what_a_log_leaves_out(tmp_path):
     verdict = trace[trace.steps.query("changed and name == 'sroa'").index[0]].validate(seconds=30)
     assert verdict.result == "proved"
     assert "without what the log leaves out" in verdict.reason
+
+
+@pytest.mark.parametrize(("attribute", "result"), [("nounwind", "unknown"), ("", "wrong")])
+def test_a_call_with_only_inaccessible_memory_may_be_passed(attribute, result):
+    text = f"""declare void @own() nounwind willreturn memory(inaccessiblemem: readwrite)
+    declare void @other() willreturn {attribute}
+    define void @src() {{
+      call void @own()
+      call void @other()
+      ret void
+    }}
+    define void @tgt() {{
+      call void @other()
+      call void @own()
+      ret void
+    }}"""
+    assert px.validate(px.from_source(text), seconds=30).result == result

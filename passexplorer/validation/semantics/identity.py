@@ -80,7 +80,8 @@ def odd_passing(caller: FunctionModel, instruction: InstructionModel) -> list[st
     """Returns the attributes by which a direct call passes a value otherwise than is declared."""
     call, callee = instruction.call, caller.module.signature(instruction.callee_name)
     assert call
-    assert callee
+    if not callee:
+        return []
     of_call = (call.result_attributes, *call.argument_attributes)
     declared = (callee.result_attributes, *(item.attributes for item in callee.parameters))
     return [
