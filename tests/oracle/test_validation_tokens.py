@@ -18,7 +18,7 @@ _REWRITING = "arcp|contract|afn|reassoc"
 _FLAG = f"nuw|nsw|exact|disjoint|samesign|nneg|inbounds|nusw|nnan|ninf|nsz|{_REWRITING}"
 _PROMISE = (
     "noundef|nonnull|align 16|noalias|nofree|readnone|readonly|writeonly|writable|returned|allocptr"
-    "|allocalign|dead_on_return|dead_on_unwind|mustprogress|nocallback|nocreateundeforpoison"
+    "|immarg|allocalign|dead_on_return|dead_on_unwind|mustprogress|nocallback|nocreateundeforpoison"
     "|norecurse|noreturn|nosync|nounwind|speculatable|willreturn|(dereferenceable(_or_null)?"
     r"|captures|initializes|range|nofpclass|allockind|allocsize|memory)\(.*"
 )

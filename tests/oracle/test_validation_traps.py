@@ -221,10 +221,10 @@ def test_a_proof_says_what_a_log_leaves_out(tmp_path):
     assert "without what the log leaves out" in verdict.reason
 
 
-@pytest.mark.parametrize(("attribute", "result"), [("nounwind", "unknown"), ("", "wrong")])
-def test_a_call_with_only_inaccessible_memory_may_be_passed(attribute, result):
-    text = f"""declare void @own() nounwind willreturn memory(inaccessiblemem: readwrite)
-    declare void @other() willreturn {attribute}
+@pytest.mark.parametrize(("place", "result"), [("inaccessiblemem:", "unknown"), ("", "wrong")])
+def test_a_call_with_only_inaccessible_memory_may_be_passed(place, result):
+    text = f"""declare void @own() nounwind willreturn memory({place} readwrite)
+    declare void @other() nounwind willreturn
     define void @src() {{
       call void @own()
       call void @other()
