@@ -188,6 +188,14 @@ def provide_for_testing() -> None:
     if sys.platform == "linux":
         for major in (OLDEST_LLVM, OLDER_LLVMS[-1]):
             link_lld(major, f"ld.lld-{major}")
+    # Debian keeps the sanitizers' runtimes apart from clang. Without them, clang 22 stands in.
+    runtimes = [
+        f"libclang-rt-{major}-dev"
+        for major in (OLDEST_LLVM, find_llvm.MAJOR)
+        if (BIN / f"clang-{major}").resolve().is_relative_to("/usr/lib")
+    ]
+    if lacking_runtimes := debian.missing_packages(*runtimes):
+        debian.install(*lacking_runtimes)
     link(
         "chromium",
         "Install it, as with: sudo apt-get install chromium",

@@ -81,15 +81,20 @@ def link_words(*arguments):
     return clang_words("-fuse-ld=lld", f"--ld-path={tool('ld.lld')}", *arguments)
 
 
-def disassembly_of(program):
-    """Returns each function's instructions in a linked program, with symbols for addresses."""
+def disassembly_of(program, names=None):
+    """Returns each function's instructions in a linked program, with symbols for addresses.
+
+    With `names`, it has only those functions.
+    """
     printed = output_of("objdump", "-d", "-j.text", "--no-addresses", "--no-show-raw-insn", program)
     printed = re.sub(r"-?0x\w+\(%rip\)", "(%rip)", _PROMOTED.sub("", printed))
+    # A static program's data lies from 2 MB on.
+    printed = re.sub(r"\b0x2[0-9a-f]{5}\b", "ADDRESS", printed)
     # The assembler pads with other no-ops than a back end does. Jumps still show their length.
     printed = re.sub(r"\t(.*\bnop.*|xchg +%ax,%ax|int3)\n", "", printed)
     functions = re.findall(r"^<(.*)>:\n((?:\t.*\n)+)", printed, re.MULTILINE)
     assert functions
-    return sorted(functions)
+    return sorted(function for function in functions if names is None or function[0] in names)
 
 
 def program_of(traces, folder, *link_command):

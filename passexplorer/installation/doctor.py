@@ -130,7 +130,7 @@ def _try_linking() -> str:
     _require(linker, f"There is no lld of LLVM {LLVM_MAJOR}.")
     assert linker
     _require(linker.can_be_watched, f"{linker.program} has LLVM built in, so it gives only a log.")
-    compilation = px.from_source("", "c").compilation
+    compilation = px.from_source("int unused;", "c").compilation
     assert compilation
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "f.c").write_text("int g(void);\nint f(void) { return g(); }\n")

@@ -38,6 +38,6 @@ def imports_table(run: RecordedRun) -> pd.DataFrame:
     """A row for each of `imports_of`, with the callee as its source names it too."""
     imports = imports_of(run)
     names = source_names_of(row.callee for row in imports)
-    columns = {"callee": str, "file": str, "imported": bool, "reason": str}
+    columns: dict[str, object] = {"callee": str, "file": str, "imported": bool, "reason": str}
     columns |= {"size": "Int64", "limit": "Int64", "source_name": str}
     return frame(((*row, names[row.callee]) for row in imports), columns)

@@ -23,6 +23,7 @@ from matrix import in_matrix
 from oracles import tool
 
 import passexplorer as px
+from passexplorer.hints.hints import quick_hints
 from passexplorer.programs.editing import source_bytes, with_source_edited
 
 THIN_STEPS = ["lto-read", "lto-promote", "lto-internalize", "lto-import"]
@@ -47,7 +48,9 @@ def assert_same_program(tree, words, files, *options):
     output_of(*words, "-o", "app", cwd=tree)
     driver = link_words() if words[0] == tool("clang-22") else words[:3]
     traced = program_of(traces, tree, *driver, *options)
-    assert disassembly_of(traced) == disassembly_of(tree / "app")
+    # The C library's own code has the addresses of its strings, which may lie in another order.
+    names = traces[0].final.functions if "-static" in options else None
+    assert disassembly_of(traced, names) == disassembly_of(tree / "app", names)
     return traces
 
 
@@ -63,7 +66,7 @@ def test_the_linked_code_is_the_real_programs(tree, detector, language, kind):
     for trace in traces:
         assert link_steps_of(trace) == (THIN_STEPS if kind == "thin" else FULL_STEPS)
         assert trace.recording.repeats == 0
-        assert all(hint.startswith("noinline is on") for hint in trace.hints)
+        assert quick_hints(trace.recording) == []
 
 
 @pytest.mark.parametrize(
@@ -102,7 +105,7 @@ def test_devirtualising_uses_the_whole_program(tree, kind):
     assert step_named(trace, "wholeprogramdevirt").validate().result != "wrong"
 
 
-@pytest.mark.parametrize("kind", ["thin", "full"])
+@pytest.mark.parametrize("kind", ["thin", in_matrix("full")])
 def test_objects_and_members_of_archives_need_no_source(tree, kind):
     (tree / "idle.c").write_text("int idle(void) { return 1; }")
     output_of(*clang_words("-O2", f"-flto={kind}", "-c", "main.c", "lib.c", "idle.c"), cwd=tree)
@@ -190,15 +193,26 @@ def test_a_link_that_fails_says_why(tree):
         px.record(link_words("-O2", "-flto=thin", "main.c", "lib.c"), cwd=tree, file="main.c")
 
 
+def words_of_other_llvm(major, kind):
+    linker = ["-fuse-ld=lld", f"--ld-path={tool(f'ld.lld-{major}')}"]
+    return [tool(f"clang-{major}"), *linker, "-O2", f"-flto={kind}", "main.c", "lib.c"]
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("kind", ["thin", "full"])
+@pytest.mark.parametrize("major", [14, 19])
+def test_another_llvms_log_ends_in_its_real_program(tree, major, kind):
+    files = ["main.c", "lib.c"] if kind == "thin" else ["main.c"]
+    assert_same_program(tree, words_of_other_llvm(major, kind), files)
+
+
 @pytest.mark.parametrize(
     ("major", "kind"),
-    [(19, "thin"), *(in_matrix(14, kind) for kind in ("thin", "full")), in_matrix(19, "full")],
+    [(19, "thin"), in_matrix(19, "full"), in_matrix(14, "thin"), in_matrix(14, "full")],
 )
 def test_another_llvms_lld_gives_its_log(tree, major, kind):
-    linker = ["-fuse-ld=lld", f"--ld-path={tool(f'ld.lld-{major}')}"]
-    words = [tool(f"clang-{major}"), *linker, "-O2", f"-flto={kind}", "main.c", "lib.c"]
-    files = ["main.c", "lib.c"] if kind == "thin" else ["main.c"]
-    trace = assert_same_program(tree, words, files)[0]
+    trace = px.record(words_of_other_llvm(major, kind), cwd=tree, file="main.c")
+    assert "@tiny(" not in trace.final.text("main")
     assert link_steps_of(trace) == (THIN_STEPS if kind == "thin" else FULL_STEPS)
     arrival = step_named(trace, "lto-import" if kind == "thin" else "lto-merge")
     assert "tiny" in set(arrival.after.functions) - set(arrival.before.functions)
