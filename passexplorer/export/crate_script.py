@@ -18,7 +18,7 @@ def lines_for_real_build(
     start = ""
     if not compilation.is_text_on_disk():
         start = f"printf %s {shell.quoted([compilation.source_text])} | "
-        compilation = compilation.toolchain.reading_standard_input(compilation)
+        compilation = compilation.reading_standard_input()
     *libraries, last = crate_jobs.crates_to_link(compilation, WORK, args)
     yield "# Asked for assembly or IR, rustc would split the crate otherwise, so this reads"
     yield "# a real build's files. Names, and the numbers after .llvm. in a symbol, may differ."

@@ -116,7 +116,8 @@ def measure_crate(
     shares = _CrateShares(ownership, libraries or {})
     for stage in stages:
         shares.add_stage(stage, may_be_merged=is_merged)
-    has_code, notes = not leaves_code_to_link, ()
+    has_code = not leaves_code_to_link
+    notes: tuple[str, ...] = ()
     try:
         for path in sorted(in_work_folder(WORK).glob(f"*{_OBJECT_SUFFIX}")) if has_code else ():
             shares.add_object(path.name, read_machine_code([path]))

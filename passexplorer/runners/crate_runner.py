@@ -73,7 +73,9 @@ class CrateRunner(HostedRunner):
         args = [*self.host_options(), *LOAD_PLUGIN]
         for option in llvm_options:
             args += self.host.compiler.llvm_option_arguments(option)
-        crates = crate_jobs.crates_to_link(compilation, WORK, args)
+        # This is the rustc that rustup chose when the program was loaded.
+        loaded = compilation.replace(program=self.host.host_words[0])
+        crates = crate_jobs.crates_to_link(loaded, WORK, args)
         first, *later = (crate_jobs.process_in_job(crate, WORK) for crate in crates)
         if later:
             later[-1] = later[-1]._replace(captures_files=True)
@@ -102,13 +104,16 @@ class CrateRunner(HostedRunner):
         return "# opt cannot stand in for rustc's link-time optimisation. Use trace.script."
 
     def run_first_job(self, job: Callable[[NativeRunner], Outcome]) -> tuple[NativeRunner, Outcome]:
-        """Run a job through the link. Raises `InputError` if a crate does not compile."""
-        outcome = job(self)
+        """Run a job through the link. Raises `InputError` if a crate does not compile.
+
+        If rustc refuses to start it, our own LLVM runs the passes on the unit alone.
+        """
+        runner, outcome = super().run_first_job(job)
         printed = shell.without_colours(outcome.output.decode(errors="replace"))
         error = re.search(r"^error(\[\w+\])?: ", printed, re.MULTILINE)
         if error and outcome.code == 1 and not (outcome.is_done or outcome.limit_passed):
             raise self.compilation.linking_crate.error(printed[error.start() :])
-        return self, outcome
+        return runner, outcome
 
     def data_of(self, outcome: Outcome) -> TraceData:
         """The data of a recording job. After a merge, that followed only the user's functions."""

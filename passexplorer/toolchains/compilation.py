@@ -7,7 +7,7 @@ import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from passexplorer.engine.loaded_files import LoadedFiles
 from passexplorer.engine.overlay import OverlayEntry
@@ -158,7 +158,7 @@ class Compilation:
         source_path = os.path.normpath(self.path) if self.path else STANDARD_INPUT
         return digests | {source_path: hashlib.sha256(self.text).hexdigest()}
 
-    def replace(self, **changes: Any) -> Compilation:
+    def replace(self, **changes: Any) -> Self:
         """Return a copy in which some fields have other values."""
         return dataclasses.replace(self, **changes)
 

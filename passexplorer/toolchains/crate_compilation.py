@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 
 from passexplorer.engine.limits import Limits
 from passexplorer.support.markup import list_briefly
 from passexplorer.toolchains import rustc_options
-from passexplorer.toolchains.compilation import Compilation
+from passexplorer.toolchains.compilation import STANDARD_INPUT, Compilation
 from passexplorer.toolchains.crate_graphs import CrateGraph
 from passexplorer.toolchains.crates import Crate, dependents_of
 from passexplorer.toolchains.rustc_options import LinkTime
@@ -74,6 +75,18 @@ class CrateCompilation(Compilation):
         if self.is_kept_whole:
             return LinkTime.NONE
         return rustc_options.link_time_of(self.linking_crate.args)
+
+    def reading_standard_input(self) -> CrateCompilation:
+        """Return a copy that reads its source from a pipe, in the folder that has its modules."""
+        path = self.path
+        if path is None:
+            return self
+        args = self.args
+        if not any(word.startswith("--crate-name") for word in self.words):
+            args = (*args, f"--crate-name={path.stem.replace('-', '_')}")
+        has_folder = os.path.isdir(path.parent)  # noqa: PTH112
+        folder = str(path.parent) if has_folder else self.folder
+        return self.replace(args=args, source=STANDARD_INPUT, folder=folder)
 
 
 def variables_for_line_tables(crate: Crate) -> tuple[tuple[str, str], ...]:

@@ -204,15 +204,8 @@ class Rustc(SourceCompiler):
 
     def reading_standard_input(self, compilation: Compilation) -> Compilation:
         """Return a copy that reads its source from a pipe, in the folder that has its modules."""
-        path = compilation.path
-        if path is None:
-            return compilation
-        args = compilation.args
-        if not any(word.startswith("--crate-name") for word in compilation.words):
-            args = (*args, f"--crate-name={path.stem.replace('-', '_')}")
-        has_folder = os.path.isdir(path.parent)  # noqa: PTH112
-        folder = str(path.parent) if has_folder else compilation.folder
-        return compilation.replace(args=args, source=STANDARD_INPUT, folder=folder)
+        assert isinstance(compilation, CrateCompilation)
+        return compilation.reading_standard_input()
 
     def searching_folders(
         self, compilation: Compilation, source_folder: PurePath, headers: Sequence[PurePath]

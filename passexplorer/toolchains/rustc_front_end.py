@@ -166,7 +166,7 @@ def run(
     if rustc_options.last_value(compilation.words, "-Cno-prepopulate-passes"):
         fallback_reason = "the command has -Cno-prepopulate-passes"
     if not compilation.is_text_read_from_file():
-        compilation = compiler.reading_standard_input(compilation)
+        compilation = compilation.reading_standard_input()
     unit = _ChosenUnit(CapturedModule(b""))
     if not fallback_reason:
         unit = _capture(compilation, rustc, limits)

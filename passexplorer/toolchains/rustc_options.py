@@ -23,7 +23,7 @@ _OUTPUTS = (
     "--(emit|print|out-dir|error-format|json|color)=.*",
     "-o.*",
     "-C(incremental|save-temps|extra-filename).*",
-    "-Z(dump-|self-profile|nll-facts).*",
+    "-Z(dump-|self-profile|nll-facts|(temps|remark|metrics)-dir).*",
 )
 _OUTPUTS_OF_ONE_UNIT = {"asm", "llvm-bc", "llvm-ir", "mir", "obj"}
 _NO = ("no", "n", "off", "false")

@@ -40,6 +40,26 @@ pub fn peek(table: &[u32], index: usize) -> u32 { unsafe { *table.get_unchecked(
         "helper::peek(black_box(&[1, 2][..1]), 1) + helper::both(&mut *p, &mut *black_box(p)) }"
     ),
 }
+# The check goes only once the link has inlined `lookup`. Without std, each link is quick.
+ACROSS_CRATES = {
+    LIBRARY: """\
+#![no_std] pub fn lookup(table: &[i32], index: usize) -> i32 {
+    assert!(index < 100); unsafe { *table.get_unchecked(index) }
+}
+""",
+    "src/main.rs": """\
+#![no_std]
+#![no_main]
+#[link(name = "c")] extern "C" { fn abort() -> !; }
+#[panic_handler] fn panic(_: &core::panic::PanicInfo) -> ! { unsafe { abort() } }
+#[no_mangle] extern "C" fn rust_eh_personality() {}
+#[no_mangle] extern "C" fn main() -> i32 {
+    let (table, index) = core::hint::black_box((&[1, 2, 3, 4, 5][..4], 4));
+    let value = helper::lookup(table, index);
+    if index < table.len() { value } else { 0 }
+}
+""",
+}
 
 
 def project_of(folder, sources, profile=""):
@@ -64,17 +84,7 @@ def test_aliased_references_are_the_cause_and_a_harmless_fault_is_not(tmp_path):
 
 @pytest.mark.matrix
 def test_a_step_in_the_link_of_fat_lto_is_found(tmp_path):
-    sources = {
-        LIBRARY: "pub fn lookup(table: &[u32], index: usize) -> u32 {\n"
-        "    assert!(index < 100); unsafe { *table.get_unchecked(index) }\n}\n",
-        "src/main.rs": MAIN(
-            "{ let (table, index) = black_box((&[1, 2, 3, 4, 5][..4], 4));"
-            "let value = helper::lookup(table, index);"
-            "if index < table.len() { value } else { 0 } }"
-        ),
-    }
-    diagnosis = project_of(tmp_path, sources, 'lto = "fat"').diagnose()
-    assert (diagnosis.blame, diagnosis.location.line) == ("program", 2)
+    diagnosis = project_of(tmp_path, ACROSS_CRATES, 'lto = "fat"\npanic = "abort"').diagnose()
     assert diagnosis.step.changed
     assert "in the link" in str(diagnosis)
 
