@@ -103,7 +103,7 @@ def _action_for(
     """Return what goes to a culprit's step: in the shown run, if that is the real build's."""
     if culprit.step is None or culprit.unit is None:
         return None
-    selection = SelectStep(functools.partial(_step_in, culprit), _TOOLTIP)
+    selection = SelectStep(functools.partial(_step_in, culprit), _TOOLTIP, view="diff")
     run = trace.recording
     settings = run.runner.settings
     is_same_run = culprit.unit.name == diagnosed.shown_unit and settings == _settings_for(
