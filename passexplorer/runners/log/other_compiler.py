@@ -22,9 +22,9 @@ from passexplorer.programs.loading import program_of_command
 from passexplorer.programs.program import Program
 from passexplorer.programs.types_of_programs import types_to_save
 from passexplorer.runners.hosted import WHY_NO_EDITED_OBJECT
-from passexplorer.runners.link_script import lines_through_link
 from passexplorer.runners.log import compiler_settings
 from passexplorer.runners.log.compiler_runs import CompilerRuns, compiler_runs
+from passexplorer.runners.log.linked_data import with_link_told
 from passexplorer.runners.log.linked_runs import LinkedRuns
 from passexplorer.runners.log.log_route import record_log
 from passexplorer.runners.log.logged_imports import imports_of_link
@@ -42,8 +42,7 @@ from passexplorer.store.saved_inputs import SavedInputs
 from passexplorer.support.markup import list_briefly
 from passexplorer.toolchains.compilation import Compilation
 from passexplorer.toolchains.given_command import command_text
-from passexplorer.toolchains.installed import LLVM_MAJOR
-from passexplorer.toolchains.options import values_of, without_dump_options
+from passexplorer.toolchains.options import without_dump_options
 from passexplorer.toolchains.received_sources import safe_arguments
 from passexplorer.toolchains.toolchain import Stage
 
@@ -229,27 +228,6 @@ class OtherCompilerRunner(ProgramRunner):
             assert isinstance(runs, LinkedRuns)
             return imports_of_link(runs)
 
-    def _with_link_told(self, data: TraceData) -> TraceData:
-        """Return a recording's data with the script and the note that tell of its link."""
-        assert self.compilation.link
-        given = self.compilation
-        with_settings = compiler_settings.with_settings(given, self.given_settings)
-        args = with_settings.args[len(given.args) :]
-        lines = lines_through_link(
-            given,
-            self.given_settings.limits,
-            is_assembly=self._stage is Stage.ASSEMBLY,
-            args=args,
-            linker_options=[f"--mllvm={option}" for option in values_of(args, "-mllvm")],
-        )
-        note = (
-            f"The link is {self.compilation.link.linker.version}'s, which was asked for a log. "
-            f"Watching it from inside takes clang {LLVM_MAJOR}, and an lld {LLVM_MAJOR} that has "
-            "LLVM as a shared library, as conda-forge's and Debian's do."
-        )
-        script = "\n".join(lines) + "\n"
-        return dataclasses.replace(data, shell_script=script, notes=(*data.notes, note))
-
     def _python_script(self) -> str:
         """Return the Python that records the same run."""
         compilation = compiler_settings.with_settings(self.compilation, self.given_settings)
@@ -279,7 +257,7 @@ class OtherCompilerRunner(ProgramRunner):
             script = self._python_script()
             data = record_log(runs, self.given_settings.functions, self._stage, self.notes, script)
         if self.follows_link:
-            data = self._with_link_told(data)
+            data = with_link_told(data, self.compilation, self.given_settings)
         # Later compiles are shown the headers as this one read them.
         compilation = self.compilation.replace(loaded_files=runs.compilation.loaded_files)
         runner = dataclasses.replace(
