@@ -133,6 +133,8 @@ class _Case:
         failure = narrow(trials)
         culprits = [culprit_at(trials, failure, boundary) for boundary in failure.boundaries]
         evidence.write_down_narrowing(trials, failure, culprits, casebook)
+        # A file that fails with no optional pass has no step, so another file's comes first.
+        culprits.sort(key=lambda culprit: culprit.listed is None)
         self._known |= {
             "symptom": symptoms.symptom,
             "files": tuple(unit.name for unit in failure.units),
