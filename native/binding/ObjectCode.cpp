@@ -67,6 +67,12 @@ bool holdsData(const SectionRef &Section) {
          (ELFSectionRef(Section).getFlags() & ELF::SHF_ALLOC);
 }
 
+/// Returns whether a section is for constants other than strings.
+bool holdsConstants(const SectionRef &Section) {
+  StringRef Name = valueOf(Section.getName());
+  return Name.starts_with(".rodata") && !Name.starts_with(".rodata.str");
+}
+
 class ObjectReader {
 public:
   explicit ObjectReader(const ObjectFile &File) : File(File), Machine(File) {
@@ -79,15 +85,16 @@ public:
   }
 
   void addFunctionsTo(std::vector<CodeOfFunction> &Functions) {
-    std::vector<std::pair<const Definition *, Description>> Described;
+    std::vector<std::pair<Position, Description>> Described;
     for (auto &[Start, Defined] : Definitions)
       if (Defined.IsFunction)
-        Described.emplace_back(&Defined, describeCode(Start, Defined.Size));
+        Described.emplace_back(Start, describeCode(Start, Defined.Size));
     // Only now is it known where each constant ends: at the next one.
-    for (auto &[Defined, Code] : Described) {
+    for (auto &[Start, Code] : Described) {
       for (const Position &Constant : Code.Constants)
-        Code.Text += contentsOfConstant(Constant);
-      Functions.emplace_back(Defined->Names, Defined->Size, Defined->IsWeak,
+        Code.Text += describeConstant(Constant, Start);
+      const Definition &Defined = Definitions.at(Start);
+      Functions.emplace_back(Defined.Names, Defined.Size, Defined.IsWeak,
                              xxh3_64bits(Code.Text));
     }
   }
@@ -122,7 +129,8 @@ private:
 
   void addRelocations(const SectionRef &Section) {
     section_iterator Patched = valueOf(Section.getRelocatedSection());
-    if (Patched == File.section_end() || !Patched->isText())
+    if (Patched == File.section_end() ||
+        !(Patched->isText() || holdsConstants(*Patched)))
       return;
     for (const RelocationRef &Relocation : Section.relocations())
       Relocations.emplace(
@@ -142,21 +150,38 @@ private:
         return;
       }
     }
-    StringRef Section = valueOf(Target.first.getName());
-    if (Section.starts_with(".rodata") && !Section.starts_with(".rodata.str") &&
-        File.isRelocatableObject()) {
+    if (holdsConstants(Target.first) && File.isRelocatableObject()) {
       Boundaries.insert(Target);
       Code.Constants.push_back(Target);
     }
   }
 
+  int64_t addendOf(const RelocationRef &Relocation) const {
+    if (!File.isELF())
+      return 0;
+    return expectedToStdOptional(ELFRelocationRef(Relocation).getAddend())
+        .value_or(0);
+  }
+
   /// Returns the bytes of an unnamed constant, without the padding after it.
-  StringRef contentsOfConstant(Position Start) const {
+  /// For a jump table, it adds where in Function each entry leads.
+  std::string describeConstant(Position Start, Position Function) const {
     StringRef Contents = valueOf(Start.first.getContents());
     auto Next = Boundaries.upper_bound(Start);
     if (Next != Boundaries.end() && Next->first == Start.first)
       Contents = Contents.take_front(Next->second);
-    return Contents.substr(Start.second).rtrim('\0');
+    std::string Text = Contents.substr(Start.second).rtrim('\0').str();
+    uint64_t Last = std::max<uint64_t>(Start.second, Contents.size());
+    auto End = Relocations.lower_bound({Start.first, Last});
+    for (auto &[Place, Entry] :
+         make_range(Relocations.lower_bound(Start), End)) {
+      symbol_iterator Symbol = Entry.getSymbol();
+      if (Symbol != File.symbol_end() &&
+          valueOf(Symbol->getSection()) == section_iterator(Function.first))
+        Text += "," + itostr(valueOf(Symbol->getAddress()) + addendOf(Entry) -
+                             Function.second);
+    }
+    return Text;
   }
 
   /// Bias is what to add to the addend, to get the address that is meant.
@@ -166,10 +191,7 @@ private:
     symbol_iterator Symbol = Relocation.getSymbol();
     if (Symbol == File.symbol_end())
       return;
-    int64_t Addend = 0;
-    if (File.isELF())
-      Addend = expectedToStdOptional(ELFRelocationRef(Relocation).getAddend())
-                   .value_or(0);
+    int64_t Addend = addendOf(Relocation);
     section_iterator Section = valueOf(Symbol->getSection());
     StringRef Name = valueOf(Symbol->getName());
     bool IsOfSection = valueOf(Symbol->getType()) == SymbolRef::ST_Debug;

@@ -17,12 +17,19 @@ int other_callee(int x) { return first(x) + 1; }
 double other_constant(double x) { return x * 1.2345; }
 double same_constant(double x) { return x * 7.777; }
 int gone(void) { return 1; }
+void east(void), west(void), north(void), south(void);
+#define SWITCH(x, to_east, to_west) switch (x) { \\
+  case 0: case 6: case to_east: east(); break; case 1: case 7: case to_west: west(); break; \\
+  case 2: north(); break; case 3: south(); break; case 8: north(); south(); }
+void other_cases(int x) { SWITCH(x, 4, 5) }
+void same_cases(int x) { SWITCH(x,4,5) }
 """
 AFTER = (
     BEFORE.replace("x + 1;", "x * x / 7 + helper(x);")
     .replace("^ 5", "^ 9")
     .replace("return first", "return second")
     .replace("1.2345", "1.2346")
+    .replace("SWITCH(x, 4, 5)", "SWITCH(x, 5, 4)")
     .replace("int gone", "int fresh")
     .replace("static int counter", "int early[40] = {1};\nstatic int counter")
 )
@@ -48,6 +55,7 @@ def test_another_checkout_lists_only_the_functions_whose_code_changed(flags, tmp
     assert changes_in(comparison) == {
         **dict.fromkeys(["grows", "same_size", "other_callee", "other_constant"], "changed"),
         **dict.fromkeys(["fresh", "tool"], "added"),
+        "other_cases": "changed",
         "gone": "removed",
     }
     rows = comparison.functions.set_index("function")
@@ -56,8 +64,8 @@ def test_another_checkout_lists_only_the_functions_whose_code_changed(flags, tmp
     total = b.files.code_bytes.sum() - a.files.code_bytes.sum()
     assert rows.code_bytes_change.sum() == comparison.files.code_bytes_change.sum() == total
     changed_counts = dict(comparison.files.set_index("file").functions_changed)
-    assert changed_counts == {"src/f.c": 6, "src/g.c": 0, "tools/g.c": 1}
-    assert "7 functions changed" in repr(comparison)
+    assert changed_counts == {"src/f.c": 7, "src/g.c": 0, "tools/g.c": 1}
+    assert "8 functions changed" in repr(comparison)
     assert "other_callee" in comparison._repr_html_()
 
     traces = comparison.comparison(comparison.functions.query("function == 'same_size'").iloc[0])
