@@ -151,7 +151,7 @@ class Workshop:
     def _compile(self, unit: Unit, args: tuple[str, ...]) -> CompiledUnit:
         """Compile a unit. If the build's tool is to do that, only keep the arguments for it."""
         # An archive's members, and some of a linker's messages, have the object's name.
-        output = self.new_folder() / (Path(unit.output).name or f"{Path(unit.source).stem}.o")
+        output = self.new_folder() / self.build.object_name_of(unit)
         if self.build.tool:
             self._args_of_objects[output] = args
             return CompiledUnit(output, "", 0.0)

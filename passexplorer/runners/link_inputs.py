@@ -134,8 +134,7 @@ class _LoadedBuild:
         else:
             followed_object = own_object or _placeholder()
             unit = build.units_by_name[linked.unit_name]
-            name = Path(unit.output).name or f"{Path(unit.source).stem}.o"
-            objects[unit.name] = self.shop.new_folder() / name
+            objects[unit.name] = self.shop.new_folder() / build.object_name_of(unit)
             objects[unit.name].write_bytes(followed_object)
         driver = self.shop.link_process(objects, link=link)
         process = lld.process_of_linker(driver, linked.linker, OUTPUT, self.shop.limits)

@@ -14,7 +14,7 @@ from passexplorer.engine.refusals import BadInputError
 from passexplorer.engine.request import Request
 from passexplorer.errors import InputError
 from passexplorer.toolchains import archives, driver_words
-from passexplorer.toolchains.build import Archive, Link, PrebuiltFile
+from passexplorer.toolchains.build import Link, PrebuiltFile
 
 _BITCODE_MAGIC = b"BC\xc0\xde"
 _FAT_SECTION = b".llvm.lto\0"
@@ -70,10 +70,7 @@ def _files_named_by_options(link: Link) -> Iterator[str]:
 
 def prebuilt_paths(link: Link) -> list[str]:
     """Return the files that a link reads from the disk as they are, without the system's."""
-    paths = []
-    for link_input in link.inputs:
-        members = link_input.members if isinstance(link_input, Archive) else (link_input,)
-        paths += [member.path for member in members if isinstance(member, PrebuiltFile)]
+    paths = [file.path for file in link.inputs_and_members() if isinstance(file, PrebuiltFile)]
     paths += map(os.path.normpath, _files_named_by_options(link))
     return [path for path in dict.fromkeys(paths) if os.path.isfile(path)]  # noqa: PTH113
 

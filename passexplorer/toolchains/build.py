@@ -36,6 +36,11 @@ class Unit(abc.ABC):
     is_own: bool = True
 
     @property
+    def object_name(self) -> str:
+        """The name of its object's file, without a folder."""
+        return Path(self.output).name or f"{Path(self.source).stem}.o"
+
+    @property
     def has_lto(self) -> bool:
         """Whether its object holds bitcode, of which the linker makes the code."""
         return False
@@ -125,14 +130,22 @@ class Link:
         """Whether it makes a shared library, and not a program."""
         return bool(driver_words.MAKES_SHARED_LIBRARY & set(self.options))
 
+    def inputs_and_members(self) -> Iterator[LinkInput]:
+        """Yield its inputs, with the members of each of the build's archives in its place."""
+        for link_input in self.inputs:
+            yield from link_input.members if isinstance(link_input, Archive) else (link_input,)
+
     @property
     def unit_names(self) -> list[str]:
         """The units whose objects it takes, alone or in archives, and not in a shared library."""
-        names = []
-        for link_input in self.inputs:
-            members = link_input.members if isinstance(link_input, Archive) else (link_input,)
-            names += [member.unit for member in members if isinstance(member, UnitObject)]
-        return list(dict.fromkeys(names))
+        inputs = self.inputs_and_members()
+        return list(dict.fromkeys(file.unit for file in inputs if isinstance(file, UnitObject)))
+
+    @property
+    def prebuilt_paths(self) -> list[str]:
+        """The files that it or its libraries take, and that the build does not make."""
+        inputs = (file for link in self.with_libraries() for file in link.inputs_and_members())
+        return [file.path for file in inputs if isinstance(file, PrebuiltFile)]
 
     def with_libraries(self) -> Iterator[Link]:
         """Yield this link, and then that of each of the build's shared libraries that it needs."""
@@ -270,6 +283,29 @@ class Build:
             return list(self.units) if self.tool else []
         names = {name for link in self.link.with_libraries() for name in link.unit_names}
         return [unit for unit in self.units if unit.name in names]
+
+    @functools.cached_property
+    def _objects_of_one_name(self) -> Mapping[str, int]:
+        """For each unit whose object has the name of an earlier one in its archive, a number."""
+        numbers: dict[str, int] = {}
+        for link in self.link.with_libraries() if self.link else ():
+            for archive in (file for file in link.inputs if isinstance(file, Archive)):
+                seen_names = set()
+                for member in (file for file in archive.members if isinstance(file, UnitObject)):
+                    name = self.units_by_name[member.unit].object_name
+                    if name in seen_names:
+                        numbers.setdefault(member.unit, len(numbers) + 2)
+                    seen_names.add(name)
+        return numbers
+
+    def object_name_of(self, unit: Unit) -> str:
+        """Return the name to give a unit's object, by which a linker tells it from the others.
+
+        That is its real name, unless an archive holds two of one name, as a/util.o and b/util.o.
+        """
+        if number := self._objects_of_one_name.get(unit.name):
+            return f"{unit.object_name}.{number}.o"
+        return unit.object_name
 
     def link_of(self, unit: Unit) -> Link | None:
         """Return the link that takes a unit's object: the program's, a library's, or None."""

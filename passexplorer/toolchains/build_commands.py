@@ -61,6 +61,8 @@ class BuildCommands:
         self._links: dict[str, LinkCommand] = {}
         # The header behind each file that is precompiled.
         self._headers: dict[str, str] = {}
+        # The files of a database's entries that have no extension which we know as a source's.
+        self._files_of_no_language: list[str] = []
         self._seen_units: set[Unit] = set()
         self._notes: list[str] = []
 
@@ -152,6 +154,8 @@ class BuildCommands:
         arguments = list(driver_words.arguments_in(words))
         if any(argument.words[0] in _MAKES_NO_OBJECT for argument in arguments):
             return ""
+        if database and not any(argument.role is Role.SOURCE for argument in arguments):
+            self._files_of_no_language.append(Path(file).name)
         links = driver_words.links(arguments)
         outputs = [argument.words[1] for argument in arguments if argument.role is Role.OUTPUT]
         options = driver_words.words_with_role(arguments, Role.OPTION)
@@ -206,7 +210,8 @@ class BuildCommands:
         """Add a command of `ar`. One that only indexes, or lists, adds nothing."""
         words = response_files.for_clang(process.words[1:], process.folder)
         words = without_options(words, ["--.*"], ["--plugin"])
-        if len(words) < 2 or not re.search("[qr]", words[0]):
+        operation = "".join([*words[:1], *(word for word in words if word.startswith("-"))])
+        if len(words) < 2 or not re.search("[qr]", operation):
             return
         paths = [whole_path(process.folder, word) for word in words[1:] if word[:1] != "-"]
         self._archives.setdefault(identity_of(paths[0]), []).extend(paths[1:])
@@ -227,6 +232,11 @@ class BuildCommands:
         joiner = Joiner(units, self._objects, self._archives, self._links)
         link = joiner.link(linked) if linked else None
         notes = [*self._notes, *joiner.notes]
+        if self._files_of_no_language:
+            notes.append(
+                f"The commands for {list_briefly(self._files_of_no_language)} name no source of a "
+                "known language, and are left out. If they are sources, give the language with -x."
+            )
         other_units = [unit for unit in units if not goes_through_passes(unit)]
         if other_units:
             listed = list_briefly(unit.name for unit in other_units)

@@ -82,7 +82,13 @@ def _add_targets(commands: BuildCommands, database: Path) -> list[_AddedTarget] 
     folder = _build_folder_of(database, commands)
     if folder is None:
         return None
-    return [_add_target(commands, target) for target in targets.targets_in(folder)]
+    contents = targets.read_build_folder(folder)
+    if contents.edited_files:
+        commands.add_note(
+            f"{list_briefly(contents.edited_files)} changed after {folder.name} was configured, so "
+            "the files and flags here may not be those of your next build. Configure it again."
+        )
+    return [_add_target(commands, target) for target in contents.targets]
 
 
 def _listed(names: Sequence[str]) -> str:

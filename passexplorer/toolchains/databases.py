@@ -15,6 +15,7 @@ from passexplorer.toolchains.build import Build
 from passexplorer.toolchains.build_commands import BuildCommands
 from passexplorer.toolchains.command_line import CommandLine, choose_source, split_command
 from passexplorer.toolchains.compilation import Compilation
+from passexplorer.toolchains.link_inputs import whole_path
 from passexplorer.toolchains.toolchain import LinkChoice, Toolchain, toolchain_for
 
 _FILE_NAME = "compile_commands.json"
@@ -52,8 +53,8 @@ def _database_named_by(command: CommandLine) -> Path | None:
 
 def _entry_from_json(listed: Any, database: Path) -> DatabaseEntry:
     """Return an entry with whole paths. Raises KeyError or TypeError for a malformed one."""
-    folder = Path(os.path.normpath(database.parent / listed["directory"]))
-    file = Path(os.path.normpath(folder / listed["file"]))
+    folder = Path(whole_path(str(database.parent), listed["directory"]))
+    file = Path(whole_path(str(folder), listed["file"]))
     if "arguments" in listed:
         return DatabaseEntry(file, folder, [os.fspath(word) for word in listed["arguments"]])
     return DatabaseEntry(file, folder, os.fspath(listed["command"]))
@@ -112,7 +113,7 @@ class CompilationDatabase(Toolchain):
         assert database
         if len(command.words) > 1:
             raise InputError(f"A project is all of {database.name}. Leave {command.words[1]} out.")
-        database = Path(os.path.normpath(database))
+        database = Path(whole_path(str(command.folder), str(database)))
         commands = BuildCommands()
         for entry in _read_entries(database):
             commands.add_listed(entry.command_line(), str(database.resolve()))

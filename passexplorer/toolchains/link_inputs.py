@@ -2,9 +2,11 @@
 
 import itertools
 import os
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from passexplorer.engine import overlay
 from passexplorer.engine.compiler_jobs import Process
 from passexplorer.toolchains import archives, driver_words
 from passexplorer.toolchains.build import Archive, Link, LinkInput, PrebuiltFile, Unit, UnitObject
@@ -21,12 +23,26 @@ class LinkCommand(NamedTuple):
 
 def whole_path(folder: str, word: str) -> str:
     """Return the path that a word names from a folder, without `.` or `..`."""
-    return os.path.normpath(os.path.join(folder, word))  # noqa: PTH118
+    path = os.path.join(folder, word)  # noqa: PTH118
+    plain_path = os.path.normpath(path)
+    # After a symbolic link, `..` is the parent of the folder that the link leads to.
+    if ".." in path and identity_of(plain_path) != identity_of(path):
+        return os.path.normpath(overlay.entry_path(path))
+    return plain_path
 
 
 def identity_of(path: str) -> str:
     """Return the same text for each path of one file, whatever links lead to it."""
     return os.path.realpath(path)
+
+
+def _with_libraries_apart(argument: Argument | int) -> Sequence[Argument | int]:
+    """Return an argument, or its pieces if it is one such as -Wl,--whole-archive,-lname."""
+    if isinstance(argument, int) or not re.match("-Wl(,.*)?,-l[^,]", argument.words[0]):
+        return [argument]
+    pieces = argument.words[0].split(",")[1:]
+    words = (piece if re.match("-l.", piece) else f"-Wl,{piece}" for piece in pieces)
+    return [Argument(Role.LINKER_OPTION, (word,)) for word in words]
 
 
 class Joiner:
@@ -54,6 +70,7 @@ class Joiner:
         if identity in self._links:
             return self._links[identity]
         self._unfinished.add(identity)
+        given = tuple(part for argument in given for part in _with_libraries_apart(argument))
         options = [argument for argument in given if isinstance(argument, Argument)]
         library_folders = [
             whole_path(process.folder, "".join(option.words).removeprefix("-L"))

@@ -25,6 +25,8 @@ class Edge(NamedTuple):
     outputs: list[str]
     # Only its explicit inputs, which are what $in stands for.
     inputs: list[str]
+    # Those and its other inputs, a change to any of which has it run again.
+    all_inputs: list[str]
     # Its own variables, with their values worked out; and those of its rule, as they are written.
     variables: dict[str, str]
     rule_variables: Mapping[str, str]
@@ -123,6 +125,9 @@ class _Reader:
                 rule=rule,
                 outputs=_explicit_paths(words[:colon], variables),
                 inputs=_explicit_paths(words[colon + 2 :], variables),
+                all_inputs=[
+                    _expanded(word, variables) for word in words[colon + 2 :] if word[0] != "|"
+                ],
                 variables={
                     name: _expanded(value, variables) for name, value in map(_binding, lines)
                 },

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +13,10 @@ from passexplorer.support.input_files import read_input
 from passexplorer.toolchains import ninja_files
 
 # Both generators name their rules so, as in C_EXECUTABLE_LINKER__app_Release and c_LINKER.
-_LINKING_RULE = re.compile("_LINKER")
+_LINKING_RULE = "_LINKER"
+_CONFIGURING_RULES = ("RERUN_CMAKE", "REGENERATE_BUILD")
+_WANTED_RULES = re.compile("|".join((_LINKING_RULE, *_CONFIGURING_RULES)))
+_MAKEFILES_INPUTS = re.compile(r'^set\(CMAKE_MAKEFILE_DEPENDS\n((?: *".*"\n)*)', re.MULTILINE)
 _CMAKE_TARGET = re.compile(r"CMakeFiles/([^/]+)\.dir")
 _CUSTOM_STEPS = ("PRE_LINK", "POST_BUILD")
 
@@ -28,6 +31,14 @@ class Target(NamedTuple):
     folder: Path
     # Whether the project runs commands of its own before or after those.
     has_custom_steps: bool = False
+
+
+class BuildFolder(NamedTuple):
+    """What CMake or Meson has written in a folder."""
+
+    targets: list[Target]
+    # The files such as CMakeLists.txt that are newer than that. A real build would configure again.
+    edited_files: list[str]
 
 
 def is_build_folder(folder: Path) -> bool:
@@ -58,11 +69,11 @@ def _meson_names(folder: Path) -> dict[str, str]:
         raise InputError(f"{path} is damaged. Run `meson setup --reconfigure` there.") from None
 
 
-def _ninja_targets(folder: Path) -> Iterator[Target]:
+def _ninja_targets(folder: Path, edges: Iterable[ninja_files.Edge]) -> Iterator[Target]:
     """Yield the targets of a folder for ninja, which CMake or Meson has written."""
     meson_names = _meson_names(folder)
-    for edge in ninja_files.edges_in(folder, _LINKING_RULE):
-        if not edge.outputs:
+    for edge in edges:
+        if _LINKING_RULE not in edge.rule or not edge.outputs:
             continue
         name = meson_names.get(edge.outputs[0], Path(edge.outputs[0]).name)
         if cmake_target := _CMAKE_TARGET.search(edge.value_of("OBJECT_DIR")):
@@ -95,10 +106,25 @@ def _makefile_targets(folder: Path) -> Iterator[Target]:
         yield Target(name, words, target_folder.parent.parent)
 
 
-def targets_in(folder: Path) -> list[Target]:
-    """Return the programs and libraries of a folder that `is_build_folder`."""
+def _newer_than(generated: Path, names: Iterable[str]) -> list[str]:
+    """Return those of some files, named from a generated file's folder, that are newer than it."""
+    generated_ns = generated.stat().st_mtime_ns
+    paths = dict.fromkeys(generated.parent / name for name in names)
+    newer = (path for path in paths if path.is_file() and path.stat().st_mtime_ns > generated_ns)
+    # CMake saves its cache once more after it has generated the rest.
+    return [str(path.resolve()) for path in newer if path.name != "CMakeCache.txt"]
+
+
+def read_build_folder(folder: Path) -> BuildFolder:
+    """Return the targets of a folder that `is_build_folder`, and the files that outdate them."""
     if (folder / "build.ninja").is_file():
-        return list(_ninja_targets(folder))
-    if (folder / "CMakeFiles/TargetDirectories.txt").is_file():
-        return list(_makefile_targets(folder))
-    return []
+        edges = ninja_files.edges_in(folder, _WANTED_RULES)
+        configuring = (edge for edge in edges if edge.rule in _CONFIGURING_RULES)
+        names = [name for edge in configuring for name in edge.all_inputs]
+        edited_files = _newer_than(folder / "build.ninja", names)
+        return BuildFolder(list(_ninja_targets(folder, edges)), edited_files)
+    if (folder / "CMakeFiles/TargetDirectories.txt").is_file() and (folder / "Makefile").is_file():
+        listing = os.fsdecode(read_input(folder / "CMakeFiles/Makefile.cmake"))
+        names = re.findall('"(.*)"', "".join(_MAKEFILES_INPUTS.findall(listing)))
+        return BuildFolder(list(_makefile_targets(folder)), _newer_than(folder / "Makefile", names))
+    return BuildFolder([], [])

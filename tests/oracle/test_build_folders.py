@@ -101,6 +101,12 @@ def test_a_target_is_built_as_its_own_build_does(tmp_path, monkeypatch, generato
         run = run_program([shop.program()], environment={"LD_LIBRARY_PATH": str(folder)})
     assert (run.status, run.output) == (0, b"112")
 
+    assert build.notes == build_for(folder, tmp_path, target="app").notes == ()
+    edited = source / ("meson.build" if generator == "Meson" else "app/CMakeLists.txt")
+    edited.touch()
+    [note] = build_for(folder, tmp_path, target="app").notes
+    assert note.startswith(f"{edited} changed after my build was configured")
+
 
 def test_the_only_program_is_the_default(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{TOOLS}{os.pathsep}{os.environ['PATH']}")
