@@ -203,10 +203,18 @@ class ProjectComparison:
         """Record one file on both sides, and compare the two traces.
 
         `file` may be a row of a table, as in `changes.comparison(changes.functions.iloc[0])`. With
-        a `function` that both sides define, only the passes on that function are steps.
+        a `function` that both sides define, only the passes on that function are steps. Raises
+        `InputError` if the file has been edited since a side was measured.
         """
         name, function = file_and_function(file, function)
         name_a, name_b = self._names_of(name)
+        for side, project, name_on_side in (("a", self.a, name_a), ("b", self.b, name_b)):
+            if changed := project.changed_files(name_on_side):
+                raise InputError(
+                    f"{list_briefly(changed)} changed after project {side} was measured, so a "
+                    "trace would not be of the code in its tables. Compare with its replace(). To "
+                    "see an edit step by step, keep the old files in another checkout."
+                )
         if function:
             function = self._name_to_follow(name_a, name_b, function)
         return Comparison(self.a.trace(name_a, function), self.b.trace(name_b, function))

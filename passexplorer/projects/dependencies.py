@@ -104,4 +104,8 @@ class FilesNow:
         """Whether a process would now read just what it did before."""
         if any(os.environ.get(name) != value for name, value in dependencies.variables.items()):
             return False
-        return all(map(self._is_unchanged, dependencies.paths.unpack()))
+        return not self.changed_paths(dependencies)
+
+    def changed_paths(self, dependencies: Dependencies) -> list[str]:
+        """Return the paths at which a process would now find something else than it did."""
+        return [then.path for then in dependencies.paths.unpack() if not self._is_unchanged(then)]

@@ -9,6 +9,7 @@ from passexplorer.building.workshop import Workshop
 from passexplorer.engine.compiler_jobs import Process
 from passexplorer.engine.limits import Limits
 from passexplorer.engine.overlay import View
+from passexplorer.engine.program_jobs import file_state
 from passexplorer.errors import Error
 from passexplorer.projects.cache import CACHE, KeptResult, key_of
 from passexplorer.projects.compiles import run_job
@@ -64,8 +65,7 @@ class _Linker:
         folder = self._shop.new_folder()
         for number, (name, result) in enumerate(self._compiled.items()):
             if result.stored_object:
-                unit = self._shop.build.units_by_name[name]
-                file_name = Path(unit.output).name or f"{Path(unit.source).stem}.o"
+                file_name = self._shop.build.units_by_name[name].object_name
                 self._objects[name] = folder / f"{number}-{file_name}"
                 shutil.copyfile(result.stored_object.path, self._objects[name])
 
@@ -123,7 +123,9 @@ def _measure_link(linker: _Linker, link: Link, compiled: Mapping[str, KeptResult
         return KeptResult({"": FileSummary(error=reason)})
     names = sorted(names_to_link([link]))
     objects = [compiled[name].stored_object if name in compiled else None for name in names]
-    key = key_of(link, [stored_object and stored_object.digest for stored_object in objects])
+    digests = [stored_object and stored_object.digest for stored_object in objects]
+    # The job does not see the files that go into an archive or a library that is made for it.
+    key = key_of(link, digests, [file_state(path) for path in link.prebuilt_paths])
     # The Workshop itself compiles the units that are not measured, such as those in assembly.
     known = CACHE.find(key, FilesNow()) if all(objects) else None
     try:

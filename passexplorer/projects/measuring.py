@@ -1,5 +1,6 @@
 """Measures a whole build, and holds what is done so far."""
 
+import os
 import threading
 import warnings
 from collections.abc import Callable, Mapping
@@ -9,6 +10,7 @@ from passexplorer.engine.limits import Limits
 from passexplorer.projects import links
 from passexplorer.projects.cache import KeptResult
 from passexplorer.projects.compiles import Compiles
+from passexplorer.projects.dependencies import Dependencies, FilesNow
 from passexplorer.projects.joining import joined
 from passexplorer.projects.summary import FileSummary
 from passexplorer.store.project_data import LINK
@@ -28,13 +30,16 @@ class Measurement:
     def __init__(self, build: Build) -> None:
         self._build = build
         self._summaries: dict[str, FileSummary] = {}
+        # What each unit's compile read, where that is known.
+        self._dependencies: dict[str, Dependencies | None] = {}
         self._lock = threading.Lock()
         self.is_complete = False
         # How many files a compiler really ran on. The others were unchanged.
         self.compiled_count = 0
 
     def __getstate__(self) -> dict[str, object]:
-        return {**vars(self), "_summaries": self.summaries(), "_lock": None}
+        copies = {"_summaries": self.summaries(), "_dependencies": dict(self._dependencies)}
+        return {**vars(self), **copies, "_lock": None}
 
     def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(state, _lock=threading.Lock())
@@ -44,6 +49,20 @@ class Measurement:
         names = [*(unit.name for unit in self._build.units), LINK]
         with self._lock:
             return {name: self._summaries[name] for name in names if name in self._summaries}
+
+    def changed_paths(self, unit: Unit) -> list[str]:
+        """Return the paths that a unit's figures came from, and that have changed since."""
+        units = [unit]
+        if isinstance(self._build, CrateBuild):
+            units += self._build.units
+        elif unit.has_lto:
+            units += self._build.linked_units
+        files_now = FilesNow()
+        changed: set[str] = set()
+        for name in {unit.name for unit in units}:
+            if dependencies := self._dependencies.get(name):
+                changed.update(map(os.path.realpath, files_now.changed_paths(dependencies)))
+        return sorted(changed)
 
     def add(self, name: str, summary: FileSummary) -> None:
         """Keep a file's summary. If it has one already, this is of more work on the same file."""
@@ -124,6 +143,7 @@ class Measurement:
                 # This takes the place of what an interrupted run may have left.
                 with self._lock:
                     self._summaries[unit.name] = result.summaries[""]
+                    self._dependencies[unit.name] = result.dependencies
 
         with TaskPool(cores()) as threads:
             compiles = Compiles(threads, executor, limits, keep)

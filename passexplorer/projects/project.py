@@ -19,6 +19,7 @@ from passexplorer.pipeline.settings import Settings
 from passexplorer.programs.program import Program
 from passexplorer.projects import display
 from passexplorer.projects.measuring import Measurement, ProgressListener
+from passexplorer.projects.recipes import BuildRecipe
 from passexplorer.projects.summary import original_symbol
 from passexplorer.projects.tables import Tables
 from passexplorer.running.linked import open_unit
@@ -27,8 +28,6 @@ from passexplorer.running.run import trace_of
 from passexplorer.store.project_data import LINK, ProjectData
 from passexplorer.support import files, markup
 from passexplorer.tasks.progress import TICK_SECONDS, progress, tick
-from passexplorer.toolchains.build import Build
-from passexplorer.toolchains.table import build_for
 from passexplorer.trace.trace import Trace
 from passexplorer.viewer.project_page import write_project_page
 from passexplorer.viewer.project_summary import contents_of_project
@@ -57,17 +56,18 @@ class Project:
 
     def __init__(
         self,
-        build: Build,
+        recipe: BuildRecipe,
         limits: Limits,
         executor: Executor | None = None,
         *,
         measures_at_once: bool = False,
     ) -> None:
-        self.build = build
+        self._recipe = recipe
+        self.build = recipe.read_build(limits)
         self.limits = limits
         self._executor = executor
         self._measures_at_once = measures_at_once
-        self._measurement = Measurement(build)
+        self._measurement = Measurement(self.build)
         self._measuring_lock = threading.Lock()
         # This is None until the measuring has ended, or has been stopped.
         self._tables: Tables | None = None
@@ -103,6 +103,10 @@ class Project:
 
     def _run_measurement(self, on_progress: ProgressListener) -> None:
         """Measure the files, and then make the tables those of what is done, however it ends."""
+        if not self._measures_at_once and not self._measurement.summaries():
+            # This was put off, so the commands, or cargo's libraries, may be out of date by now.
+            self.build = self._recipe.read_build(self.limits)
+            self._measurement = Measurement(self.build)
         self._tables = None
         try:
             self._measurement.run(self.limits, self._executor, on_progress)
@@ -207,13 +211,28 @@ class Project:
         """The tables of the files that are done. It compiles nothing, and any thread may ask."""
         return self._data_of(self._tables or self._tables_so_far())
 
+    def changed_files(self, file: object) -> list[str]:
+        """Return the paths that a file's rows came from, and that have changed since then."""
+        name, _ = file_and_function(file, None)
+        return self._measurement.changed_paths(self.build.unit_for(name))
+
     def opened(self, file: object, function: str | None = None) -> tuple[Program, Settings]:
         """Return the program and the settings whose run is `trace(file, function)`."""
         name, function = file_and_function(file, function)
         settings = Settings.of(codegen=True, limits=self.limits)
         if function:
             settings = settings.replace(functions=(original_symbol(function),))
-        return open_unit(self.build, self.build.unit_for(name), settings)
+        build, notes = self.build, []
+        if changed := self.changed_files(name):
+            notes.append(
+                f"{markup.list_briefly(changed)} changed after the project was measured. This "
+                "trace is of the files as they are now, so it may not agree with the project's "
+                "tables. project.replace() measures them again."
+            )
+        # Unless the tables vouch for it, the build may be out of date, as cargo's libraries can be.
+        if changed or not self.is_complete:
+            build = self._recipe.read_build(self.limits)
+        return open_unit(build, build.unit_for(name), settings, notes=notes)
 
     def trace(self, file: object, function: str | None = None) -> Trace:
         """Record one file as it is now, through the back end, and through the link under LTO.
@@ -232,16 +251,16 @@ class Project:
     ) -> "Project":
         """Return a project of the files as they are now, with more arguments or another compiler.
 
-        `args` follow each command's own, and so override them. Files that are not changed by any
-        of this are not compiled again. `measure` is as for `px.project`, and is by default what
-        this project had.
+        The build's commands are read again too. `args` follow each command's own, and so override
+        them. Files that are not changed by any of this are not compiled again. `measure` is as for
+        `px.project`, and is by default what this project had.
         """
         name = os.fspath(compiler) if isinstance(compiler, os.PathLike) else compiler
-        build = self.build
+        recipe = self._recipe
         if args != () or name is not None:
-            build = build.replace(args=args, compiler=name)
+            recipe = recipe.with_replacement(args, name)
         at_once = self._measures_at_once if measure is None else measure
-        return Project(build, self.limits, self._executor, measures_at_once=at_once)
+        return Project(recipe, self.limits, self._executor, measures_at_once=at_once)
 
     def diagnose(
         self, test: ProgramTest | None = None, *, run: str | Sequence[str] | None = None
@@ -305,5 +324,5 @@ def project(
     if not (executor is None or hasattr(executor, "submit")):
         raise InputError(f"executor is a concurrent.futures.Executor, not {executor!r}.")
     limits = checked_limits(limits)
-    build = build_for(command, files.absolute(cwd or ""), link, target, limits)
-    return Project(build, limits, executor, measures_at_once=bool(measure))
+    recipe = BuildRecipe.of(command, files.absolute(cwd or ""), link, target)
+    return Project(recipe, limits, executor, measures_at_once=bool(measure))

@@ -26,11 +26,10 @@ class _Shares:
         # Under full LTO, it is not known whose data is whose.
         self.data_bytes: dict[str, int | None] = {}
         self._by_object = {unit.object_name: name for name, unit in units.items()}
-        self._by_source = {
-            real_path(unit.ownership.main_file): name for name, unit in units.items()
-        }
+        self._by_source = defaultdict[str, list[str]](list)
         self._by_symbol = defaultdict[str, list[str]](list)
         for name, unit in units.items():
+            self._by_source[real_path(unit.ownership.main_file)].append(name)
             for symbol in unit.symbols:
                 self._by_symbol[symbol].append(name)
 
@@ -43,9 +42,13 @@ class _Shares:
 
     def unit_of_function(self, symbol: str, compiled_file: str = "") -> str:
         """Return the unit that defined a function of the merged module; or `_LINK` if unsure."""
-        if compiled_file and real_path(compiled_file) in self._by_source:
-            return self._by_source[real_path(compiled_file)]
+        of_source = self._by_source.get(real_path(compiled_file), []) if compiled_file else []
+        if len(of_source) == 1:
+            return of_source[0]
         names = self._by_symbol.get(symbol) or self._by_symbol.get(original_symbol(symbol), [])
+        if of_source:
+            # One source is compiled several times, as under other macros.
+            names = [name for name in names if name in of_source]
         return names[0] if len(names) == 1 else _LINK
 
     def split_stage(self, stage: StageReport, unit_of: Callable[[str], str]) -> None:
