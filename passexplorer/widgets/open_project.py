@@ -227,8 +227,8 @@ class OpenProject:
             if run.trace is None:
                 self._session.change(next_state)
             else:
-                self._session.show_run(run.trace, next_state, " ".join(filter(None, notes)))
                 is_compared = self.baseline is not None and pinned is not None
                 view = "comparison" if is_compared else ""
-                self._viewer.go_to(found.function, found.step, found.place, view)
+                with self._viewer.opening_at(found.function, found.step, found.place, view):
+                    self._session.show_run(run.trace, next_state, " ".join(filter(None, notes)))
             self._set_overview_shown(is_shown=False)

@@ -2,10 +2,11 @@
 
 import contextlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import traitlets
 
+from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.programs.program import Program
 from passexplorer.trace.trace import Trace
 from passexplorer.viewer.answers import Answers
@@ -43,6 +44,7 @@ class SessionViewer(_PartTraits, Viewer):  # type: ignore[misc,valid-type]
     def __init__(self, session: Session) -> None:
         self._session = session
         self._followed_run: ShownRun | None = None
+        self._is_opening = False
         super().__init__()
         self.offer("skip", self._toggle_skip, is_about_run=True)
         self.offer("back_end", self._turn_on_back_end, is_about_run=False)
@@ -63,20 +65,27 @@ class SessionViewer(_PartTraits, Viewer):  # type: ignore[misc,valid-type]
             self._session.project.leave_overview()
         super().open_view(name)
 
-    def go_to(self, function: str | None, step: int | None, place: int, view: str) -> None:
-        """Show a function at a step or, with None, over the whole run.
+    @contextlib.contextmanager
+    def opening_at(
+        self, function: str | None, step: int | None, place: int, view: str
+    ) -> Iterator[None]:
+        """Show the run that a block leaves at a function's step or, with None, its whole run.
 
         A `place` that is not 0 is selected in the Source view. Otherwise any `view` is opened.
         """
         with self._session.drawing():
-            assert self._answers
+            # The browser would start on slow questions about any other function that it was shown.
+            self._is_opening = True
+            try:
+                yield
+            finally:
+                self._is_opening = False
+            trace = self._session.view.trace
+            assert trace is not None
             self._is_whole_run = step is None
-            if step is None:
-                step = self._answers.timeline.first_step(function)
-            with self.hold_sync():
-                self.function = function
-                self.set_trait("step", step)
-                self._send_selection()
+            self._show(trace, step, function)
+            finder = None if step is None else StepFinder.of(trace.recording.data, step)
+            self._remember(Selection(finder, function))
             if place:
                 self.send(Message(run=0, view="source", place=place))
             elif view:
@@ -131,6 +140,8 @@ class SessionViewer(_PartTraits, Viewer):  # type: ignore[misc,valid-type]
         """
         view = self._session.view
         earlier, self._followed_run = self._followed_run, view.shown
+        if self._is_opening:
+            return
         # Undo brings a selection of its own, which is about the program that it goes back to.
         has_old_selection = view.state.selection == self._chosen
         if earlier and view.shown and has_old_selection and _are_unrelated(earlier, view.shown):
