@@ -17,7 +17,7 @@ def _stored(values: pd.Series) -> StoredColumn:
     """Return a column with each text only once, and with times to the microsecond."""
     if not pd.api.types.is_numeric_dtype(values):
         numbers, texts = pd.factorize(values.fillna(""))
-        return StoredColumn(numbers.tolist(), texts.tolist())
+        return StoredColumn([*numbers.tolist()], texts.tolist())
     return StoredColumn(values.round(6).astype(object).where(values.notna(), None).tolist(), None)
 
 

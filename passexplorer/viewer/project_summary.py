@@ -52,13 +52,19 @@ class ProjectContents(NamedTuple):
 
     def first_queries(self) -> list[RowQuery]:
         """Return the queries that an overview asks as it opens."""
-        whole = RowQuery(table="functions", scope="", text="", sort=None, count=FIRST_ROW_COUNT)
-        map_order = self.summary["measures"][0]["column"], "largest"
-        return [
-            whole,
-            {**whole, "sort": map_order, "count": MOST_FUNCTION_TILES},  # type: ignore[typeddict-item]
-            *({**whole, "table": name, "count": 0} for name in self.tables),
+        column = self.summary["measures"][0]["column"]
+        for_table = RowQuery(table="functions", scope="", text="", sort=None, count=FIRST_ROW_COUNT)
+        for_map = RowQuery(
+            table="functions",
+            scope="",
+            text="",
+            sort=(column, "largest"),
+            count=MOST_FUNCTION_TILES,
+        )
+        for_tabs = [
+            RowQuery(table=name, scope="", text="", sort=None, count=0) for name in self.tables
         ]
+        return [for_table, for_map, *for_tabs]
 
 
 def _contents(
@@ -83,7 +89,7 @@ def _contents(
 
 def _numbers(values: pd.Series) -> list[float]:
     """Return a column as plain numbers. What is not known takes no room in the map."""
-    return values.astype(float).fillna(0).round(6).tolist()  # type: ignore[no-any-return]
+    return values.astype(float).fillna(0).round(6).tolist()
 
 
 def _count_of_files(files: pd.DataFrame) -> str:

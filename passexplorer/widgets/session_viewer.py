@@ -69,10 +69,7 @@ class SessionViewer(_PartTraits, Viewer):  # type: ignore[misc,valid-type]
     def opening_at(
         self, function: str | None, step: int | None, place: int, view: str
     ) -> Iterator[None]:
-        """Show the run that a block leaves at a function's step or, with None, its whole run.
-
-        A `place` that is not 0 is selected in the Source view. Otherwise any `view` is opened.
-        """
+        """Show the run that a block leaves, from the start as `go_to` would show it."""
         with self._session.drawing():
             # The browser would start on slow questions about any other function that it was shown.
             self._is_opening = True
@@ -86,6 +83,22 @@ class SessionViewer(_PartTraits, Viewer):  # type: ignore[misc,valid-type]
             self._show(trace, step, function)
             finder = None if step is None else StepFinder.of(trace.recording.data, step)
             self._remember(Selection(finder, function))
+            self.go_to(function, step, place, view)
+
+    def go_to(self, function: str | None, step: int | None, place: int, view: str) -> None:
+        """Show a function at a step or, with None, over the whole run.
+
+        A `place` that is not 0 is selected in the Source view. Otherwise any `view` is opened.
+        """
+        with self._session.drawing():
+            assert self._answers
+            self._is_whole_run = step is None
+            if step is None:
+                step = self._answers.timeline.first_step(function)
+            with self.hold_sync():
+                self.function = function
+                self.set_trait("step", step)
+                self._send_selection()
             if place:
                 self.send(Message(run=0, view="source", place=place))
             elif view:
