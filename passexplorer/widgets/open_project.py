@@ -148,7 +148,7 @@ class OpenProject:
 
     def _follow_program(self, _: object) -> None:
         """Have the overview give way to a program that was opened, as one assigned in Python is."""
-        if self._session.view.state.program is not NOTHING_OPEN:
+        if self._session.view.state.program is not NOTHING_OPEN and not self._viewer.is_opening:
             self._set_overview_shown(is_shown=False)
 
     def open_file(self, file: str, function: str | None = None) -> None:

@@ -44,7 +44,8 @@ class SessionViewer(_PartTraits, Viewer):  # type: ignore[misc,valid-type]
     def __init__(self, session: Session) -> None:
         self._session = session
         self._followed_run: ShownRun | None = None
-        self._is_opening = False
+        # Whether a block of `opening_at` is under way, whose run is not shown yet.
+        self.is_opening = False
         super().__init__()
         self.offer("skip", self._toggle_skip, is_about_run=True)
         self.offer("back_end", self._turn_on_back_end, is_about_run=False)
@@ -72,11 +73,11 @@ class SessionViewer(_PartTraits, Viewer):  # type: ignore[misc,valid-type]
         """Show the run that a block leaves, from the start as `go_to` would show it."""
         with self._session.drawing():
             # The browser would start on slow questions about any other function that it was shown.
-            self._is_opening = True
+            self.is_opening = True
             try:
                 yield
             finally:
-                self._is_opening = False
+                self.is_opening = False
             trace = self._session.view.trace
             assert trace is not None
             self._is_whole_run = step is None
@@ -153,7 +154,7 @@ class SessionViewer(_PartTraits, Viewer):  # type: ignore[misc,valid-type]
         """
         view = self._session.view
         earlier, self._followed_run = self._followed_run, view.shown
-        if self._is_opening:
+        if self.is_opening:
             return
         # Undo brings a selection of its own, which is about the program that it goes back to.
         has_old_selection = view.state.selection == self._chosen

@@ -135,27 +135,30 @@ function addStatus(overview, kernel) {
 
 /**
  * Keeps the focus in whichever of the overview and the viewer is on screen, once it was in either.
- * Returns the function to call whenever the overview is shown or hidden.
  * @param {HTMLElement} overview
  */
 function handOverFocus(overview) {
   /** @type {HTMLElement} */
   let lastFocused = overview;
+  let isShown = true;
+  const follow = (/** @type {Element} */ explorer) => {
+    const wasShown = isShown;
+    isShown = explorer.matches(".px-on-overview");
+    if (isShown === wasShown || !explorer.contains(document.activeElement)) return;
+    const back = overview.contains(lastFocused) ? lastFocused : overview;
+    const next = isShown ? back : explorer.querySelector(".px-viewer");
+    if (next instanceof HTMLElement) next.focus({ preventScroll: true });
+  };
   overview.addEventListener("focusin", ({ target }) => {
     if (target instanceof HTMLElement) lastFocused = target;
   });
-  return (/** @type {boolean} */ isShown) => {
-    const stage = overview.closest(".px-stage");
-    const hadFocus = stage?.closest(".px-explorer")?.contains(document.activeElement);
-    overview.classList.toggle("px-put-away", !isShown);
-    if (!hadFocus) return;
-    // The viewer is shown by a class of the Explorer's, which comes in a message of its own.
-    requestAnimationFrame(() => {
-      const back = overview.contains(lastFocused) ? lastFocused : overview;
-      const next = isShown ? back : stage?.querySelector(".px-viewer");
-      if (next instanceof HTMLElement) next.focus({ preventScroll: true });
-    });
+  // By the time that it has the focus, it is in its Explorer.
+  const watchExplorer = () => {
+    const explorer = overview.closest(".px-explorer");
+    if (!explorer) return;
+    new MutationObserver(() => follow(explorer)).observe(explorer, { attributeFilter: ["class"] });
   };
+  overview.addEventListener("focusin", watchExplorer, { once: true });
 }
 
 /**
@@ -170,15 +173,8 @@ function render({ model, el: container }) {
     open: (spot) => kernel.act("open", spot),
   });
   const showStatus = addStatus(overview, kernel);
-  const setShown = handOverFocus(overview.element);
-  let isShown = true;
-  const takeStatus = () => {
-    /** @type {ProjectStatus} */
-    const status = model.get("_status");
-    if (status.isShown !== isShown) setShown(status.isShown);
-    isShown = status.isShown;
-    showStatus(status);
-  };
+  handOverFocus(overview.element);
+  const takeStatus = () => showStatus(model.get("_status"));
   const takeContents = () => overview.load(model.get("_contents").summary);
   model.on("change:_status", takeStatus);
   model.on("change:_contents", takeContents);

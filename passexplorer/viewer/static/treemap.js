@@ -177,7 +177,10 @@ export class Treemap {
     const font = `${isGroup ? 12 : 11}px ${this.fontFamily}`;
     const fonts = { name: `${NAME_STYLES[node.kind]} ${font}`, amount: font };
     const room = { width, height: isGroup ? TILE_HEAD_HEIGHT : height };
-    tile.append(tileLabel(label, amount, room, fonts) ?? "");
+    const shownLabel = tileLabel(label, amount, room, fonts);
+    if (shownLabel) shownLabel.ariaHidden = "true";
+    const spoken = `${node.label}, ${node.kind === "rest" ? "" : `${node.kind}, `}${amount}`;
+    tile.append(shownLabel ?? "", el("span", "tile-spoken", spoken));
     let colour = hue;
     if (measure.kind === "change") colour = node.value > 0 ? "green" : "red";
     if (measure.kind === "change" && (isGroup || !node.value)) colour = "outline";
@@ -194,7 +197,6 @@ export class Treemap {
     tile.classList.toggle("px-unmatched", !isMatch);
     tile.dataset.kind = node.kind;
     tile.role = "treeitem";
-    tile.ariaLabel = `${node.label}, ${node.kind === "rest" ? "" : `${node.kind}, `}${amount}`;
     return tile;
   }
 
