@@ -145,8 +145,8 @@ def test_a_changed_function_opens_its_comparison(build):
 
     explorer = user.click("functions", "fill")
     assert explorer.function == "fill"
-    assert "<4 x i32>" in user.session.view.state.pinned.final.text()
-    assert "<4 x i32>" not in explorer.trace.final.text()
+    assert "<4 x i32>" in user.session.view.state.pinned.final.text("fill")
+    assert "<4 x i32>" not in explorer.trace.final.text("fill")
 
 
 def test_the_commands_take_a_build_folder(build, monkeypatch, capsys):
