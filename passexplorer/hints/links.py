@@ -8,7 +8,9 @@ from passexplorer.pipeline.settings import Settings
 from passexplorer.pipeline.target import Target
 from passexplorer.programs.program import Program
 from passexplorer.runners.link_inputs import errors_of_whole_link
+from passexplorer.runners.linker import renamed_by_merge
 from passexplorer.runners.native import Execution
+from passexplorer.store import link_steps
 from passexplorer.support.markup import list_briefly
 from passexplorer.toolchains.compilation import STOPS_BEFORE_THE_LINK
 
@@ -52,6 +54,12 @@ def departures(run: Execution) -> Iterator[Hint]:
             yield Hint(
                 "The link leaves no function of this file in the program. Each is unused, or has "
                 "been imported into its callers' files: choose one of those with file=."
+            )
+        if renamed := renamed_by_merge(run):
+            pairs = list_briefly(f"{old} to {new}" for old, new in renamed.items())
+            yield Hint(
+                f"Merging renames this file's {pairs}. From {link_steps.MERGE} on, an old name is "
+                "that of another file's function."
             )
     elif (
         compilation and compilation.stops_before_link and run.data.pipeline == compilation.pipeline

@@ -27,6 +27,18 @@ from passexplorer.store.schema import BeginRow
 from passexplorer.toolchains.options import without_options
 
 
+def renamed_by_merge(run: Execution) -> dict[str, str]:
+    """Return the new name of each function of the file whose name another file's takes."""
+    first = link_steps.first_link_step(run.data)
+    if first is None or first == len(run.data.steps):
+        return {}
+    step = run.data.step(first)
+    functions = run.history.states(run.history.defined(step.before), step.before)
+    old_names = {state.entity: state.name for state in functions}
+    names = ((old_names[new.entity], new.name) for new in run.history.states(old_names, step.after))
+    return {old: new for old, new in names if old != new}
+
+
 class LinkerRunner(HostedRunner):
     """The user's clang and then their lld; or the clang of a step of a distributed link."""
 
@@ -131,13 +143,10 @@ class LinkerRunner(HostedRunner):
         """
         run = super().record(watcher)
         symbols = self.plan.settings.functions
-        first = link_steps.first_link_step(run.data)
-        if not symbols or first is None or first == len(run.data.steps):
+        if not symbols:
             return run
-        step = run.data.step(first)
-        followed = (state for state in run.history.globals(step.before) if state.name in symbols)
-        states = run.history.states((state.entity for state in followed), step.after)
-        new_names = [state.name for state in states if state.name not in symbols]
+        renamed = renamed_by_merge(run)
+        new_names = [new for old, new in renamed.items() if old in symbols and new not in symbols]
         if not new_names:
             return run
         settings = self.plan.settings.replace(functions=(*symbols, *new_names))

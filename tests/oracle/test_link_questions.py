@@ -144,6 +144,7 @@ def test_a_followed_function_is_followed_when_a_merge_renames_it(tree):
     trace = recorded(tree, "lib.c", "-flto", functions=["mix"])
     [renamed] = (name for name in trace.final.functions if name.startswith("mix."))
     assert "@calls" in trace.final.text(renamed)
+    assert f"Merging renames this file's mix to {renamed}." in str(list(trace.hints))
 
 
 def test_minimize_does_not_leave_the_link_out_in_silence(main):
