@@ -43,6 +43,12 @@ def _projects_of(subject: ProjectSubject) -> dict[str, Project]:
     return {"": subject}
 
 
+def _as_it_is_now(subject: ProjectSubject) -> ProjectSubject:
+    """Return an uncompiled copy. This reads the build again, which may be slow or may fail."""
+    copies = [old.replace(measure=False) for old in _projects_of(subject).values()]
+    return ProjectComparison(*copies) if len(copies) > 1 else copies[0]
+
+
 def _is_complete(subject: ProjectSubject) -> bool:
     return all(project.is_complete for project in _projects_of(subject).values())
 
@@ -93,7 +99,8 @@ class ProjectCompiler:
         """Compile what is left of the subject, and call `show_contents` as more is known."""
         self._show_contents = show_contents
         if not _is_complete(self.subject):
-            self._compile(self.subject)
+            subject = self.subject
+            self._compile(lambda: subject)
 
     def watch_source(self, path: str) -> None:
         """Have `compile_if_changed` look at a source, which is about to be opened."""
@@ -110,8 +117,7 @@ class ProjectCompiler:
         """Make a new subject of the files as they are now. Unchanged ones are not compiled."""
         with self._lock:
             self._stamps = {path: _stamp_of(path) for path in self._stamps}
-            copies = [old.replace(measure=False) for old in _projects_of(self.subject).values()]
-            self._compile(ProjectComparison(*copies) if len(copies) > 1 else copies[0])
+            self._compile(functools.partial(_as_it_is_now, self.subject))
 
     def cancel(self) -> None:
         """Stop compiling. What is done stays."""
@@ -133,17 +139,18 @@ class ProjectCompiler:
                 self._status = status
                 self._show_status(status)
 
-    def _compile(self, subject: ProjectSubject) -> None:
+    def _compile(self, make_subject: Callable[[], ProjectSubject]) -> None:
         """Start to compile a subject, in the place of any that is being compiled."""
         with self._lock:
             task = self._compiling.replace()
             self._set_status(task, CompileStatus("Compiling", is_working=True))
-            run_in_background(task, functools.partial(self._measure, task, subject))
+            run_in_background(task, functools.partial(self._measure, task, make_subject))
 
-    def _measure(self, task: Task, subject: ProjectSubject) -> None:
+    def _measure(self, task: Task, make_subject: Callable[[], ProjectSubject]) -> None:
         """Do the work of `_compile`. Nobody sees what a thread raises, so that is shown."""
         status = CompileStatus()
         try:
+            subject = make_subject()
             for side, project in _projects_of(subject).items():
                 project.measure(functools.partial(self._show_progress, task, subject, side))
             self._publish(task, subject)

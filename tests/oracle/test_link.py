@@ -66,7 +66,9 @@ def test_the_linked_code_is_the_real_programs(tree, detector, language, kind):
     for trace in traces:
         assert link_steps_of(trace) == (THIN_STEPS if kind == "thin" else FULL_STEPS)
         assert trace.recording.repeats == 0
-        assert quick_hints(trace.recording) == []
+        hints = [hint.text.partition(" to ")[0] for hint in quick_hints(trace.recording)]
+        has_two_of_one_name = (language, kind) == ("c", "full")
+        assert hints == (["Merging renames this file's mix"] if has_two_of_one_name else [])
 
 
 @pytest.mark.parametrize(
