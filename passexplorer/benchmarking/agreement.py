@@ -14,6 +14,7 @@ import numpy as np
 from passexplorer.errors import RunError
 from passexplorer.probes.calls.array_types import Array
 from passexplorer.support.markup import list_briefly
+from passexplorer.support.output_words import WORD
 
 # A number or a phrase, the contents of some memory, or text.
 Observation = int | float | np.floating | str | None | Array | bytes
@@ -32,6 +33,8 @@ class Behaviour(NamedTuple):
     observations: dict[str, Observation]
     # Those that the run left as they were. They matter only if the other variant changed them.
     untouched: frozenset[str] = frozenset()
+    # What else it may have made or changed, which cannot be seen. Each is a phrase too.
+    unseen: tuple[str, ...] = ()
 
 
 class _Difference(NamedTuple):
@@ -103,6 +106,30 @@ def _share_between_lines(line: bytes, expected: bytes) -> float:
     return max((abs(a - b) / max(abs(a), abs(b)) for a, b in pairs if a != b), default=0)
 
 
+def _without_varying_words(lines: Sequence[bytes | None]) -> tuple[bytes, bytes] | None:
+    """The variant's line and the baseline's, with a star for each word that varies in either.
+
+    `lines` has the variant's two runs, then the baseline's. None means that their words do not
+    line up.
+    """
+    texts = [(line or b"").decode("latin-1") for line in lines]
+    words = [WORD.findall(text) for text in texts]
+    if len(set(map(len, words))) > 1:
+        return None
+    is_varying = [
+        actual != again or expected != expected_again
+        for actual, again, expected, expected_again in zip(*words, strict=True)
+    ]
+
+    def starred(text: str) -> bytes:
+        varies = iter(is_varying)
+        text = WORD.sub(lambda word: "*" if next(varies) else word[0], text)
+        # A word of another length is often padded otherwise.
+        return " ".join(text.split()).encode("latin-1")
+
+    return starred(texts[0]), starred(texts[2])
+
+
 class Checker:
     """Compares variants with the baseline, and collects `notes` on what it let pass.
 
@@ -115,6 +142,7 @@ class Checker:
         self._advice = advice
         self._tolerance, self._allows_rounding = tolerance, allows_rounding
         self._varying: list[str] = []
+        self._unseen: list[str] = []
         self._rounded: dict[str, float] = {}
 
     @property
@@ -126,10 +154,13 @@ class Checker:
                 f"Some of {list_briefly(self._varying)} changes from run to run, as an address or "
                 "a time does, so that part was not compared."
             )
+        if self._unseen:
+            notes.append(f"The check of the results cannot see {list_briefly(self._unseen)}.")
         if self._rounded:
             notes.append(
                 f"The floats of {list_briefly(self._rounded)} differ from the baseline's by up to "
-                f"{max(self._rounded.values()):.1g} of their size, which was taken for rounding."
+                f"{max(self._rounded.values()):.1g} of their size, or of the largest in their "
+                "array. That was taken for rounding."
             )
         return notes
 
@@ -139,10 +170,12 @@ class Checker:
             return
         lines = [dict(enumerate(text.split(b"\n"))) for text in runs]
         for number in range(max(map(len, lines))):
-            actual, again, expected, expected_again = (run.get(number) for run in lines)
+            versions = [run.get(number) for run in lines]
+            actual, again, expected, expected_again = versions
             if actual != again or expected != expected_again:
                 self._varying.append(label)
-            elif actual != expected:
+                actual, expected = _without_varying_words(versions) or (None, None)
+            if actual != expected:
                 share = math.inf
                 if actual is not None and expected is not None:
                     share = _share_between_lines(actual, expected)
@@ -192,6 +225,7 @@ class Checker:
     ) -> None:
         """Raise `RunError` unless a variant's two runs did what the baseline's two did."""
         behaviours = [*runs, *baseline_runs]
+        self._unseen += (phrase for behaviour in behaviours for phrase in behaviour.unseen)
         for label in baseline_runs[0].observations:
             if any(label not in behaviour.observations for behaviour in behaviours):
                 continue

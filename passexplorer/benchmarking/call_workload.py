@@ -46,6 +46,8 @@ _MAY_ROUND_OTHERWISE = re.compile(
     r" (fast|reassoc|arcp|contract|afn) |@llvm\.fmuladd|\"unsafe-fp-math\"=\"true\""
 )
 _VARIABLE = re.compile(rf"^(@{NAME}) = (.*?)\b(?:global|constant) (.*)", re.MULTILINE)
+_STATIC_VARIABLE = re.compile(rf"^@{NAME} = (?:internal|private) (?:\S+ )*?global ", re.MULTILINE)
+_OUTSIDE_POINTER = "a pointer outside the arguments"
 _OF_FLOATS = re.compile(r"(?:[\[<]\d+ x )*(half|float|double)\b")
 
 
@@ -207,7 +209,7 @@ class CallWorkload(Workload):
             number: np.floating = np.dtype(FLOAT_FORMATS[signature.returns]).type(value)
             return number
         if signature.returns == "ptr":
-            return "a pointer outside the arguments" if value else "null"
+            return _OUTSIDE_POINTER if value else "null"
         # A variant that has lost the source's types would read the same bits with another sign.
         baseline = self._baseline.binding.signature
         return in_source_type(
@@ -216,7 +218,12 @@ class CallWorkload(Workload):
 
     def _behaviour(self, variant: _Variant, effects: CallEffects) -> Behaviour:
         """What a call did, for comparing it with another variant's."""
-        observations = {"the result": self._returned(variant, effects)}
+        result = self._returned(variant, effects)
+        observations = {"the result": result}
+        # The optimiser may split, shrink or remove a static variable, so variants differ in them.
+        unseen = ["static variables"] if _STATIC_VARIABLE.search(variant.code.module.text) else []
+        if result is _OUTSIDE_POINTER:
+            unseen.append("what the result points to")
         # Another variant may have other names for its parameters.
         memories = self._baseline.binding.arguments.memories
         for (array, label, _), contents in zip(memories, effects.buffers, strict=True):
@@ -229,7 +236,7 @@ class CallWorkload(Workload):
             if name not in effects.written_variables:
                 untouched.add(label)
         observations["the output"] = effects.output
-        return Behaviour(observations, frozenset(untouched))
+        return Behaviour(observations, frozenset(untouched), tuple(unseen))
 
     def _error_of(self, failure: CallFailure) -> Error:
         """The error for a call that did not return."""

@@ -39,6 +39,8 @@ class ProgramFault(NamedTuple):
     culprit_index: int = 0
     # Other places that have to do with it: its variable's, and then each call that led to it.
     related_places: tuple[Location, ...] = ()
+    # False if the program only meets a freedom that the build's flags give the compiler.
+    breaks_rule: bool = True
 
 
 @dataclass
@@ -50,6 +52,9 @@ class Casebook:
     evidence: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     other_findings: list[OtherFinding] = field(default_factory=list)
+    # Undefined behaviour in a culprit's function, or in one that it calls, for which no edit could
+    # be made. It may be the cause.
+    untried_places: list[Location] = field(default_factory=list)
     # The flags with which the program works.
     hiding_flags: list[str] = field(default_factory=list)
     # Whether any sanitizer has run, and those that could not.

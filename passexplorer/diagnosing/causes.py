@@ -118,7 +118,7 @@ class CauseSearch:
         programs = trials.link(unoptimised).path, trials.link(edited).path
         return trials.judge.behave_alike(*programs, trials.seconds)
 
-    def _distance(self, finding: Finding) -> int:
+    def distance_of(self, finding: Finding) -> int:
         """Return 0 for a finding in a culprit's function, 1 in one that it calls, and else 2."""
 
         def has_culprit(places: Sequence[Location]) -> bool:
@@ -134,15 +134,17 @@ class CauseSearch:
         editors = {unit.name: self._editor_with(unit, [placed]) for unit in self._editable_units}
         return tuple((name, editor.changes) for name, editor in editors.items() if editor.changes)
 
-    def _new_remedies(self, findings: Sequence[Finding]) -> list[PlacedRemedy]:
+    def _new_remedies(self, findings: Sequence[Finding], *, blunt: bool) -> list[PlacedRemedy]:
         """Return the edits for some findings that change something new, the likeliest first."""
         for place in (place for finding in findings for place in _places_of(finding)):
             for unit in self._trials.units:
                 if unit not in self._editable_units and is_same_file(unit.source, place.file):
                     self._editable_units.append(unit)
         remedies = []
-        for finding in sorted(findings, key=self._distance):
+        for finding in sorted(findings, key=self.distance_of):
             for remedy in FAULTS[finding.kind].remedies:
+                if remedy.is_blunt and not blunt:
+                    continue
                 placed = PlacedRemedy(finding, remedy)
                 changes = self._changes_of(placed)
                 if changes:
@@ -152,17 +154,40 @@ class CauseSearch:
                     remedies.append(placed)
         return remedies
 
-    def cure_among(self, findings: Sequence[Finding]) -> list[PlacedRemedy]:
+    def _fails_with_another_value(self, remedies: Sequence[PlacedRemedy]) -> bool:
+        """Whether the failure is back, and only when optimised, if an edit makes up another value.
+
+        The fault is gone with either value. So the first has only led the program past the cause.
+        """
+        trials = self._trials
+        for placed in remedies:
+            if not placed.remedy.chooses_value:
+                continue
+            rest = [other for other in remedies if other != placed]
+            for remedy in FAULTS[placed.finding.kind].remedies:
+                swapped = [*rest, placed._replace(remedy=remedy)]
+                if (
+                    remedy != placed.remedy
+                    and trials.passes(self.edited(self._failure.variant, swapped)) is False
+                    and trials.passes(self.edited(trials.unoptimised, swapped))
+                ):
+                    return True
+        return False
+
+    def cure_among(self, findings: Sequence[Finding], *, blunt: bool = False) -> list[PlacedRemedy]:
         """Return the fewest edits that make the program work, or none if these findings have none.
 
-        The edits for findings that were given earlier may be among them.
+        The edits for findings that were given earlier may be among them. With `blunt`, so may
+        those that could hide another fault.
         """
-        new_remedies = self._new_remedies(findings)
+        new_remedies = self._new_remedies(findings, blunt=blunt)
         if not new_remedies or not self.fails_unedited():
             return []
 
         def cure(remedies: Sequence[PlacedRemedy]) -> bool:
-            return self.works(self._failure.variant, remedies)
+            if not self.works(self._failure.variant, remedies):
+                return False
+            return not self._fails_with_another_value(remedies)
 
         for placed in new_remedies[:_MOST_TRIED_ALONE]:
             if cure([placed]):
@@ -203,8 +228,8 @@ class CauseSearch:
         """Yield each place in the optimised units that may have a fault that no sanitizer finds."""
         for unit in self._failure.units:
             module = self._module_of(unit)
-            if kind is FaultKind.FAST_MATH:
-                frames = assumption_edits.fast_math_places(module)
+            if kind in (FaultKind.FAST_MATH, FaultKind.ROUNDING):
+                frames = assumption_edits.inexact_places(module)
             else:
                 loops = assumption_edits.loops_of(module)
                 frames = [

@@ -8,14 +8,29 @@ from passexplorer.diagnosing.judges import Judge, JudgedRun, ProgramCommand
 from passexplorer.diagnosing.outputs import ExpectedOutput
 from passexplorer.support.markup import counted, list_briefly
 
+# What a build with coverage or profiling writes says how it was compiled.
+_PROFILES = (".gcda", ".profraw", "/gmon.out")
+
+
+def _files_of(run: ProgramRun, program: Path) -> dict[str, str]:
+    """Return the digest of each file that a run wrote, by its path."""
+    return {
+        path.replace(str(program.parent), "."): digest
+        for path, digest in zip(run.written_files, run.written_digests, strict=True)
+        if not path.endswith(_PROFILES)
+    }
+
 
 class _Behaviour:
-    """How a program ends and what it prints, as far as its runs agree."""
+    """How a program ends, and what it prints and writes, as far as its runs agree."""
 
     def __init__(self, run: ProgramRun, program: Path) -> None:
         self.run = run
         self._is_output_steady = True
         self.streams = [ExpectedOutput(text) for text in self._texts(run, program)]
+        self._files = _files_of(run, program)
+        # The files whose contents, or whose very names, have differed from one run to another.
+        self.varying_files: set[str] = set()
 
     @staticmethod
     def _texts(run: ProgramRun, program: Path) -> list[str]:
@@ -35,6 +50,24 @@ class _Behaviour:
         self._is_output_steady &= run.output_digest == self.run.output_digest
         for stream, text in zip(self.streams, self._texts(run, program), strict=True):
             stream.learn(text)
+        self.learn_files(run, program)
+
+    def learn_files(self, run: ProgramRun, program: Path) -> None:
+        """Do as `learn` does, for the files alone."""
+        differing = self._files.items() ^ _files_of(run, program).items()
+        self.varying_files.update(path for path, _ in differing)
+
+    def difference_in_files(self, run: ProgramRun, program: Path) -> str:
+        """Say how a run's files differ, as in "did not write out.txt"; or return ""."""
+        files = _files_of(run, program)
+        for path, digest in self._files.items():
+            if path not in self.varying_files and files.get(path) != digest:
+                verb = "wrote something else to" if path in files else "did not write"
+                return f"{verb} {Path(path).name}"
+        # A program that makes up names for its files writes a new one each time.
+        if self.varying_files <= self._files.keys() and (more := files.keys() - self._files.keys()):
+            return f"also wrote {Path(min(more)).name}"
+        return ""
 
     def _differs_only_in_digest(self, run: ProgramRun) -> bool:
         """Whether a long output, of which only the ends are kept, differs between those."""
@@ -56,13 +89,15 @@ class _Behaviour:
             differences.append(f"printed to standard error {errors}")
         elif self._differs_only_in_digest(run):
             differences.append("printed something else in the middle of its long output")
+        elif files := self.difference_in_files(run, program):
+            differences.append(files)
         if not self.ends_alike(run):
             differences.append(f"{run.ending} in place of {self.run.status}")
         return ", and ".join(differences)
 
 
 class SameAsUnoptimised(Judge):
-    """A program works if it ends as the unoptimised build does, and prints the same."""
+    """A program works if it ends as the unoptimised build does, and prints and writes the same."""
 
     goal = "behaves as it does unoptimised"
     compares_builds = True
@@ -93,8 +128,22 @@ class SameAsUnoptimised(Judge):
         if symptom and behaviour.ends_alike(run):
             # What it printed may be the time, which the unoptimised build would now print too.
             self.test_unoptimised(reference, seconds)
+            if behaviour.difference_in_files(run, program):
+                self._learn_files_with_path(seconds)
             symptom = behaviour.difference(run, program)
         return JudgedRun(not symptom, symptom, run.seconds, run.timed_out, run.status is not None)
+
+    def _learn_files_with_path(self, seconds: float) -> None:
+        """Start the unoptimised build by another path, since a file may have that path in it."""
+        assert self._reference
+        reference, behaviour = self._reference
+        link = reference.parent / "elsewhere" / reference.name
+        if not link.exists():
+            link.parent.mkdir(exist_ok=True)
+            link.symlink_to(reference)
+            run = self._command.run(link, seconds)
+            if behaviour.ends_alike(run):
+                behaviour.learn_files(run, link)
 
     def run(self, script: Path, program: Path, seconds: float, writable: Path) -> bool:
         """Run the command on the script."""
@@ -116,7 +165,7 @@ class SameAsUnoptimised(Judge):
         return self._reference[1].run.status if self._reference else None
 
     def notes(self) -> list[str]:
-        """Say which lines of the output were not compared in full."""
+        """Say which lines of the output, and which files, were not compared in full."""
         notes = []
         streams = self._reference[1].streams if self._reference else []
         for stream, name in zip(streams, ("output", "standard error"), strict=False):
@@ -126,4 +175,9 @@ class SameAsUnoptimised(Judge):
                     f"({list_briefly(map(str, numbers))}) differed from one unoptimised run to the "
                     "next, as a time or an address does. The words that differed were not compared."
                 )
+        if self._reference and (paths := self._reference[1].varying_files):
+            notes.append(
+                f"What the program writes to {list_briefly(sorted(Path(p).name for p in paths))} "
+                "differed from one unoptimised run to the next, so that was not compared."
+            )
         return notes

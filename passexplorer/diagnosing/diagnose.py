@@ -23,7 +23,12 @@ from passexplorer.diagnosing.judges import (
 )
 from passexplorer.diagnosing.miscompiles import verdict_on, wrong_step_near
 from passexplorer.diagnosing.narrowing import NarrowedFailure, narrow
-from passexplorer.diagnosing.program_faults import ClangFaultSearch, list_apart, run_sanitizer
+from passexplorer.diagnosing.program_faults import (
+    ClangFaultSearch,
+    list_apart,
+    place_in_words,
+    run_sanitizer,
+)
 from passexplorer.diagnosing.rust_faults import RustFaultSearch
 from passexplorer.diagnosing.steps import Culprit, culprit_at
 from passexplorer.diagnosing.symptoms import (
@@ -152,10 +157,17 @@ class _Case:
                 for sanitizer in SANITIZERS:
                     for finding in run_sanitizer(runs, sanitizer, self._casebook):
                         list_apart(finding, "It was not tried as a cause.", self._casebook)
+        has_test = not trials.judge.compares_builds
         if symptoms.condition is Condition.FAILS_UNOPTIMISED_TOO:
+            explanation = f"There it {symptoms.symptom}. So no pass can be blamed."
+            if has_test:
+                explanation += " No build has passed the test, so check the test itself too."
+            return self._conclude(f"The program fails at {name} too.", explanation)
+        if not has_test:
             return self._conclude(
-                f"The program fails at {name} too.",
-                f"There it {symptoms.symptom}. So no pass brings the failure about.",
+                f"The program fails at {name}.",
+                f"There it {symptoms.symptom}. The real build exits, but there is nothing to "
+                "compare it with, so it may be wrong too. Mend this failure first, or give a test.",
             )
         return self._conclude(
             f"The program fails only at {name}.",
@@ -186,7 +198,7 @@ class _Case:
         source_lines = evidence.source_around(self._trials, fault.location)
         return self._conclude(
             fault.summary,
-            blame="program",
+            blame="program" if fault.breaks_rule else "neither",
             fault=fault,
             culprits=tuple(culprits),
             source_lines=source_lines,
@@ -225,11 +237,22 @@ class _Case:
         return None
 
     def _conclude_miscompile(self, culprits: list[Culprit], verdict: Verdict) -> Diagnosis:
-        """Return the diagnosis that the first culprit's step is wrong."""
+        """Blame the first culprit's step, which is wrong, unless the program may be at fault."""
         step = culprits[0].step
         assert step
         rewrite = f" {verdict.rewrite.sentence}" if verdict.rewrite else ""
         function = in_words(verdict.function) if verdict.function else "the code"
+        # The input that refutes a step may be one that the program never has.
+        if places := self._casebook.untried_places:
+            return self._conclude(
+                "The cause is not known.",
+                f"validate refutes {step.name} on {function}, though perhaps on an input that this "
+                f"program never has. {verdict.reason} But the program has undefined behaviour too, "
+                f"at {place_in_words(places[0])}, which could not be tried as the cause. Mend "
+                "that, and then diagnose again.",
+                verdict=verdict,
+                culprits=tuple(culprits),
+            )
         return self._conclude(
             f"{step.name} miscompiles {function}.",
             f"{verdict.reason}{rewrite}",

@@ -16,7 +16,7 @@ from passexplorer.support.frames import frame
 from passexplorer.trace.step import Step
 from passexplorer.trace.trace import Trace
 
-Blame = Literal["program", "compiler", "unknown"]
+Blame = Literal["program", "compiler", "neither", "unknown"]
 _FINDING_COLUMNS = {"sanitizer": str, "file": str, "line": "Int64", "message": str, "comment": str}
 
 
@@ -25,8 +25,9 @@ class Diagnosis:
     """Why a program fails when it is optimised. Get one from `project.diagnose`.
 
     `step` is the Step at which the real build turns bad, and `trace` is its Trace. `blame` is
-    "program", "compiler" or "unknown", `cause` says why in words, and `location` is the place in
-    the source. A program that works has no step, and nobody is blamed: `fails` is then false.
+    "program", "compiler", "unknown", or "neither" if floats are only rounded as the flags allow.
+    `cause` says why in words, and `location` is the place in the source. A program that works has
+    no step, and nobody is blamed: `fails` is then false.
     """
 
     # One line that gives the conclusion, and the sentences that go on from it.
@@ -84,17 +85,17 @@ class Diagnosis:
 
     @property
     def location(self) -> Location | None:
-        """Where the program breaks a rule, as the sanitizer gave it; None unless it is to blame."""
+        """Where the program breaks a rule, or is rounded in another way; or None."""
         return self.fault.location if self.fault else None
 
     @property
     def rule(self) -> str | None:
-        """The rule that the program breaks; None unless it is to blame."""
+        """The rule that the program breaks, or that allows the rounding; or None."""
         return self.fault.rule if self.fault else None
 
     @property
     def assumption(self) -> str | None:
-        """What the optimiser assumed; None unless the program is to blame."""
+        """What the optimiser assumed at `location`, or None."""
         return self.fault.assumption if self.fault else None
 
     @property

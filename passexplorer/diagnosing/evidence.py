@@ -27,7 +27,7 @@ def why_it_works(trials: Trials) -> str:
     judge = trials.judge
     if not isinstance(judge, SameAsUnoptimised):
         return f"The real build passed the test in {runs}, and so did the {name} build."
-    seen = f"In {runs}, the real build ended as the {name} build does, and printed the same."
+    seen = f"In {runs}, the real build ended as the {name} build does, with the same output."
     if judge.exit_status:
         seen += (
             f" Both exit with status {judge.exit_status}. If that is a failure, then the program "
@@ -145,7 +145,7 @@ def why_unknown(culprits: Sequence[Culprit], verdict: Verdict | None, casebook: 
         sentences.append(f"{list_briefly(casebook.missing_tools)} could not be run.")
     if casebook.hiding_flags:
         flags = " or ".join(casebook.hiding_flags)
-        sentences.append(f"{flags} hides it, which points to the program, but proves nothing.")
+        sentences.append(f"{flags} hides it, but a flag alone does not show whose fault it is.")
     if verdict and verdict.result == "proved":
         sentences.append("validate proves the step right.")
     elif verdict:

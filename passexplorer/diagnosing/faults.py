@@ -19,6 +19,10 @@ class Remedy(NamedTuple):
     # What it does, as in "that one operation allowed to wrap around". {name} is the variable.
     description: str
     apply: Callable[[ModuleEditor, Finding], None]
+    # Whether it hinders the optimiser in other ways too, and so may hide another fault.
+    is_blunt: bool = False
+    # Whether it makes up a value for the program, which may then take another path.
+    chooses_value: bool = False
 
 
 class Fault(NamedTuple):
@@ -66,7 +70,9 @@ def _initialising(description: str, byte: int) -> Remedy:
     """Return the remedy that sets each byte of a finding's memory to one value."""
     stack = functools.partial(edits.initialise_variable, byte=byte)
     heap = functools.partial(edits.initialise_allocation, byte=byte)
-    return Remedy(description, functools.partial(_on_memory, stack=stack, heap=heap))
+    return Remedy(
+        description, functools.partial(_on_memory, stack=stack, heap=heap), chooses_value=True
+    )
 
 
 FAULTS = {
@@ -103,7 +109,11 @@ FAULTS = {
         "An access must stay inside its array or its object.",
         "The optimiser assumed that it does, and so that nothing depends on what lies beside it.",
         (
-            Remedy("that one index hidden from the optimiser", _at_place(edits.hide_index)),
+            Remedy(
+                "that one index hidden from the optimiser",
+                _at_place(edits.hide_index),
+                is_blunt=True,
+            ),
             Remedy(
                 "{name} made larger",
                 functools.partial(
@@ -112,6 +122,7 @@ FAULTS = {
                     heap=edits.enlarge_allocation,
                     static=edits.enlarge_global,
                 ),
+                is_blunt=True,
             ),
         ),
     ),
@@ -189,10 +200,17 @@ FAULTS = {
         (Remedy("that one loop reading memory anew each time", _at_place(edits.reload_in_loop)),),
     ),
     FaultKind.FAST_MATH: Fault(
-        "The program relies on exact floating-point arithmetic",
-        "Under -ffast-math, nothing may rely on NaNs, infinities, or the order of operations.",
-        "The optimiser assumed that floating-point numbers behave as real numbers do.",
+        "The program relies on NaNs or infinities",
+        "Under -ffast-math, no operation may be given a NaN or an infinity, or make one.",
+        "The optimiser assumed that each floating-point number is finite.",
         (Remedy("that one line following IEEE 754", _at_place(edits.keep_exact_arithmetic)),),
+    ),
+    FaultKind.ROUNDING: Fault(
+        "Floating-point arithmetic is rounded in another way",
+        "No rule is broken. By default, a * b + c may be rounded once or twice. -ffast-math also "
+        "lets operations be reordered and approximated, and the sign of a zero be lost.",
+        "The optimiser assumed that any such result will do.",
+        (Remedy("that one line rounded as it is written", _at_place(edits.keep_rounding)),),
     ),
     FaultKind.OTHER: Fault("Undefined behaviour", "", ""),
 }

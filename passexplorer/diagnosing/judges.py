@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from passexplorer.building.program_runs import ProgramRun, run_program
+from passexplorer.diagnosing.outputs import quoted
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
 
@@ -107,7 +108,11 @@ class CommandTest(Judge):
         """Run the command, and raise `InputError` if there is no such command."""
         run = self._command.run(program, seconds)
         self._command.require_start(run)
-        return self._judged(run)
+        judged = self._judged(run)
+        # If even this build fails, the test's last words may show that the test is wrong.
+        if lines := run.errors.decode(errors="backslashreplace").strip().splitlines():
+            return judged._replace(symptom=f"{judged.symptom} after printing {quoted(lines[-1])}")
+        return judged
 
     def run(self, script: Path, program: Path, seconds: float, writable: Path) -> bool:
         """Run the command on the script."""

@@ -1,22 +1,17 @@
 """Compares what two programs print, apart from what one program prints differently each time."""
 
 import itertools
-import re
 
-_WORD = re.compile(r"\w+|\S")
+from passexplorer.support.output_words import WORD
+
 _LONGEST_LINE_SHOWN = 80
 
 
-def _shown(line: str | None) -> str:
+def quoted(line: str | None) -> str:
     """Return a line of output as a message quotes it."""
     if line is None:
         return "nothing"
     return repr(line if len(line) <= _LONGEST_LINE_SHOWN else f"{line[:_LONGEST_LINE_SHOWN]}…")
-
-
-def _joined_words(line: str) -> list[str]:
-    """Split a line into words. A number with its point, or a time of day, is one word."""
-    return _WORD.findall(re.sub(r"(?<=\d)[.:,](?=\d)", "_", line))
 
 
 class ExpectedOutput:
@@ -52,7 +47,7 @@ class ExpectedOutput:
         for index, line in enumerate(lines):
             if self._matches(index, line):
                 continue
-            words, expected_words = _joined_words(line), _joined_words(self._lines[index])
+            words, expected_words = WORD.findall(line), WORD.findall(self._lines[index])
             if len(words) != len(expected_words):
                 self._varying_words[index] = None
                 continue
@@ -72,7 +67,7 @@ class ExpectedOutput:
         varying = self._varying_words[index]
         if varying is None:
             return True
-        words, expected_words = _joined_words(line), _joined_words(self._lines[index])
+        words, expected_words = WORD.findall(line), WORD.findall(self._lines[index])
         if len(words) != len(expected_words):
             return False
         return all(n in varying or word == expected_words[n] for n, word in enumerate(words))
@@ -96,5 +91,5 @@ class ExpectedOutput:
             else:
                 line, expected = line and line.rstrip("\n"), expected and expected.rstrip("\n")
             where = f" on line {index + 1}" if index > 0 else ""
-            return f"{_shown(line)} in place of {_shown(expected)}{where}"
+            return f"{quoted(line)} in place of {quoted(expected)}{where}"
         return ""

@@ -16,6 +16,9 @@ from passexplorer.support.markup import counted, list_briefly
 from passexplorer.toolchains.diagnosis_options import AssumptionFlag, ClangOptions
 from passexplorer.toolchains.sanitizers import SANITIZERS, FaultKind, Finding, Sanitizer
 
+# The edit for fast-math includes that for rounding, so it comes after it.
+_KINDS_THAT_NEED_A_HINT = (FaultKind.ENDLESS_LOOP, FaultKind.ROUNDING, FaultKind.FAST_MATH)
+
 
 def place_in_words(location: Location | None) -> str:
     """Return a place as in "main.c:7:3, in pick"."""
@@ -52,11 +55,15 @@ def run_sanitizer(runs: SanitizerRuns, sanitizer: Sanitizer, casebook: Casebook)
     return run.findings
 
 
+def _false_alarms_of(finding: Finding) -> str:
+    """Return why a finding may be false, or "" if its sanitizer's reports are not known to be."""
+    return "".join(tool.false_alarms for tool in SANITIZERS if tool.name == finding.sanitizer)
+
+
 def list_apart(finding: Finding, comment: str, casebook: Casebook) -> None:
     """Write down a finding that is not named as the cause."""
-    for sanitizer in SANITIZERS:
-        if sanitizer.name == finding.sanitizer and sanitizer.false_alarms:
-            comment += f" It may be a false alarm: {sanitizer.false_alarms}."
+    if reason := _false_alarms_of(finding):
+        comment += f" It may be a false alarm: {reason}."
     casebook.other_findings.append(
         OtherFinding(finding.sanitizer, finding.location, finding.message, comment)
     )
@@ -84,7 +91,9 @@ class ClangFaultSearch:
     def _try_flags(self) -> None:
         """Build the files that must be optimised with each flag that takes an assumption away."""
         results = {True: "hides the failure.", False: "still fails.", None: "does not build."}
-        for flag in self._options.assumption_flags():
+        limits = self._trials.shop.limits
+        args = [arg for unit in self._failure.units for arg in unit.compilation(limits).args]
+        for flag in self._options.assumption_flags(args):
             variant = self._failure.variant.with_args(self._failure.units, flag.arguments)
             has_passed = self._trials.passes(variant)
             self._casebook.checks.append(Check(flag.text, results[has_passed]))
@@ -92,10 +101,14 @@ class ClangFaultSearch:
                 self._hiding_flags.append(flag)
                 self._casebook.hiding_flags.append(flag.text)
 
+    def _hinted_kinds(self) -> set[FaultKind]:
+        """Return the kinds of fault that the flags which hide the failure are for."""
+        return {kind for flag in self._hiding_flags for kind in flag.kinds}
+
     def reported_fault(self) -> ProgramFault | None:
         """Run the sanitizers until one reports a fault that causes the failure, and return it."""
         self._try_flags()
-        hinted_kinds = {flag.kind for flag in self._hiding_flags}
+        hinted_kinds = self._hinted_kinds()
         findings: list[Finding] = []
         cure: list[PlacedRemedy] = []
         with contextlib.ExitStack() as stack:
@@ -107,21 +120,15 @@ class ClangFaultSearch:
                 new_findings = run_sanitizer(runs, sanitizer, self._casebook)
                 findings += new_findings
                 cure = self._causes.cure_among(new_findings)
+        if not cure:
+            cure = self._causes.cure_among(findings, blunt=True)
         self._list_others(findings, cure)
         return self._fault_of(cure) if cure else None
 
     def unreported_fault(self) -> ProgramFault | None:
         """Return a fault of a kind that no sanitizer looks for, if one causes the failure."""
-        hinted_kinds = {flag.kind for flag in self._hiding_flags}
-        kinds = [
-            *(
-                kind
-                for kind in (FaultKind.ENDLESS_LOOP, FaultKind.FAST_MATH)
-                if kind in hinted_kinds
-            ),
-            FaultKind.WAITING_LOOP,
-        ]
-        for kind in kinds:
+        kinds = [kind for kind in _KINDS_THAT_NEED_A_HINT if kind in self._hinted_kinds()]
+        for kind in [*kinds, FaultKind.WAITING_LOOP]:
             self._causes.forget_edits()
             if cure := self._causes.cure_among(list(self._causes.suspicions(kind))):
                 return self._fault_of(cure)
@@ -146,6 +153,9 @@ class ClangFaultSearch:
                 comment = "The program still fails when the optimiser may not rely on this."
             else:
                 comment = "Whether it bears on the failure could not be tried."
+                is_near = self._causes.distance_of(finding) < 2
+                if finding.location and is_near and not _false_alarms_of(finding):
+                    self._casebook.untried_places.append(finding.location)
             list_apart(finding, comment, self._casebook)
 
     def _with_culprit_first(self, cure: list[PlacedRemedy]) -> tuple[list[PlacedRemedy], int]:
@@ -165,7 +175,7 @@ class ClangFaultSearch:
         """Describe the fault that some edits have cured, and write down how that was seen."""
         cure, culprit_index = self._with_culprit_first(cure)
         casebook, finding = self._casebook, cure[0].finding
-        edits = [with_name(remedy.description, found) for found, remedy in cure]
+        edits = [with_name(remedy.description, cured) for cured, remedy in cure]
         if len(cure) > 1:
             edits = [
                 f"{edit} ({place_in_words(placed.finding.location)})"
@@ -175,14 +185,17 @@ class ClangFaultSearch:
             f"With {list_briefly(edits)}, and nothing else changed, the optimised program works."
         )
         for other in cure[1:]:
-            casebook.notes.append(f"This must be mended too: {_summary_of(other.finding)}")
+            start = "The failure has another cause too"
+            if other.finding.kind is not FaultKind.ROUNDING:
+                start = "This must be mended too"
+            casebook.notes.append(f"{start}: {_summary_of(other.finding)}")
         if self._failure.variant != Variant() and not self._causes.works(Variant(), cure):
             casebook.notes.append(
                 "With every file optimised, the program still fails without this fault. Mend it, "
                 "and then diagnose again."
             )
         fault = FAULTS[finding.kind]
-        flags = [flag.text for flag in self._hiding_flags if flag.kind is finding.kind]
+        flags = [flag.text for flag in self._hiding_flags if finding.kind in flag.kinds]
         report = f"{finding.sanitizer} reports: {finding.message}." if finding.sanitizer else ""
         return ProgramFault(
             _summary_of(finding),
@@ -193,4 +206,5 @@ class ClangFaultSearch:
             flags[0] if flags else None,
             culprit_index,
             (*(finding.memory.stack[:1] if finding.memory else ()), *finding.stack[1:]),
+            breaks_rule=finding.kind is not FaultKind.ROUNDING,
         )

@@ -28,6 +28,11 @@ _GLOBAL = re.compile(
 )
 _FAST_MATH_FLAGS = r" (?:fast|reassoc|nnan|ninf|nsz|arcp|contract|afn)(?= )"
 _FAST_MATH_ATTRIBUTES = r' "(?:no-(?:infs|nans|signed-zeros)|unsafe|approx-func)-fp-math"="true"'
+_ROUNDING_FLAGS = r" (?:reassoc|nsz|arcp|contract|afn)(?= )"
+_ROUNDING_ATTRIBUTES = r' "(?:no-signed-zeros|unsafe|approx-func)-fp-math"="true"'
+_MULTIPLY_AND_ADD = re.compile(
+    rf"  ({VALUE}) = call .*?(<[^>]+>|\w+) @llvm\.fmuladd\.\w+\((.*?)\)(?: #\d+)?(, !dbg .*)"
+)
 _FLOAT_CLASSES = r" nofpclass\([^)]*\)"
 _LABEL = re.compile(r'("[^"]*"|[-\w$.]+):')
 _WRITES_OR_CALLS = re.compile(
@@ -321,13 +326,32 @@ def reload_in_loop(editor: ModuleEditor, place: Location) -> None:
             )
 
 
-def fast_math_places(module: FrontEndModule) -> list[Frame]:
-    """Return one place on each source line that has an operation with fast-math flags."""
+def inexact_places(module: FrontEndModule) -> list[Frame]:
+    """Return one place on each source line that has fast-math flags, or arithmetic to be fused."""
     places: dict[object, Frame] = {}
     for instruction in module.instructions:
-        if re.search(_FAST_MATH_FLAGS, module.lines[instruction.line_index]):
+        if re.search(rf"{_FAST_MATH_FLAGS}|@llvm\.fmuladd", module.lines[instruction.line_index]):
             places.setdefault((instruction.frame.file, instruction.frame.line), instruction.frame)
     return list(places.values())
+
+
+def keep_rounding(editor: ModuleEditor, place: Location) -> None:
+    """Have each operation on a line rounded as it is written. NaNs may still be assumed away."""
+    for instruction in editor.module.on_line(place, _FAST_MATH_FLAGS):
+        line = editor.line(instruction.line_index).replace(" fast ", " nnan ninf ")
+        editor.replace(instruction.line_index, re.sub(_ROUNDING_FLAGS, "", line))
+        _remove_function_attributes(editor, instruction.header, _ROUNDING_ATTRIBUTES)
+    for instruction in editor.module.on_line(place, _MULTIPLY_AND_ADD.pattern):
+        if fused := _MULTIPLY_AND_ADD.fullmatch(editor.line(instruction.line_index)):
+            result, type_text, operands, ending = fused.groups()
+            left, right, addend = operands.removeprefix(f"{type_text} ").split(f", {type_text} ")
+            product = editor.new_name()
+            editor.insert_before(
+                instruction.line_index, f"{product} = fmul {type_text} {left}, {right}{ending}"
+            )
+            editor.replace(
+                instruction.line_index, f"  {result} = fadd {type_text} {product}, {addend}{ending}"
+            )
 
 
 def keep_exact_arithmetic(editor: ModuleEditor, place: Location) -> None:

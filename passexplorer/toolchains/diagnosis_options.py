@@ -43,8 +43,8 @@ class AssumptionFlag(NamedTuple):
     """Arguments that take one assumption away from the optimiser."""
 
     arguments: tuple[str, ...]
-    # The kind of fault that they hide.
-    kind: FaultKind
+    # The kinds of fault that they hide.
+    kinds: set[FaultKind]
 
     @property
     def text(self) -> str:
@@ -93,10 +93,6 @@ class DiagnosisOptions(abc.ABC):
         del unit
         return False
 
-    def assumption_flags(self) -> list[AssumptionFlag]:
-        """Return the flags that each take one assumption away."""
-        return []
-
     def without_plugins(self, unit: Unit) -> Unit:
         """Return a unit whose compile loads no pass plugin. It may be the same unit."""
         return unit
@@ -127,23 +123,25 @@ class ClangOptions(DiagnosisOptions):
         """Whether any unit is compiled with -flto."""
         return any(unit.has_lto for unit in build.linked_units)
 
-    def assumption_flags(self) -> list[AssumptionFlag]:
-        """Return the flags that this release of clang has."""
+    def assumption_flags(self, args: Sequence[str]) -> list[AssumptionFlag]:
+        """Return the flags that each take one assumption away from compiles with these `args`."""
         zero: tuple[str, ...] = ("-ftrivial-auto-var-init=zero",)
         if self._compilation.llvm_major < _FIRST_CLANG_WITH_ZERO_INITIALISATION:
             zero += (_ALLOW_ZERO,)
         flags = [
-            AssumptionFlag(("-fwrapv",), FaultKind.SIGNED_OVERFLOW),
-            AssumptionFlag(("-fno-strict-overflow",), FaultKind.POINTER_OVERFLOW),
-            AssumptionFlag(("-fno-strict-aliasing",), FaultKind.ALIASING),
-            AssumptionFlag(zero, FaultKind.UNINITIALISED),
-            AssumptionFlag(("-fno-delete-null-pointer-checks",), FaultKind.NULL_POINTER),
-            AssumptionFlag(("-Xclang", "-disable-lifetime-markers"), FaultKind.USE_AFTER_SCOPE),
-            AssumptionFlag(("-fno-finite-loops",), FaultKind.ENDLESS_LOOP),
-            AssumptionFlag(("-fno-builtin",), FaultKind.OTHER),
+            AssumptionFlag(("-fwrapv",), {FaultKind.SIGNED_OVERFLOW}),
+            AssumptionFlag(("-fno-strict-overflow",), {FaultKind.POINTER_OVERFLOW}),
+            AssumptionFlag(("-fno-strict-aliasing",), {FaultKind.ALIASING}),
+            AssumptionFlag(zero, {FaultKind.UNINITIALISED}),
+            AssumptionFlag(("-fno-delete-null-pointer-checks",), {FaultKind.NULL_POINTER}),
+            AssumptionFlag(("-Xclang", "-disable-lifetime-markers"), {FaultKind.USE_AFTER_SCOPE}),
+            AssumptionFlag(("-fno-finite-loops",), {FaultKind.ENDLESS_LOOP}),
+            AssumptionFlag(("-ffp-contract=off",), {FaultKind.ROUNDING}),
+            AssumptionFlag(("-fno-builtin",), {FaultKind.OTHER}),
         ]
-        if any(map(_FAST_MATH.fullmatch, self._compilation.args)):
-            flags.append(AssumptionFlag(("-fno-fast-math",), FaultKind.FAST_MATH))
+        if any(map(_FAST_MATH.fullmatch, args)):
+            kinds = {FaultKind.FAST_MATH, FaultKind.ROUNDING}
+            flags.append(AssumptionFlag(("-fno-fast-math",), kinds))
         return flags
 
     def without_plugins(self, unit: Unit) -> Unit:

@@ -26,10 +26,12 @@ class FaultKind(enum.Enum):
     MISALIGNED = enum.auto()
     INVALID_VALUE = enum.auto()
     INVALID_OPERAND = enum.auto()
-    # No sanitizer looks for the next three.
+    # No sanitizer looks for the next four.
     ENDLESS_LOOP = enum.auto()
     WAITING_LOOP = enum.auto()
     FAST_MATH = enum.auto()
+    # This alone breaks no rule: the build's flags let floats be rounded in another way.
+    ROUNDING = enum.auto()
     OTHER = enum.auto()
 
 

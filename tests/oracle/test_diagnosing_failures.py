@@ -98,7 +98,7 @@ __attribute__((noinline)) double rounded(double x) {
 }
 int main(int count, char **words) { printf("%g\\n", rounded(count * 2.75)); }
 """,
-        "exact floating-point",
+        "rounded in another way",
     ),
 }
 

@@ -246,6 +246,14 @@ def test_a_comparison_whose_results_differ_is_refused_unless_that_is_allowed():
     assert list(benchmark(px.compare(one, two), "f", 5, check=False).index) == ["a", "b"]
 
 
+def test_a_note_says_which_results_cannot_be_compared():
+    source = """static int total; int get(void) { return total; }
+    const char *f(int x) { total += x * N; return N == 1 ? "yes" : "no"; }"""
+    one, two = (trace_of(source, f"-DN={n}", codegen=True) for n in (1, 2))
+    note = benchmark(px.compare(one, two), "f", 5).attrs["notes"][0]
+    assert note.endswith("cannot see static variables and what the result points to.")
+
+
 def test_unblocks_rows_are_measured_against_the_unchanged_run():
     rows = px.unblock(trace_of(SUM))
     rows = rows.head(1)

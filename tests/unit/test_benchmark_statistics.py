@@ -117,6 +117,10 @@ def test_what_varies_by_itself_is_left_out_and_the_rest_is_compared():
     assert "changes from run to run" in checked([b"took 5 ms\nsum 7\n"] * 2, old)
     with pytest.raises(RunError, match="it on line 2 is 'sum 8', and with old it is 'sum 7'"):
         checked([b"took 5 ms\nsum 8\n"] * 2, old, allows_rounding=True)
+    one_line = [b"sum 7 in 0.12 s", b"sum 7 in 10.1 s"]
+    assert "changes from run to run" in checked([b"sum 7 in  0.05 s"] * 2, one_line)
+    with pytest.raises(RunError, match=r"is 'sum 8 in \* s', and with old it is 'sum 7 in \* s'"):
+        checked([b"sum 8 in 0.05 s"] * 2, one_line)
     with pytest.raises(RunError, match="line 3 is missing"):
         checked([b"took 5 ms\nsum 7"] * 2, old)
 
