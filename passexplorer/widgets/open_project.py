@@ -8,6 +8,7 @@ from typing import Any
 from passexplorer.errors import Error
 from passexplorer.projects.comparison import ProjectComparison
 from passexplorer.projects.project import Project
+from passexplorer.support.markup import list_briefly
 from passexplorer.tasks.cancellation import LatestTask, Task
 from passexplorer.tasks.executor import run_in_background
 from passexplorer.tasks.progress import progress_shown_by
@@ -195,6 +196,10 @@ class OpenProject:
         name_in_a, name_in_b = subject.file_pairs[file]
         if not (name_in_a and name_in_b):
             raise Error(f"Only {'a' if name_in_a else 'b'} has this file.")
+        # If both sides have seen an edit, they still differ as they did.
+        changed = set(subject.a.changed_files(name_in_a)) - set(subject.b.changed_files(name_in_b))
+        if changed:
+            raise Error(f"{list_briefly(sorted(changed))} changed after a was measured.")
         return trace_even_if_failed(lambda: subject.a.trace(name_in_a))
 
     def state_with_file(self, file: str, state: State) -> State:

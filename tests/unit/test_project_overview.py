@@ -149,6 +149,16 @@ def test_a_changed_function_opens_its_comparison(build):
     assert "<4 x i32>" not in explorer.trace.final.text("fill")
 
 
+def test_an_edited_file_is_not_compared_with_itself(tmp_path):
+    source = tmp_path / "f.c"
+    source.write_text("int f(int x) { return x * 77; }")
+    before = px.project("clang -O2 -c f.c", cwd=tmp_path)
+    source.write_text("int f(int x) { return x * 99; }")
+    user = ProjectUser(px.compare(before, before.replace()))
+    assert "99" in user.click("functions", "f").trace.final.text("f")
+    assert user.session.view.state.pinned is None
+
+
 def test_the_commands_take_a_build_folder(build, monkeypatch, capsys):
     monkeypatch.chdir(build.parent)
     cli.main(["lab", "build", "--write-only"])
