@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _INTERNAL = re.compile(
-    r"(passexplorer|IPython|ipykernel|ipywidgets|traitlets|contextlib|functools)\b"
+    r"(passexplorer|IPython|ipykernel|ipywidgets|traitlets|concurrent|contextlib|functools)\b"
 )
 
 

@@ -19,6 +19,7 @@ from passexplorer.errors import InputError
 from passexplorer.support import shell
 from passexplorer.tasks.progress import TICK_SECONDS, tick
 from passexplorer.toolchains.build import BuildError, Unit
+from passexplorer.toolchains.missing_headers import advice_on_missing_header
 
 _Result = TypeVar("_Result")
 _MOST_CHARACTERS_SHOWN = 3000
@@ -43,7 +44,9 @@ def _failure_message(doing: str, printed: str) -> str:
         return f"{doing} failed, and printed nothing."
     if len(shown) > _MOST_CHARACTERS_SHOWN:
         shown = f"{shown[:_MOST_CHARACTERS_SHOWN]}\n[The error's `printed` has the rest.]"
-    if re.search(r"fatal error: '.*' file not found|no such file or directory: '@", printed):
+    if advice := advice_on_missing_header(printed):
+        shown += f"\n{advice}"
+    elif "no such file or directory: '@" in printed:
         shown += "\nIf the project's build generates that file, run the build first."
     return f"{doing} failed:\n{shown}"
 

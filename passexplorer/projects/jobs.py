@@ -23,11 +23,10 @@ from passexplorer.projects.reading.time_trace import read_time_trace
 from passexplorer.projects.summary import OPTIMISER, FileSummary
 from passexplorer.support import shell
 from passexplorer.toolchains import survey_files
+from passexplorer.toolchains.missing_headers import advice_on_missing_header
 
 _MOST_CHARACTERS_OF_AN_ERROR = 3000
 _FIRST_ERROR = re.compile(r"^.*\b(error|undefined reference)\b", re.MULTILINE)
-_MISSING_HEADER = re.compile("fatal error: '.*' file not found")
-_NOTE_ON_MISSING_HEADERS = "A header was not found. If the build generates it, run the build first."
 _ERROR_IN_THE_SOURCE = re.compile(r":\d+:\d+: (fatal )?error: ")
 
 
@@ -93,8 +92,8 @@ def measure_compile(
     finished = run_watched(process)
     if finished.error:
         failure = FileSummary(seconds=finished.cpu_seconds, error=finished.error)
-        if _MISSING_HEADER.search(finished.error):
-            failure = failure._replace(notes=(_NOTE_ON_MISSING_HEADERS,))
+        if advice := advice_on_missing_header(finished.error):
+            failure = failure._replace(notes=(advice,))
         return JobResult({"": failure}, finished.dependencies)
     stages = read_surveys(in_work_folder(WORK))
     stages = stages or _stages_from_reports(process.folder, language, ownership)

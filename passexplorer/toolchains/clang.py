@@ -35,6 +35,8 @@ from passexplorer.toolchains.toolchain import (
     with_source_read,
 )
 
+# The arguments that override one of `clang_driver.system_flags`, and so must come after those.
+_CHOOSES_SYSTEM = re.compile("--?(target|sysroot|gcc-toolchain|config)|@")
 _PROGRAM_NAME = re.compile(r"(?P<target>.+-)?clang(?P<cxx>\+\+)?(?:-(?P<version>[\d.]+))?")
 # Our names for some of the values of -x.
 _LANGUAGES = {"ir": "llvm", "cpp-output": "c", "c-header": "c", "cl": "c"}
@@ -261,7 +263,7 @@ class Clang(SourceCompiler):
         name = shortest_name_of(program, "clang")
         # An older clang lacks this option, and --target alone avoids conda's configuration files.
         system_flags = without_options(system_flags, ["--no-default-config"])
-        if system_flags and compilation.args:
+        if any(_CHOOSES_SYSTEM.match(word) for word in compilation.args):
             return [name, *system_flags, *words]
         # With nothing to override them, these go where they are least in the way.
         return [name, *words, *system_flags]

@@ -170,6 +170,7 @@ class Answer(TypedDict):
 
     value: NotRequired[Any]
     error: NotRequired[str]
+    isCancelled: NotRequired[bool]  # the user stopped the work, so it may be asked for again
 
 
 class Symbol(NamedTuple):

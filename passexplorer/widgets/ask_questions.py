@@ -43,6 +43,8 @@ class QuestionInput(NamedTuple):
     placeholder: str = ""
     # Given the value of every input by its name: whether this one is of any use.
     is_needed: Callable[[Mapping[str, Any]], bool] = lambda _: True
+    # Whether its text needs a box of several lines to be seen whole.
+    is_long: bool = False
 
 
 class Asking(NamedTuple):
@@ -118,6 +120,7 @@ _MEASURE_INPUTS = (
         "Call",
         placeholder='as in f(np.ones(1000, "float32"), 1000)',
         is_needed=lambda inputs: inputs["measured"] is not Measured.PROJECTS,
+        is_long=True,
     ),
     QuestionInput(
         "command",

@@ -12,9 +12,10 @@ from passexplorer.benchmarking.intervals import CONFIDENCE
 from passexplorer.benchmarking.rounds import Measurement
 from passexplorer.benchmarking.table import axis_limits, duration_text, ratio_text
 from passexplorer.benchmarking.variants import Candidates, unique_names
-from passexplorer.errors import InputError
+from passexplorer.errors import Error, InputError
 from passexplorer.support.markup import counted
 from passexplorer.trace.trace import Trace
+from passexplorer.viewer.causes import causes_of_difference
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.protocol import ColumnKind
 from passexplorer.widgets.open_project import OpenProject
@@ -34,6 +35,7 @@ _HELPS = {
     "time": "The time of one call, or of one run of the program.",
     "interval": f"The true ratio is within this, with {CONFIDENCE:.0%} confidence.",
 }
+_UNCHANGED = "unchanged"
 _HOW_TO_IGNORE_RESULTS = "To time it all the same, set Results to “may differ”."
 
 
@@ -57,17 +59,18 @@ def _seconds_in(typed: str) -> float | None:
 
 
 def _request_for_a_call(trace: Trace, function: str | None) -> Reply:
-    """The reply while no call has been typed. It has an example, if one can be made."""
+    """The reply while no call has been typed. It suggests one, if one can be made."""
     run = trace.recording
     defined = ModuleState.final(run).definitions
     own_functions = (name for name in defined if name in run.cached(Functions).mine)
+    heading = "Type the call to time in the Call box."
     example = 'f(np.ones(1000, "float32"), 1000)'
+    suggested_inputs = {}
     with contextlib.suppress(InputError):
-        example = example_call(run, function or next(own_functions, ""))
-    return Reply(
-        "Type the call to time in the Call box.",
-        f"For example: {example}. It may name the notebook's variables. Your code is then run.",
-    )
+        example = suggested_inputs["call"] = example_call(run, function or next(own_functions, ""))
+        heading = "Check the call in the Call box, and press “Run and time it”."
+    detail = f"For example: {example}. It may name the notebook's variables. Your code is then run."
+    return Reply(heading, detail, suggested_inputs=suggested_inputs)
 
 
 def _runs_to_compare(
@@ -85,7 +88,7 @@ def _runs_to_compare(
     if not reply.measurable:
         sentences = (f"{what} gave no run to measure.", reply.heading, reply.detail, *reply.notes)
         raise InputError(" ".join(filter(None, sentences)))
-    return [MeasurableRun("unchanged", lambda: trace), *reply.measurable]
+    return [MeasurableRun(_UNCHANGED, lambda: trace), *reply.measurable]
 
 
 def _reply_of(measurement: Measurement, title: str, runs: Sequence[MeasurableRun] = ()) -> Reply:
@@ -152,12 +155,21 @@ def measure_call(
     runs = _runs_to_compare(trace, inputs["measured"], baseline, answer_to)
     names = unique_names(run.name for run in runs)
     traces = {name: run.make_trace for name, run in zip(names, runs, strict=True)}
-    measurement = measure_candidates(
-        Candidates(traces, {}, keeps_going=True),
-        call.function,
-        call.arguments,
-        seconds=seconds,
-        check=inputs["must_agree"],
-        advice=_HOW_TO_IGNORE_RESULTS,
-    )
-    return _reply_of(measurement, inputs["call"].strip(), runs)
+    try:
+        measurement = measure_candidates(
+            Candidates(traces, {}, keeps_going=True),
+            call.function,
+            call.arguments,
+            seconds=seconds,
+            check=inputs["must_agree"],
+            advice=_HOW_TO_IGNORE_RESULTS,
+        )
+    except Error as problem:
+        # With no table on screen, the name of its first row would only puzzle.
+        raise InputError(str(problem).removeprefix(f"{_UNCHANGED}: ")) from problem
+    reply = _reply_of(measurement, inputs["call"].strip(), runs)
+    if inputs["measured"] is Measured.COMPARISON:
+        assert baseline is not None
+        if causes := causes_of_difference(baseline.recording, trace.recording):
+            reply = reply._replace(detail=f"{reply.detail} Changed: {'; '.join(causes)}.")
+    return reply

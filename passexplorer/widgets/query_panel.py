@@ -32,6 +32,7 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
         self._catalogue = catalogue
         # Each question shows this same menu, which is the viewer's choice of a function.
         self._function_menu: Any = w.Dropdown(options=[_ALL_FUNCTIONS], description="Function")
+        self._last_suggesting_reply: Reply | None = None
         self.answers = AskedQuestions(session, viewer, self._follow_answers)
         self.forms = {
             question.title: QuestionForm(
@@ -60,7 +61,7 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
         for other_title, form in self.forms.items():
             form.set_open(is_open and other_title == title)
         if is_open:
-            self.forms[title].fill_empty_boxes_from(self._last_opened)
+            self.forms[title].fill_empty_boxes(self._last_opened.values)
             self._last_opened = self.forms[title]
 
     @property
@@ -100,9 +101,16 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
         for title, asked in self.answers.by_title.items():
             is_working = asked.answer.is_working
             self.forms[title].show_answer_state(has_answer=True, is_working=is_working)
+            self._offer_suggested_inputs(title, asked.answer.reply)
             if asked.answer.reply.marks and asked.is_about_shown_run:
                 marks |= asked.answer.reply.marks
         self._catalogue.set_marks(marks)
+
+    def _offer_suggested_inputs(self, title: str, reply: Reply) -> None:
+        """Put a reply's suggestions in its question's boxes, once, so that they can be deleted."""
+        if reply.suggested_inputs and reply is not self._last_suggesting_reply:
+            self._last_suggesting_reply = reply
+            self.forms[title].fill_empty_boxes(reply.suggested_inputs)
 
     def _question_as_filled_in(self, title: str) -> PanelQuestion:
         """A question, with its inputs and the chosen function as they are now."""

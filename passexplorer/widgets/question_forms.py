@@ -1,7 +1,7 @@
 """The controls of one question of the Ask panel: its title, its inputs and its button."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from passexplorer.widgets import controls
@@ -11,7 +11,10 @@ from passexplorer.widgets.ask_questions import AskQuestion, QuestionInput
 
 def _make_control(description: QuestionInput) -> Any:
     """Make the menu or the box of text for an input."""
-    if description.options is None:
+    if description.is_long:
+        control = w.Textarea(placeholder=description.placeholder, rows=3, continuous_update=False)
+        controls.styled(control, "monospace")
+    elif description.options is None:
         control = controls.text_box(str(description.first_value), description.placeholder)
     else:
         options = dict(description.options)
@@ -75,11 +78,11 @@ class QuestionForm(w.VBox):  # type: ignore[misc]
         self.opener.value = is_open
         controls.set_visible(self._body, when=is_open)
 
-    def fill_empty_boxes_from(self, other: "QuestionForm") -> None:
-        """Give each box that is empty the text of the box of the same name in another question."""
-        for name in self.inputs.keys() & other.inputs.keys():
+    def fill_empty_boxes(self, texts: Mapping[str, Any]) -> None:
+        """Give each box that is empty the text that is under its name, if there is one."""
+        for name in self.inputs.keys() & texts.keys():
             if self.inputs[name].value == "":
-                self.inputs[name].value = other.inputs[name].value
+                self.inputs[name].value = texts[name]
 
     def show_availability(self, reason: str) -> None:
         """Grey the button, and say why, if there is a reason that the question cannot be asked."""

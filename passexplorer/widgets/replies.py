@@ -108,6 +108,8 @@ class Reply(NamedTuple):
     has_verdicts: bool = False
     # The runs that its rows stand for. If there are any, a button offers to measure them.
     measurable: Sequence[MeasurableRun] = ()
+    # Text to start from, for each of some boxes of its question that were left empty.
+    suggested_inputs: Mapping[str, str] = {}
 
 
 Replies = Generator[Reply, None, None]

@@ -27,6 +27,8 @@ _HELPS = {
     "result": "Proved: right for all inputs. Bounded: right up to some number of iterations. "
     "Wrong: an input shows it. Unknown: neither was shown."
 }
+# The results that need a look come first.
+_ORDER_OF_ROWS = ("wrong", "unknown", "bounded", "proved")
 # Each reply has the whole table. So a long one is not sent for every step.
 _ROWS_SENT_EACH_SECOND = 400
 
@@ -53,12 +55,12 @@ def _row(run: RecordedRun, known: StepVerdict) -> AnswerRow:
 
 
 def _reply(rows: dict[int, tuple[str, AnswerRow]], step_count: int, detail: str) -> Reply:
-    """The table of the steps that have a verdict, with the wrong ones first."""
+    """The table of the steps that have a verdict, with the wrong ones first and the proved last."""
     counts = Counter(result for result, _ in rows.values())
     results = ("wrong", "proved", "bounded", "unknown")
     tally = ", ".join(f"{counts[result]:,} {result}" for result in results if counts[result])
     done = "" if len(rows) == step_count else f"{len(rows):,} of "
-    order = sorted(rows, key=lambda number: (rows[number][0] != "wrong", number))
+    order = sorted(rows, key=lambda number: (_ORDER_OF_ROWS.index(rows[number][0]), number))
     table_rows = [rows[number][1] for number in order]
     return Reply(
         f"{done}{counted(step_count, 'step')}: {tally}.",

@@ -12,8 +12,6 @@ from passexplorer.analysis.symbols import function_named
 from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.errors import InputError
 from passexplorer.store.data import TraceData
-from passexplorer.tasks.cancellation import LatestTask
-from passexplorer.tasks.executor import Lane, run_in_background
 from passexplorer.tasks.sender import kernel_sender
 from passexplorer.trace.trace import Trace
 from passexplorer.viewer import prefetch
@@ -21,10 +19,11 @@ from passexplorer.viewer.answers import Answers, is_slow
 from passexplorer.viewer.comparison import RunComparison
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.page import OnScreen
-from passexplorer.viewer.protocol import Message, Overview, Poll, Question, Selected
+from passexplorer.viewer.protocol import Answer, Message, Overview, Poll, Question, Selected
 from passexplorer.viewer.verdicts import marks_of_run
 from passexplorer.widgets.scripted import ScriptedWidget
 from passexplorer.widgets.skipped_steps import why_not_skip
+from passexplorer.widgets.slow_questions import SlowQuestions
 from passexplorer.widgets.stand_in import display_with_stand_in
 from passexplorer.widgets.state import Selection
 from passexplorer.widgets.traits import (
@@ -33,8 +32,6 @@ from passexplorer.widgets.traits import (
     as_step_number,
 )
 
-# Stepping quickly asks many slow questions, so all viewers' share a few threads.
-_slow_questions = Lane(max_threads=4)
 _run_numbers = itertools.count(1)
 
 
@@ -84,8 +81,8 @@ class Viewer(ScriptedWidget):
         # The run before this one, by its number. A click on it may still be on its way.
         self._previous_run: dict[int, TraceData] = {}
         self._own_lock = threading.RLock()
-        # The work on slow questions about the trace that is shown.
-        self._answering = LatestTask()
+        self._slow_questions = SlowQuestions()
+        self.offer("cancel_question", self._slow_questions.stop, is_about_run=True)
         super().__init__("widget.js", _polls=kernel_sender().needs_polling)
         kernel_sender().add_poller(self)
         self.on_msg(self._receive)
@@ -131,7 +128,7 @@ class Viewer(ScriptedWidget):
             self._previous_run = {self._overview["run"]: self._answers.run.data}
         else:
             self._previous_run = {}
-        self._answering.replace()
+        self._slow_questions.leave_run()
         self._shown = trace
         overview = None
         if trace is None:
@@ -318,18 +315,17 @@ class Viewer(ScriptedWidget):
     def _answer(self, message: Message) -> None:
         """Answer a question, in the background if it is slow. This never waits for a new trace."""
         answers = self._answers
-        task = self._answering.task
         # The browser forgets its questions when it hears of a new run.
         if answers is None or not self._is_about_shown_run(message):
             return
 
-        def reply() -> None:
-            self.send({**message, "answer": answers.answer(message["question"])})
+        def send(answer: Answer) -> None:
+            self.send({**message, "answer": answer})
 
         if is_slow(message["question"]):
-            run_in_background(task, reply, _slow_questions)
+            self._slow_questions.start(message["question"], answers.answer, send)
         else:
-            reply()
+            send(answers.answer(message["question"]))
 
     def __repr__(self) -> str:
         return f"<Viewer of {self.trace!r}>"

@@ -1,6 +1,6 @@
 """Measuring, from the buttons that lead to it. Nothing here depends on a time."""
 
-from lab import Viewer, answer_rows, ask, press
+from lab import Viewer, answer_rows, ask, press, type_in
 from playwright.sync_api import expect
 
 CELL = """
@@ -20,7 +20,11 @@ def test_changes_and_then_a_comparison_are_measured_with_one_typed_call(page, no
     ask(page, "Try changes")
     measure.click()
     expect(answer).to_contain_text('For example: sum(np.ones(1000, "float32"), 1000)')
-    ask(page, "Measure", Call="sum(x, len(x))", Seconds="0.001")
+    call_box = page.get_by_label("Call", exact=True)
+    expect(call_box).to_have_value('sum(np.ones(1000, "float32"), 1000)')
+    ask(page, "Measure", Call="sum(x)", Seconds="0.001")
+    expect(answer).to_contain_text("which is 2 arguments and not 1")
+    type_in(call_box, "sum(x, len(x))")
     expect(answer_rows(page).first).to_contain_text("baseline")
     change = answer_rows(page).nth(1)
     plot, dot = (change.locator(f".px-ratio-{part}").bounding_box() for part in ("plot", "dot"))
@@ -32,3 +36,4 @@ def test_changes_and_then_a_comparison_are_measured_with_one_typed_call(page, no
     measure.click()
     expect(answer_rows(page, "now").locator(".px-ratio-dot")).to_be_visible()
     expect(answer).to_contain_text("sum(x, len(x))")
+    expect(call_box).to_have_value("sum(x, len(x))")

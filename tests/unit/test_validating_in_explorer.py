@@ -2,10 +2,12 @@
 
 import pytest
 from explorer_user import User, records_of
-from waiting import wait_until
+from waiting import SECONDS, wait_until
 from wrong_passes import IR, shifts_pass
 
 import passexplorer as px
+from passexplorer.probes.validation.known_verdicts import KnownVerdicts
+from passexplorer.tasks.executor import wait_for_background_work
 from passexplorer.viewer.answers import Answers
 
 
@@ -39,7 +41,7 @@ def test_the_table_has_each_changed_step_with_the_wrong_one_first():
     assert "such as 10 or 0.5, not 'soon'" in user.ask("Validate", seconds="soon")
     assert "3 steps: 1 wrong, 1 proved, 1 unknown." in user.ask("Validate", seconds="30 s")
     rows = records_of(user.answer.answer.reply)
-    expected = [(1, "wrong"), (0, "proved"), (2, "unknown")]
+    expected = [(1, "wrong"), (2, "unknown"), (0, "proved")]
     assert [(row["step"], row["result"]) for row in rows] == expected
     assert marks_of(user.explorer._viewer) == {(step, None): word for step, word in expected}
     user.try_it("unknown")
@@ -78,3 +80,31 @@ def test_a_counterexample_has_the_values_of_both_sides(padding):
     assert (len(rows) + left_out, left_out > 0) == (18 + padding, padding > 0)
     assert [path["blocks"] for path in shown["paths"]] == [["entry", "scale", "join"]] * 2
     assert shown["rewrite"][0] == 1
+
+
+def test_a_longer_search_that_is_cancelled_stops_and_leaves_no_verdict():
+    # To prove this, the solver has to reason about 64-bit division, which is very slow.
+    source = """define i64 @f(i64 noundef %a, i64 noundef %b, i64 noundef %c) {
+      %q = udiv i64 %a, %b
+      %r = udiv i64 %q, %c
+      ret i64 %r
+    }"""
+
+    @px.function_pass
+    def swap_divisors(function):
+        first, second = function.instructions[:2]
+        builder = px.ir.Builder(before=second)
+        quotient = builder.udiv(first.operands[0], second.operands[1])
+        second.replace_with(builder.udiv(quotient, first.operands[1]))
+
+    trace = px.run(px.from_source(source), [swap_divisors])
+    viewer, sent = px.Viewer(trace), []
+    viewer.send = sent.append
+    run, question = viewer._overview["run"], ["verdict", 0, None, 3000]
+    viewer._receive(None, {"run": run, "question": question}, None)
+    viewer._receive(None, {"run": run, "action": "cancel_question", "given": [question]}, None)
+    assert wait_for_background_work(SECONDS)
+    assert [message["answer"] for message in sent] == [{"error": "Cancelled.", "isCancelled": True}]
+    assert all(
+        known.seconds_allowed < 3000 for known in trace.recording.cached(KnownVerdicts).all()
+    )

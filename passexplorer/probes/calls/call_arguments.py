@@ -39,7 +39,11 @@ def plain_value(value: object, position: int) -> Value:
     if value is None or isinstance(value, int | float | str | bytes):
         return value
     if not isinstance(value, np.ndarray) or value.dtype.hasobject or not value.itemsize:
-        what = "an array of objects" if isinstance(value, np.ndarray) else type(value)
+        what = f"a value of type {type(value).__name__}"
+        if isinstance(value, np.ndarray):
+            what = "an array of objects"
+        elif isinstance(value, list | tuple):
+            what = f"a {type(value).__name__}. Make an array of it, with np.array(values, dtype)"
         raise InputError(
             f"Argument {position} must be a number, a string or a NumPy array of numbers, "
             f"not {what}."

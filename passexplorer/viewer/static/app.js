@@ -150,6 +150,7 @@ export class App {
   takeSessionPart(name, value) {
     this.session[name] = value;
     for (const pane of this.panes.all) pane.followSession(name);
+    this.panes.setAnswerStale(this.session.answerStatus?.isStale ?? false);
   }
 
   /**

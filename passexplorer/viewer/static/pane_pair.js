@@ -28,6 +28,7 @@ export class PanePair {
     this.showsBoth = true;
     /** @type {{pane: Pane, name: string} | null} The view of the table that the user works from. */
     this.heldTable = null;
+    this.isAnswerStale = false;
     this.trail = new TableTrail(
       () => this.returnToTable(),
       () => this.putTableAway(),
@@ -94,7 +95,8 @@ export class PanePair {
     }
     const { tablePane } = this;
     if (!tablePane) this.trail.table = null;
-    this.trail.show(tablePane?.element.hidden ? tablePane.view.label : null);
+    const isStale = this.isAnswerStale && tablePane?.name === "answer";
+    this.trail.show(tablePane?.element.hidden ? tablePane.view.label : null, isStale);
   }
 
   /**
@@ -222,6 +224,16 @@ export class PanePair {
       element.contains(document.activeElement),
     );
     if (!isAsking && !hasFocus) this.putTableAway();
+  }
+
+  /**
+   * Has the way back to the Answer view say whether that is about an earlier run.
+   * @param {boolean} isStale
+   */
+  setAnswerStale(isStale) {
+    if (isStale === this.isAnswerStale) return;
+    this.isAnswerStale = isStale;
+    this.showBoth(this.showsBoth);
   }
 
   /** Forgets the followed row if its table is about a run that is no longer shown. */

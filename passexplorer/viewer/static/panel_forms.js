@@ -8,11 +8,18 @@
 function submitFormsOnEnter(box) {
   /** @type {EventTarget | null} */
   let pressedIn = null;
-  const noteEnter = (/** @type {KeyboardEvent} */ { key, target, shiftKey, isComposing }) => {
+  const noteEnter = (/** @type {KeyboardEvent} */ event) => {
+    const { key, target, shiftKey, isComposing } = event;
     pressedIn = key === "Enter" && !shiftKey && !isComposing ? target : null;
+    if (pressedIn instanceof HTMLTextAreaElement && pressedIn.closest(".px-form")) {
+      // A box of several lines would start a new line, and send nothing.
+      event.preventDefault();
+      pressedIn.dispatchEvent(new Event("change", { bubbles: true }));
+    }
   };
   const submit = (/** @type {KeyboardEvent} */ { key, target }) => {
-    if (key !== "Enter" || target !== pressedIn || !(target instanceof HTMLInputElement)) return;
+    const isBox = target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement;
+    if (key !== "Enter" || target !== pressedIn || !isBox) return;
     const submitButton = target.closest(".px-form")?.querySelector(".px-submit");
     if (submitButton instanceof HTMLElement) submitButton.click();
   };

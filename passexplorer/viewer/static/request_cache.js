@@ -25,7 +25,8 @@ export function cachedAsk(host, overview) {
     answers.delete(key);
     answers.set(key, pending);
     if (answers.size > MOST_ANSWERS) answers.delete(answers.keys().next().value ?? "");
-    const { value, error } = await pending;
+    const { value, error, isCancelled } = await pending;
+    if (isCancelled) answers.delete(key);
     if (error !== undefined) throw new Error(error);
     return value;
   };

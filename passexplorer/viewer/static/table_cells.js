@@ -7,8 +7,10 @@ import { ratioPlot } from "./ratio_plot.js";
 /** @typedef {TableRow["cells"][number]} CellValue */
 
 // A line may break after these within a name. If a piece between them is too wide, after a "_" too.
-const AFTER_SEPARATOR = /(?<=::|[-<(,/=])(?![-_>\s])|(?<=[a-z]{2}\.)(?=\w)/;
+const AFTER_SEPARATOR = /(?<=::|[<(,/=]|[^-]-)(?![-_>\s])|(?<=[a-z]{2}\.)(?=\w)/;
 const AFTER_UNDERSCORE = /(?<=[^_]_)(?!_)/;
+// A long word, or an option such as -fwrapv, which a browser would break after its dash.
+const WORD_TO_BREAK_WITH_CARE = /(\S{12,}|(?<!\S)--?[a-zA-Z]\S*)/;
 // A piece of up to this many characters fits in any column of text.
 const LONGEST_SHORT_PIECE = 11;
 const NUMERIC_KINDS = ["number", "change", "step", "duration", "share", "ratio"];
@@ -67,12 +69,13 @@ export function cellText({ kind }, value) {
  * @returns {(Node | string)[]}
  */
 export function breakableText(text) {
-  return text.split(/(\S{12,})/).flatMap((word, index) => {
-    const isLongWord = index % 2 === 1;
-    if (!isLongWord) return [word];
+  return text.split(WORD_TO_BREAK_WITH_CARE).flatMap((word, index) => {
+    const needsCare = index % 2 === 1;
+    if (!needsCare) return [word];
     return word.split(AFTER_SEPARATOR).flatMap((piece, position) => {
       const breakBefore = position > 0 ? [el("wbr")] : [];
-      if (piece.length <= LONGEST_SHORT_PIECE) return [...breakBefore, piece];
+      const isPlain = piece.length <= LONGEST_SHORT_PIECE && !piece.startsWith("-");
+      if (isPlain) return [...breakBefore, piece];
       const parts = piece.split(AFTER_UNDERSCORE).flatMap((part) => [part, el("wbr")]);
       const elidable = el("span", "piece", ...parts.slice(0, -1));
       elidable.title = word;

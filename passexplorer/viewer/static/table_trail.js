@@ -42,16 +42,18 @@ export class TableTrail {
   /**
    * Shows the line for a table that is out of sight, or with null hides it.
    * @param {string | null} viewLabel The name of the table's view.
+   * @param {boolean} isStale Whether the table is about an earlier run.
    */
-  show(viewLabel) {
+  show(viewLabel, isStale) {
     const { table } = this;
     this.element.hidden = viewLabel === null;
     if (viewLabel === null) return;
     const { positions, at } = table?.links ?? { positions: [], at: -1 };
     this.backButton.textContent = `← ${table?.options.label ?? viewLabel}`;
-    this.rowText.textContent = this.rowText.title = table?.textAtCursor ?? "";
+    const text = isStale ? "That answer is about an earlier run." : (table?.textAtCursor ?? "");
+    this.rowText.textContent = this.rowText.title = text;
     this.count.textContent = `${at + 1} of ${positions.length.toLocaleString()}`;
-    for (const part of [this.count, this.previous, this.next]) part.hidden = at < 0;
+    for (const part of [this.count, this.previous, this.next]) part.hidden = isStale || at < 0;
     // Not `disabled`, which would take the focus away at the last row.
     this.previous.ariaDisabled = `${at === 0}`;
     this.next.ariaDisabled = `${at === positions.length - 1}`;

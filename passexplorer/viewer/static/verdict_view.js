@@ -13,6 +13,8 @@ import { verdictIcon } from "./verdict_marks.js";
 const SECONDS_OF_FIRST_SEARCH = 3;
 const GROWTH_OF_SEARCH = 10;
 const MOST_PARTS_LISTED = 50;
+// More would push the diff, which says what is wrong, out of sight.
+const MOST_MEMORY_AT_FIRST = 6;
 const VALUE_ROW_CLASSES = { "+": "added", "-": "removed", " ": "" };
 
 /**
@@ -48,6 +50,20 @@ function faultyRewriteParts({ verdicts }, rewrite) {
 }
 
 /**
+ * Returns what a counterexample has in memory. If that is much, a button shows the rest.
+ * @param {string[]} memory
+ */
+function memoryParts(memory) {
+  const parts = memory.map((text) => el("code", "", text));
+  const rest = parts.slice(MOST_MEMORY_AT_FIRST);
+  if (rest.length < 2) return parts;
+  const more = button(`Show ${rest.length} more`, "Show all of the memory that was read", () =>
+    more.replaceWith(...rest),
+  );
+  return [...parts.slice(0, MOST_MEMORY_AT_FIRST), more];
+}
+
+/**
  * Returns the inputs of a counterexample, how each side ends on them, and what is at fault.
  * @param {Scene} scene
  * @param {ShownVerdict} verdict
@@ -59,7 +75,7 @@ function counterexampleFacts(scene, { inputs, memory, rewrite }, [before, after]
     "div",
     "verdict-facts",
     ...verdictFact("Inputs", inputs.map(asCode)),
-    ...verdictFact("Memory", memory.map(asCode)),
+    ...verdictFact("Memory", memoryParts(memory)),
     ...verdictFact("Before", [el("span", "", ...withCodeSpans(before.ending))]),
     ...verdictFact("After", [el("span", "", ...withCodeSpans(after.ending))]),
     ...verdictFact("At fault", faultyRewriteParts(scene, rewrite)),
@@ -175,23 +191,39 @@ function copyPairButton(pair, view) {
 }
 
 /**
- * Returns the button that searches for longer, and then shows what that found.
+ * Returns the button that searches for longer, and then shows what that found. Meanwhile, it
+ * cancels the search.
  * @param {Scene} scene
  * @param {ShownVerdict["mark"]} mark
  */
-function searchLongerButton({ ask, verdicts, overview, filter, set }, [number, , , secondsSoFar]) {
+function searchLongerButton(scene, [number, , , secondsSoFar]) {
+  const { ask, act, verdicts, overview, filter, set } = scene;
   const seconds = secondsSoFar * GROWTH_OF_SEARCH;
-  const longer = button(`Try for ${seconds} s`, "Search again, with more time", async () => {
-    longer.ariaDisabled = "true";
-    longer.textContent = `Trying for up to ${seconds} s…`;
+  const [label, tooltip] = [`Try for ${seconds} s`, "Search again, with more time"];
+  /** @type {"idle" | "searching" | "cancelling"} */
+  let state = "idle";
+  const search = async () => {
+    state = "searching";
+    longer.textContent = `Trying for up to ${seconds} s… Cancel`;
+    longer.title = "Stop this search";
     try {
       verdicts.add(overview.run, [(await ask("verdict", number, filter, seconds)).mark]);
       if (longer.isConnected) set("seconds", seconds);
     } catch (problem) {
-      longer.textContent = "The search failed";
-      longer.title = String(problem);
+      showEnd(problem);
     }
-  });
+    state = "idle";
+  };
+  const showEnd = (/** @type {unknown} */ problem) => {
+    const wasCancelled = state === "cancelling";
+    longer.textContent = wasCancelled ? label : "The search failed";
+    longer.title = wasCancelled ? tooltip : String(problem);
+  };
+  const cancel = () => {
+    state = "cancelling";
+    act("cancel_question", ["verdict", number, filter, seconds]);
+  };
+  const longer = button(label, tooltip, () => (state === "idle" ? search() : cancel()));
   return longer;
 }
 
