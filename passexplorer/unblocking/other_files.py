@@ -28,9 +28,9 @@ _SMALLEST_THRESHOLD = 250
 _THRESHOLDS_TO_TRY = 3
 # Trying -flto compiles every file, which for more than this is done only for a named function.
 _MOST_FILES_UNASKED = 100
-_SLOWER_LINK = "a slower link will do, and every file is built with it"
-_MORE_IMPORTS = "a slower link will do: other functions are imported too"
-MORE_INLINING = "larger code will do: other calls are inlined too"
+_SLOWER_LINK = "you accept a slower link, and every file is built with it"
+_MORE_IMPORTS = "you accept a slower link, as other functions are imported too"
+MORE_INLINING = "you accept larger code, as other calls are inlined too"
 
 
 def link_option(link: Link, llvm_option: str) -> str:
@@ -86,7 +86,7 @@ def _then_with_thresholds(
         first = _doubled_to_reach(_SMALLEST_THRESHOLD, callee.size * _COST_OF_AN_INSTRUCTION / 2)
         for attempt in range(_THRESHOLDS_TO_TRY):
             threshold = f"-inline-threshold={first * 2**attempt}"
-            family.append(change_for([*options, threshold], f"{assumes}; {MORE_INLINING}"))
+            family.append(change_for([*options, threshold], f"{assumes}; and {MORE_INLINING}"))
     return family
 
 

@@ -322,7 +322,7 @@ class Remedies:
             return []
         attribute = self._compiler.always_inline_attribute if self._compiler else "alwaysinline"
         words = f"{attribute} on {in_words(callee)}"
-        assumes = "larger code will do: every call of it is inlined"
+        assumes = "you accept larger code, as every call of it is inlined"
         if splices := self._source.add_always_inline(callee):
             return [Change(words, assumes, callee, source=splices)]
         edit_ir = functools.partial(modules.with_alwaysinline_on, function=callee)

@@ -14,6 +14,7 @@ from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.remarks import Remark
 from passexplorer.viewer.facts import module_at
 from passexplorer.viewer.functions import Functions
+from passexplorer.viewer.imports import remarks_with_imports
 from passexplorer.viewer.protocol import InstructionRef, ListedRemark, Mention
 
 
@@ -52,7 +53,7 @@ def remark_rows(
         return "" if remark.step is None else run.data.strings[pass_names[remark.step]]
 
     repeats: dict[object, list[Remark]] = {}
-    for remark in remarks_of(run):
+    for remark in remarks_with_imports(run):
         is_in_range = has_all_steps if remark.step is None else first <= remark.step <= last
         if is_in_range and (wanted is None or remark.function in wanted):
             repeats.setdefault((pass_name(remark), *remark[1:]), []).append(remark)

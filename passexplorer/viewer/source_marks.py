@@ -7,11 +7,11 @@ from passexplorer.analysis.source_files import LINES, SourceFiles
 from passexplorer.analysis.symbols import readable
 from passexplorer.errors import Error
 from passexplorer.ir.locations import File
-from passexplorer.probes.remarks import remarks_of
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.remarks import Remark
 from passexplorer.viewer.facts import module_at
 from passexplorer.viewer.functions import Functions
+from passexplorer.viewer.imports import remarks_with_imports
 from passexplorer.viewer.protocol import MarginRemark
 
 # LLVM's names for the register allocator's totals, which it always reports as missed.
@@ -56,7 +56,7 @@ def margin_remarks(run: RecordedRun, file: int) -> list[MarginRemark]:
     pass_names = run.data.steps["name"]
     first_remarks: dict[object, tuple[str, Remark]] = {}
     calling_lines = functools.cache(functools.partial(_calling_lines, run, file=file))
-    for remark in remarks_of(run):
+    for remark in remarks_with_imports(run):
         place = files.place_of(File(str(PurePath(remark.file))), remark.line)
         is_mine = remark.function in functions.mine
         if not place or (functions.is_extract and not is_mine):

@@ -21,6 +21,11 @@ _PRESETS = {level: f"default<{level}>" for level in ("O0", "O1", "O2", "O3", "Os
 _LONGEST_SHORT_PIPELINE = 16
 
 
+def level_of_preset(pipeline: str) -> str:
+    """Return the level, such as O2, of a preset's pipeline."""
+    return pipeline.removeprefix("default<").removesuffix(">")
+
+
 class PickerParts:
     """The picker's three widgets, `text`, `presets` and `panel`, for their owner to lay out.
 
@@ -79,17 +84,19 @@ class PickerParts:
             self.catalogue.set_plugins(plugins)
             self._form.set_registry(self._registry())
 
-    def show(self, passes: PassList, *, has_run: bool = True) -> None:
+    def show(self, passes: PassList, *, has_run: bool = True, linked_level: str = "") -> None:
         """Make the controls show a list of passes.
 
-        A preset is lit only for a pipeline that `has_run`, or is running.
+        A preset is lit only for a pipeline that `has_run`, or is running. `linked_level` is the
+        level of the build, if the passes are those of a compile and its link.
         """
         index = self._list.index if len(passes.items) == len(self._passes.items) else None
         self._passes = passes
         self.text.value = passes.text
         controls.set_class(self.text, "long", is_on=len(passes.text) > _LONGEST_SHORT_PIPELINE)
         for button in self._presets:
-            is_lit = has_run and self.text.value == _PRESETS[button.description]
+            level = button.description
+            is_lit = has_run and (self.text.value == _PRESETS[level] or level == linked_level)
             button.button_style = "primary" if is_lit else ""
         with self._list.hold_sync():
             self._list.options = [
@@ -100,12 +107,17 @@ class PickerParts:
         for button in self._buttons:
             button.disabled = not passes.items
 
-    def mark_own_pipeline(self, pipeline: str | None, *, departs: bool) -> None:
-        """Mark the preset of the command's own pipeline, and whether the user has left that."""
+    def mark_own_pipeline(self, pipeline: str | None, *, departs: bool, is_linked: bool) -> None:
+        """Mark the preset of the command's own pipeline, and whether the user has left that.
+
+        If the command `is_linked` with link-time optimisation, a preset changes the command.
+        """
         for button in self._presets:
             preset = _PRESETS[button.description]
             controls.set_class(button, "own-preset", is_on=preset == pipeline)
             button.tooltip = f"{preset}, as in the command" if preset == pipeline else preset
+            if is_linked:
+                button.tooltip = f"Compile and link every file with -{button.description}"
         for widget in (self.text, self.presets):
             controls.set_class(widget, "departs", is_on=departs)
 

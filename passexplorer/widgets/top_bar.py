@@ -1,6 +1,7 @@
 """The Explorer's top bar: the command, the pipeline, the presets, and the ways back."""
 
 import dataclasses
+import functools
 import html
 from collections.abc import Callable
 
@@ -11,8 +12,10 @@ from passexplorer.toolchains.table import is_command
 from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
 from passexplorer.widgets.command_field import CommandField
+from passexplorer.widgets.commands import program_with_command
+from passexplorer.widgets.link_levels import level_of_linked_build, with_build_at_level
 from passexplorer.widgets.pass_list import PassList
-from passexplorer.widgets.picker import PickerParts
+from passexplorer.widgets.picker import PickerParts, level_of_preset
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.session_view import SessionView
 from passexplorer.widgets.settings_panels import SessionSettings
@@ -66,6 +69,7 @@ class TopBar:
         session.watch(
             lambda view: view.state.program.language == "mir", picker.catalogue.set_for_mir
         )
+        session.watch(level_of_linked_build, lambda _: self._show_pipeline())
         self.settings.start_watching()
         session.watch(why_settings_are_locked, self._lock_pipeline)
 
@@ -73,7 +77,15 @@ class TopBar:
         """Show the session's passes. No preset is lit for a run that has not been made."""
         view = self._session.view
         has_run = not view.result.is_cancelled and view.state.command is None
-        self.picker.show(view.state.passes, has_run=has_run)
+        linked_level = ""
+        if view.state.passes.text == self._own_pipeline():
+            linked_level = level_of_linked_build(view)
+        self.picker.show(view.state.passes, has_run=has_run, linked_level=linked_level)
+
+    def _own_pipeline(self) -> str:
+        """Return the pipeline that the open program's compiler builds; "" if it has none."""
+        program = program_with_command(self._session.view)
+        return program.front_end.pipeline if program and program.front_end else ""
 
     def _show_departures(self) -> None:
         """Mark the pipeline if it is not the command's, and count all that departs from that."""
@@ -83,7 +95,9 @@ class TopBar:
         self._show_counts(counts)
         own_pipeline = str(usual.settings.pipeline) if usual.has_command else None
         has_other_pipeline = own_pipeline not in (None, view.state.passes.text)
-        self.picker.mark_own_pipeline(own_pipeline, departs=has_other_pipeline)
+        self.picker.mark_own_pipeline(
+            own_pipeline, departs=has_other_pipeline, is_linked=bool(level_of_linked_build(view))
+        )
         self._reset_pipeline.tooltip = f"Go back to the command's pipeline, {own_pipeline}"
         controls.set_visible(self._reset_pipeline, when=has_other_pipeline)
 
@@ -120,13 +134,21 @@ class TopBar:
         self._change_pipeline(lambda state: state.with_passes(passes))
 
     def _choose_preset(self, pipeline: str) -> None:
-        """Run the whole of a preset's pipeline: no step stays switched off."""
+        """Run a preset's pipeline. With link-time optimisation, build all at its level instead."""
+        if level_of_linked_build(self._session.view):
+            level = level_of_preset(pipeline)
+            self._session.run(functools.partial(with_build_at_level, level, self._own_pipeline()))
+        else:
+            self._run_whole_pipeline(pipeline)
+
+    def _run_whole_pipeline(self, pipeline: str) -> None:
+        """Run the whole of a pipeline: no step stays switched off."""
         self._change_pipeline(
             lambda state: state.with_every_step().with_arguments(pipeline=pipeline)
         )
 
     def _choose_own_pipeline(self) -> None:
-        self._choose_preset(str(self.settings.usual.settings.pipeline))
+        self._run_whole_pipeline(str(self.settings.usual.settings.pipeline))
 
     def _take_typed_text(self, typed: str) -> None:
         """Run what was typed as the pipeline. A compiler's command moves to its own field."""

@@ -3,6 +3,8 @@
 from explorer_user import User, line_of
 from waiting import wait_until
 
+from passexplorer.viewer.source_marks import margin_remarks
+
 _ROUNDS = " ".join(f"h = (h ^ p[{index}]) * {31 + 2 * index}u; h ^= h >> 3;" for index in range(24))
 _LIBRARY = f"""unsigned large(const unsigned *p, unsigned h) {{ {_ROUNDS} return h; }}
 unsigned tiny(unsigned x) {{ return x * 3 + 1; }}
@@ -34,3 +36,47 @@ def test_a_command_that_links_shows_its_files_its_link_and_its_imports(tmp_path,
     user.explorer._tabs.bar.command.submit("clang -O2 main.c lib.c -o app")
     assert user.wait().program.source == _LIBRARY
     assert not user.explorer._viewer._overview["hasLink"]
+
+
+def explorer_of_link(folder):
+    (folder / "main.c").write_text(_MAIN)
+    (folder / "lib.c").write_text(_LIBRARY)
+    return User(f"cd {folder} && clang -O2 -flto=thin -fuse-ld=lld main.c lib.c -o app")
+
+
+def test_a_preset_builds_every_file_at_its_level_and_keeps_the_link(tmp_path):
+    user = explorer_of_link(tmp_path)
+    bar = user.explorer._tabs.bar
+
+    def lit_presets():
+        return [button.description for button in bar.picker.presets.children if button.button_style]
+
+    assert lit_presets() == ["O2"]
+    user.press("O3")
+    assert user.explorer.pipeline == "thinlto-pre-link<O3>,thinlto<O3>"
+    assert lit_presets() == ["O3"]
+
+    user.edit(_MAIN.replace("= count;", "= count + 77;"))
+    user.press("Oz")
+    trace = user.explorer.trace
+    assert bar.command.box.value.endswith("-o app -Oz")
+    assert lit_presets() == ["Oz"]
+    assert "77" in trace.final.text("main")
+    imported = next(step for step in trace if step.name == "lto-import").after
+    assert "minsize" in imported.text("tiny")
+
+    user.press("Undo")
+    assert bar.command.box.value.endswith("-o app -O3")
+    user.type(bar.picker.text, "default<O1>")
+    user.press("O0")
+    assert user.explorer.pipeline == "thinlto-pre-link<O0>,thinlto<O0>"
+
+
+def test_a_remark_on_another_files_callee_says_what_the_link_did(tmp_path):
+    run = explorer_of_link(tmp_path).explorer.trace.recording
+    marks = [mark for mark in margin_remarks(run, 0) if mark.name == "inline"]
+    assert [mark.kind for mark in marks] == ["missed", "analysis", "passed"]
+    assert marks[0].message.endswith(
+        "does not import it from lib.c: too large (144 instructions, and the limit is 100)"
+    )
+    assert marks[1].message == "tiny cannot be inlined until the link brings it from lib.c"
