@@ -62,3 +62,10 @@ class Casebook:
     missing_tools: list[str] = field(default_factory=list)
     # How many programs were built outside the `Trials`.
     other_build_count: int = 0
+
+    def add_flag(self, flag: str, has_passed: bool | None) -> None:
+        """Write down whether the program works with a flag. None means that it does not build."""
+        results = {True: "hides the failure.", False: "still fails.", None: "does not build."}
+        self.checks.append(Check(flag, results[has_passed]))
+        if has_passed:
+            self.hiding_flags.append(flag)

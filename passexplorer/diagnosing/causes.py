@@ -65,8 +65,8 @@ class CauseSearch:
         self._editable_units = list(failure.units)
         # Each distinct edit so far, by what it changes.
         self._remedies: dict[object, PlacedRemedy] = {}
-        # The findings for which an edit could be made.
-        self.tried: set[Finding] = set()
+        # The edits that have been in a program which was built and run.
+        self._tried: set[PlacedRemedy] = set()
 
     def _module_of(self, unit: Unit) -> FrontEndModule:
         """Return what the front end makes of a unit, with the real build's flags."""
@@ -97,8 +97,8 @@ class CauseSearch:
         """Whether the failure is still there when the IR is written out and read again."""
         return self._trials.passes(self.edited(self._failure.variant, [])) is False
 
-    def works(self, variant: Variant, remedies: Sequence[PlacedRemedy]) -> bool:
-        """Whether a variant works with some edits.
+    def works(self, variant: Variant, remedies: Sequence[PlacedRemedy]) -> bool | None:
+        """Whether a variant works with some edits; None if it cannot be built with them.
 
         An edit may change what the unoptimised build does, as one that initialises a variable can.
         So it is also enough if the edited program does the same with optimisation as without.
@@ -107,7 +107,7 @@ class CauseSearch:
         edited = self.edited(variant, remedies)
         has_passed = trials.passes(edited)
         if has_passed is not False:
-            return bool(has_passed)
+            return has_passed
         if not trials.judge.compares_builds or not trials.passes(
             self.edited(trials.unoptimised, [])
         ):
@@ -118,7 +118,7 @@ class CauseSearch:
         programs = trials.link(unoptimised).path, trials.link(edited).path
         return trials.judge.behave_alike(*programs, trials.seconds)
 
-    def distance_of(self, finding: Finding) -> int:
+    def _distance(self, finding: Finding) -> int:
         """Return 0 for a finding in a culprit's function, 1 in one that it calls, and else 2."""
 
         def has_culprit(places: Sequence[Location]) -> bool:
@@ -141,14 +141,12 @@ class CauseSearch:
                 if unit not in self._editable_units and is_same_file(unit.source, place.file):
                     self._editable_units.append(unit)
         remedies = []
-        for finding in sorted(findings, key=self.distance_of):
+        for finding in sorted(findings, key=self._distance):
             for remedy in FAULTS[finding.kind].remedies:
                 if remedy.is_blunt and not blunt:
                     continue
                 placed = PlacedRemedy(finding, remedy)
                 changes = self._changes_of(placed)
-                if changes:
-                    self.tried.add(finding)
                 if changes and changes not in self._remedies:
                     self._remedies[changes] = placed
                     remedies.append(placed)
@@ -185,9 +183,10 @@ class CauseSearch:
             return []
 
         def cure(remedies: Sequence[PlacedRemedy]) -> bool:
-            if not self.works(self._failure.variant, remedies):
-                return False
-            return not self._fails_with_another_value(remedies)
+            has_passed = self.works(self._failure.variant, remedies)
+            if has_passed is not None:
+                self._tried.update(remedies)
+            return bool(has_passed) and not self._fails_with_another_value(remedies)
 
         for placed in new_remedies[:_MOST_TRIED_ALONE]:
             if cure([placed]):
@@ -203,6 +202,22 @@ class CauseSearch:
                 return needed_among(group, cure)
         return []
 
+    @property
+    def has_edits(self) -> bool:
+        """Whether an edit could be made for any finding so far."""
+        return bool(self._remedies)
+
+    def was_tried(self, finding: Finding) -> bool:
+        """Whether a program with an edit for a finding has been built and run."""
+        remedies = (PlacedRemedy(finding, remedy) for remedy in FAULTS[finding.kind].remedies)
+        return any(
+            self._remedies.get(self._changes_of(placed)) in self._tried for placed in remedies
+        )
+
+    def is_near_culprit(self, finding: Finding) -> bool:
+        """Whether a finding is in a culprit's function, or in one that it calls."""
+        return self._distance(finding) <= 1
+
     def is_cured_by(self, finding: Finding, placed: PlacedRemedy) -> bool:
         """Whether another finding's remedy would make just the same edit for this one."""
         if finding.kind is not placed.finding.kind:
@@ -212,7 +227,8 @@ class CauseSearch:
     def cures_at(self, culprit: Culprit, remedies: Sequence[PlacedRemedy]) -> bool | None:
         """Whether some edits make the program work when it is optimised as far as a culprit.
 
-        None means that the culprit's pass no longer runs once they are made.
+        None means that the culprit's pass no longer runs once they are made, or that the compiler
+        fails if it is stopped there.
         """
         boundary, variant = culprit.boundary, self._failure.variant
         limit = boundary.bad

@@ -51,6 +51,9 @@ from passexplorer.toolchains.diagnosis_options import (
     options_for,
 )
 from passexplorer.toolchains.sanitizers import SANITIZERS
+from passexplorer.validation.problem import OUT_OF_TIME
+
+_OUT_OF_TIME_HERE = "The search ran out of time. To allow more, call .step.validate(seconds=...)."
 
 
 class FaultSearch(Protocol):
@@ -186,6 +189,11 @@ class _Case:
             return diagnosis
         if search and (fault := search.unreported_fault()):
             return self._blame_program(fault, culprits)
+        if trials.judge.compares_builds and self._known["symptom"].startswith("printed"):
+            self._casebook.notes.append(
+                "If what differs is an address or a time, the program may be sound. Give a test "
+                "that leaves it out."
+            )
         return self._conclude(
             "The cause is not known.",
             evidence.why_unknown(culprits, self._known.get("verdict"), self._casebook),
@@ -214,8 +222,9 @@ class _Case:
             if step := culprit.step:
                 verdict = verdict_on(step)
                 self._known.setdefault("verdict", verdict)
+                reason = verdict.reason.replace(OUT_OF_TIME, _OUT_OF_TIME_HERE)
                 casebook.checks.append(
-                    Check(f"validate {step.name}", f"{verdict.result}. {verdict.reason}")
+                    Check(f"validate {step.name}", f"{verdict.result}. {reason}")
                 )
                 if verdict.result == "wrong":
                     return self._conclude_miscompile([culprit, *others], verdict)
@@ -232,7 +241,7 @@ class _Case:
                     f"validate {near.checked_count} of {counted(near.total_count, 'other step')}"
                 )
                 casebook.checks.append(
-                    Check(checked, "none is both wrong and needed for the failure.")
+                    Check(checked, "none was shown to be wrong and needed for the failure.")
                 )
         return None
 

@@ -90,16 +90,14 @@ class ClangFaultSearch:
 
     def _try_flags(self) -> None:
         """Build the files that must be optimised with each flag that takes an assumption away."""
-        results = {True: "hides the failure.", False: "still fails.", None: "does not build."}
         limits = self._trials.shop.limits
         args = [arg for unit in self._failure.units for arg in unit.compilation(limits).args]
         for flag in self._options.assumption_flags(args):
             variant = self._failure.variant.with_args(self._failure.units, flag.arguments)
             has_passed = self._trials.passes(variant)
-            self._casebook.checks.append(Check(flag.text, results[has_passed]))
+            self._casebook.add_flag(flag.text, has_passed)
             if has_passed:
                 self._hiding_flags.append(flag)
-                self._casebook.hiding_flags.append(flag.text)
 
     def _hinted_kinds(self) -> set[FaultKind]:
         """Return the kinds of fault that the flags which hide the failure are for."""
@@ -138,22 +136,21 @@ class ClangFaultSearch:
         """Write down each finding that is not the cause, and how that is known."""
         causes = [placed.finding for placed in cure]
         others = [finding for finding in findings if finding not in causes]
-        can_be_tried = bool(self._causes.tried) and self._causes.fails_unedited()
-        if self._causes.tried and not can_be_tried:
+        if self._causes.has_edits and not self._causes.fails_unedited():
             self._casebook.notes.append(
-                "The failure goes away when the IR is written out and compiled again, so no "
-                "report could be tried as its cause."
+                "The failure could not be repeated with the IR written out and compiled again, so "
+                "no report could be tried as its cause."
             )
         for finding in others:
             if any(self._causes.is_cured_by(finding, placed) for placed in cure):
                 comment = "It comes of the same fault."
             elif cure:
                 comment = "The program works with this left as it is."
-            elif finding in self._causes.tried and can_be_tried:
+            elif self._causes.was_tried(finding):
                 comment = "The program still fails when the optimiser may not rely on this."
             else:
                 comment = "Whether it bears on the failure could not be tried."
-                is_near = self._causes.distance_of(finding) < 2
+                is_near = self._causes.is_near_culprit(finding)
                 if finding.location and is_near and not _false_alarms_of(finding):
                     self._casebook.untried_places.append(finding.location)
             list_apart(finding, comment, self._casebook)
@@ -189,7 +186,7 @@ class ClangFaultSearch:
             if other.finding.kind is not FaultKind.ROUNDING:
                 start = "This must be mended too"
             casebook.notes.append(f"{start}: {_summary_of(other.finding)}")
-        if self._failure.variant != Variant() and not self._causes.works(Variant(), cure):
+        if self._failure.variant != Variant() and self._causes.works(Variant(), cure) is False:
             casebook.notes.append(
                 "With every file optimised, the program still fails without this fault. Mend it, "
                 "and then diagnose again."

@@ -187,11 +187,9 @@ class RustFaultSearch:
         flag = " ".join(rust_checks.WITHOUT_NOALIAS)
         variant = self._failure.variant.with_args(self._trials.units, rust_checks.WITHOUT_NOALIAS)
         has_passed = self._trials.passes(variant)
-        results = {True: "hides the failure.", False: "still fails.", None: "does not build."}
-        self._casebook.checks.append(Check(flag, results[has_passed]))
+        self._casebook.add_flag(flag, has_passed)
         if not has_passed:
             return None
-        self._casebook.hiding_flags.append(flag)
         edits = [
             PlacedEdit(
                 Finding("", FaultKind.ALIASING, "", (place,)), AssumptionEdit.MAY_ALIAS, place

@@ -57,6 +57,7 @@ def test_a_made_up_value_that_leads_past_the_cause_is_no_cure(tmp_path):
     diagnosis = diagnosis_of(tmp_path, LEAVES_EARLY)
     assert (diagnosis.blame, diagnosis.function) == ("unknown", "first"), str(diagnosis)
     assert "still fails" in diagnosis.other_findings["comment"].item()
+    assert "may be sound" in diagnosis.notes[0]
 
 
 def test_an_edit_that_hinders_the_optimiser_is_tried_last(tmp_path):
@@ -99,6 +100,19 @@ def test_a_missing_return_is_not_said_to_work_when_optimised(tmp_path):
     assert diagnosis.fails
     assert "may be wrong too" in diagnosis.cause
     assert "without returning a value" in diagnosis.other_findings["message"].item()
+
+
+@pytest.mark.matrix
+def test_a_build_on_which_the_compiler_crashes_is_not_said_to_fail(tmp_path):
+    # clang 14 crashes on this with debug information, if it is stopped at an early pass.
+    source = """#include <stdio.h>
+    __attribute__((noinline)) void check(int n) { if (!(n + 1 > n)) throw 1; }
+    int main(int count, char **) {
+      check(count);
+      try { check(2147483646 + count); puts("no"); } catch (int) { puts("caught"); }
+    }"""
+    diagnosis = project_of(tmp_path, {"a.cpp": source}, "clang++-14 -O2 a.cpp").diagnose()
+    assert (diagnosis.location.line, diagnosis.flag, diagnosis.notes) == (2, "-fwrapv", [])
 
 
 @pytest.mark.matrix
