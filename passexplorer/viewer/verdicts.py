@@ -5,6 +5,7 @@ from passexplorer.probes.validation.known_verdicts import KnownVerdicts, StepVer
 from passexplorer.probes.validation.sides import VerdictLine, VerdictSide, aligned_lines
 from passexplorer.probes.validation.verdict import Verdict
 from passexplorer.runners.runner import RecordedRun
+from passexplorer.validation.problem import OUT_OF_TIME
 from passexplorer.viewer.lines import unlinked
 from passexplorer.viewer.pictures import picture
 from passexplorer.viewer.protocol import (
@@ -22,6 +23,11 @@ _MOST_BLOCKS_DRAWN = 40
 _MOST_BLOCKS_NAMED = 60
 # A search that took less than this share of its time was not stopped by the clock.
 _SHARE_OF_LONG_SEARCH = 0.2
+
+
+def reason_on_screen(verdict: Verdict) -> str:
+    """A verdict's reason without the advice on a Python argument, for which there is a control."""
+    return verdict.reason.replace(OUT_OF_TIME, "The search ran out of time.")
 
 
 def _mark_of(known: StepVerdict) -> VerdictMark:
@@ -117,13 +123,13 @@ def shown_verdict(
     return {
         "mark": _mark_of(known),
         "function": verdict.function,
-        "reason": verdict.reason,
+        "reason": reason_on_screen(verdict),
         "inputs": [f"{name} = {value}" for name, value in verdict.inputs.items()],
         "memory": [f"{name} = {value}" for name, value in verdict.memory.items()],
         "rows": _rows_of_interest(_value_rows(verdict)),
         "paths": paths,
         "rewrite": (rewrite.number, rewrite.by, list(rewrite.stack)) if rewrite else None,
-        "parts": [(part.function, part.result, part.reason) for part in verdict.parts],
+        "parts": [(part.function, part.result, reason_on_screen(part)) for part in verdict.parts],
         "pair": verdict.pair,
         "mayNeedMoreTime": is_open
         and verdict.seconds >= known.seconds_allowed * _SHARE_OF_LONG_SEARCH,

@@ -14,6 +14,7 @@ from passexplorer.support.markup import counted
 from passexplorer.tasks.progress import progress
 from passexplorer.trace.trace import Trace
 from passexplorer.viewer.protocol import ColumnKind
+from passexplorer.viewer.verdicts import reason_on_screen
 from passexplorer.widgets.replies import AnswerRow, Replies, Reply, SelectStep, answer_table
 
 _KINDS: dict[str, ColumnKind] = {
@@ -47,7 +48,7 @@ def _row(run: RecordedRun, known: StepVerdict) -> AnswerRow:
     step, verdict = run.data.step(known.number), known.verdict
     function = verdict.function and in_words(verdict.function)
     # Nearly all proofs have the same reason, which would hide the other rows.
-    reason = None if verdict.result == "proved" else verdict.reason.replace("`", "")
+    reason = None if verdict.result == "proved" else reason_on_screen(verdict).replace("`", "")
     tooltip = "Show the counterexample" if verdict.result == "wrong" else "Show this verdict"
     cells = [known.number, step.name, verdict.result, function, reason]
     action = SelectStep(known.number, tooltip, view="validate")

@@ -122,6 +122,13 @@ def test_the_command_of_a_plain_file_gives_the_same_ir():
         assert px.record(command_of(program)).program.ir == program.ir
 
 
+def test_added_flags_come_before_those_for_the_system_unless_they_override_one():
+    program = px.load("sub/f.c", args=["-DN=3", "-ffast-math"])
+    assert " ".join(command_of(program).split()[1:]).startswith("-O2 -DN=3 -ffast-math -c sub/f.c")
+    for_arm = px.load("sub/f.c", args=["-DN=3", "--target=aarch64-linux-gnu"])
+    assert 'target triple = "aarch64' in px.record(command_of(for_arm)).final.module
+
+
 def test_an_entry_of_a_database_and_added_flags_are_shown():
     entry = {"directory": "sub", "file": "f.c", "command": "clang -O2 -DN=1 -c f.c -o f.o"}
     Path("compile_commands.json").write_text(json.dumps([entry]))

@@ -98,6 +98,10 @@ def test_a_longer_search_that_is_cancelled_stops_and_leaves_no_verdict():
         second.replace_with(builder.udiv(quotient, first.operands[1]))
 
     trace = px.run(px.from_source(source), [swap_divisors])
+    hurried = verdict_from(Answers(trace.recording), "verdict", 0, None, 0.01)
+    assert hurried["reason"].startswith("The search ran out of time.")
+    assert "seconds=" not in hurried["reason"]
+
     viewer, sent = px.Viewer(trace), []
     viewer.send = sent.append
     run, question = viewer._overview["run"], ["verdict", 0, None, 3000]
