@@ -69,6 +69,17 @@ def _file_change(name: str, a: FileSummary, b: FileSummary) -> _FileChange:
     return _FileChange(name, a, b, changed)
 
 
+def _why_not_compared(file: _FileChange) -> str:
+    """Return why a file's functions cannot be compared, as words to follow "since"."""
+    if file.a.error and file.b.error:
+        return "both builds fail there"
+    if file.a.error or file.b.error:
+        return f"build {'a' if file.a.error else 'b'} fails there"
+    if file.a.code_bytes is None and file.b.code_bytes is None:
+        return "the code of neither side is known"
+    return "the code of one side is not known"
+
+
 def _kind_of_change(a: FunctionSummary, b: FunctionSummary) -> str:
     if not a.code_bytes:
         return "added"
@@ -98,6 +109,11 @@ class ProjectComparison:
         self.a, self.b = a, b
         self._compared_tables: tuple[object, object] = (None, None)
         self._known_changes: list[_FileChange] = []
+
+    @property
+    def title(self) -> str:
+        """The titles of a and of b, as in "zlib → zlib with -Os"."""
+        return " → ".join(dict.fromkeys([self.a.title, self.b.title]))
 
     @functools.cached_property
     def file_pairs(self) -> dict[str, tuple[str | None, str | None]]:
@@ -177,10 +193,13 @@ class ProjectComparison:
     def notes(self) -> list[str]:
         """Which files could not be compared, and then the notes of both projects."""
         notes = []
-        if unknown := [file.name for file in self._changes if file.functions is None]:
+        files_by_reason: dict[str, list[str]] = {}
+        for file in self._changes:
+            if file.functions is None:
+                files_by_reason.setdefault(_why_not_compared(file), []).append(file.name)
+        for reason, names in files_by_reason.items():
             notes.append(
-                f"The functions of {list_briefly(unknown)} are not compared, since the code of one "
-                "side is not known."
+                f"The functions of {list_briefly(names)} are not compared, since {reason}."
             )
         return list(dict.fromkeys([*notes, *self.a.notes, *self.b.notes]))
 
@@ -260,10 +279,10 @@ class ProjectComparison:
     def _repr_html_(self) -> str:
         columns = ["source_name", "file", "change", *_BYTES_COLUMNS]
         return markup.output(
-            markup.heading(self.b.title, self._summary()),
+            markup.heading(self.title, self._summary()),
             *map(markup.note, self.notes),
-            display.failures(self.files, "error_a"),
-            display.failures(self.files, "error_b"),
+            display.failures(self.files, "error_a", "Failed in a"),
+            display.failures(self.files, "error_b", "Failed in b"),
             display.first_rows("Largest changes", self.functions, columns, ".functions"),
         )
 

@@ -43,11 +43,11 @@ def first_rows(title: str, rows: pd.DataFrame, columns: Sequence[str], where: st
     return f'<div style="margin-top:10px">{markup.heading(title, detail)}{table}</div>'
 
 
-def failures(files: pd.DataFrame, column: str = "error") -> str:
+def failures(files: pd.DataFrame, column: str = "error", title: str = "Failed") -> str:
     """Return the HTML of the first line of each error in a column of a table of files."""
     failed = files[files[column].notna()]
     first_lines = failed.assign(**{column: failed[column].str.split("\n").str[0]})
-    return first_rows("Failed", first_lines, ["file", column], f".files.{column}")
+    return first_rows(title, first_lines, ["file", column], f".files.{column}")
 
 
 def project_html(title: str, summary: str, notes: Sequence[str], tables: Tables) -> str:

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 def contents_of_changes(changes: ProjectComparison, *, is_empty: bool = False) -> ProjectContents:
     """Return a comparison's overview, which compiles both projects unless it `is_empty`."""
-    title = " → ".join(dict.fromkeys([changes.a.title, changes.b.title]))
     if is_empty:
-        return contents_before_comparing(title)
-    return contents_of_comparison(title, changes.notes, changes.functions, changes.files)
+        return contents_before_comparing(changes.title)
+    return contents_of_comparison(changes.title, changes.notes, changes.functions, changes.files)

@@ -32,6 +32,9 @@ from passexplorer.trace.trace import Trace
 from passexplorer.viewer.project_page import write_project_page
 from passexplorer.viewer.project_summary import contents_of_project
 
+# A folder with one of these names says nothing of whose sources it holds.
+_SOURCE_FOLDERS = ("src", "source", "sources")
+
 
 def file_and_function(file: Any, function: str | None) -> tuple[str, str | None]:
     """Return the file and the function that the user means, who may have given a table's row."""
@@ -187,8 +190,14 @@ class Project:
 
     @property
     def title(self) -> str:
-        """The name of the folder that holds the sources."""
-        return files.printable(Path(self.build.root).name or self.build.root)
+        """The name of the project's folder, and what `replace` changed, as in "zlib with -Os"."""
+        folder = Path(self.build.root)
+        if folder.name in _SOURCE_FOLDERS and folder.parent.name:
+            folder = folder.parent
+        title = folder.name or self.build.root
+        if replaced := self._recipe.replacements_in_words():
+            title += f" with {replaced}"
+        return files.printable(title)
 
     def _data_of(self, tables: Tables) -> ProjectData:
         return ProjectData(

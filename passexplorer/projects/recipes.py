@@ -1,5 +1,6 @@
 """What the user said to get a project, from which its build can be read again."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -37,6 +38,14 @@ class BuildRecipe(NamedTuple):
         # The caller may go on to change a list.
         replacement = Replacement(tuple(args) if isinstance(args, list) else args, compiler)
         return self._replace(replacements=(*self.replacements, replacement))
+
+    def replacements_in_words(self) -> str:
+        """Return the last compiler and all the arguments that were put in, as in "clang-19 -Os"."""
+        compilers = [Path(compiler).name for _, compiler in self.replacements if compiler]
+        arguments = [
+            args if isinstance(args, str) else shlex.join(args) for args, _ in self.replacements
+        ]
+        return " ".join(filter(None, [*compilers[-1:], *arguments]))
 
     def read_build(self, limits: Limits) -> Build:
         """Return the build as its database, response files or cargo's manifests now have it.

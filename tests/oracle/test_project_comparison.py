@@ -73,6 +73,8 @@ def test_another_checkout_lists_only_the_functions_whose_code_changed(flags, tmp
     assert "xor i32 %x, 9" in traces.b.final.module
     assert set(traces.steps.function.dropna()) == {"same_size"}
     assert "@fresh" in comparison.comparison("src/f.c", "fresh").diff.text
+    # All the sources of a are in a folder called src.
+    assert comparison.title == "old → a-new-one"
     with pytest.raises(px.InputError, match=r"Only project b has tools/g\.c"):
         comparison.comparison("tools/g.c")
 
@@ -87,6 +89,8 @@ def test_other_flags_and_another_compiler(tmp_path):
     smaller = px.compare(project, project.replace(args=["-Os"]))
     assert changes_in(smaller) == {"sum": "changed"}
     assert smaller.functions.code_bytes_change[0] < 0
-    assert "The functions of g.c are not compared" in smaller.notes[0]
+    assert smaller.notes[0] == "The functions of g.c are not compared, since build b fails there."
+    assert smaller.title == f"{tmp_path.name} → {tmp_path.name} with -Os"
     older = px.compare(project, project.replace(compiler=tool("clang-14")))
     assert changes_in(older) == {"sum": "changed"}
+    assert older.b.title == f"{tmp_path.name} with clang-14"
