@@ -83,7 +83,10 @@ def _runs_to_compare(
                 "There is no earlier run to compare with. Turn a knob, or change the passes or the "
                 "source, and ask again."
             )
-        return [MeasurableRun("before", lambda: baseline), MeasurableRun("now", lambda: trace)]
+        return [
+            MeasurableRun("the run before", lambda: baseline),
+            MeasurableRun("this run", lambda: trace),
+        ]
     reply = answer_to(what)
     if not reply.measurable:
         sentences = (f"{what} gave no run to measure.", reply.heading, reply.detail, *reply.notes)

@@ -34,6 +34,6 @@ def test_changes_and_then_a_comparison_are_measured_with_one_typed_call(page, no
     expect(page.locator(".px-change-note")).to_be_visible()
     viewer.show(second="What changed")
     measure.click()
-    expect(answer_rows(page, "now").locator(".px-ratio-dot")).to_be_visible()
+    expect(answer_rows(page, "this run").locator(".px-ratio-dot")).to_be_visible()
     expect(answer).to_contain_text("sum(x, len(x))")
     expect(call_box).to_have_value("sum(x, len(x))")

@@ -333,4 +333,5 @@ def test_the_explorer_measures_a_sweep_and_keeps_the_call_for_a_comparison():
     assert not user.is_stale
     user.act("measure", "What changed")
     assert user.wait_for_answer().startswith(call)
-    assert [row["run"] for row in records_of(user.answer.answer.reply)] == ["before", "now"]
+    rows = records_of(user.answer.answer.reply)
+    assert [row["run"] for row in rows] == ["the run before", "this run"]
