@@ -35,7 +35,7 @@ _row_keys = map(str, itertools.count())
 
 def _row_with_change(run: RecordedRun, finding: Finding, key: str) -> AnswerRow:
     """The row for a change that worked, which tries it. It names any other runner."""
-    change = finding.change
+    change: str = finding.change
     if finding.runner != run.runner.name:
         change += f" (run by {finding.runner})"
     note = f"Safe if {finding.assumes}."
