@@ -5,6 +5,7 @@ file, the command compiles it all the same, as long as it names no other.
 """
 
 import contextlib
+import dataclasses
 import itertools
 import os
 import tempfile
@@ -16,10 +17,16 @@ from passexplorer.programs import sources
 from passexplorer.programs.loading import extension_of, language_of
 from passexplorer.programs.program import Program, inherited_origin
 from passexplorer.support import shell
+from passexplorer.toolchains import drivers
 from passexplorer.toolchains.command_line import CommandLine, SeveralSourcesError, split_command
 from passexplorer.toolchains.compilation import STANDARD_INPUT, Compilation, GivenCommand
 from passexplorer.toolchains.table import compilation_for, names_its_sources
 from passexplorer.toolchains.toolchain import SourceCompiler
+
+_FOR_THIS_FILE_ONLY = (
+    "What you changed in the project's command holds only for this file's compile. An option that "
+    "you now add at its end goes to the other files and to the link too."
+)
 
 
 def _possible_sources(line: CommandLine) -> list[str]:
@@ -72,6 +79,30 @@ def compilation_like(
         earlier_path = os.path.normpath(earlier.path) if earlier and earlier.path else None
         file = earlier_path if earlier_path in choice.paths else choice.paths[0]
     return compilation_for(command, folder, file, limits), file
+
+
+def with_project_link(
+    compilation: Compilation, earlier: Compilation | None, limits: Limits
+) -> Compilation | None:
+    """Return a typed compile of a project's file with the link that its `earlier` command had.
+
+    A project's command only compiles, so its text alone would stop before the link. The result is
+    None if there is no such link, or if the new command makes nothing that the link could take.
+    """
+    if earlier is None or earlier.link is None or earlier.link.is_in_command:
+        return None
+    if compilation.program != earlier.program or not compilation.stops_before_link:
+        return None
+    link = earlier.link.reloaded()
+    is_changed_inside = compilation.args[: len(link.given_args)] != link.given_args
+    if is_changed_inside:
+        link = dataclasses.replace(link, given_args=compilation.args)
+    if is_changed_inside or _FOR_THIS_FILE_ONLY in earlier.notes:
+        compilation = compilation.with_notes(_FOR_THIS_FILE_ONLY)
+    # The link uses the options that the compile does not.
+    defaults = (*compilation.defaults, drivers.IGNORE_UNUSED_ARGUMENTS)
+    linked = compilation.replace(link=link, defaults=defaults)
+    return linked.toolchain.examine(linked, limits)
 
 
 def sources_of_command(command: str, folder: Path, limits: Limits) -> list[str]:

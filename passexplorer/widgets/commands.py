@@ -190,6 +190,9 @@ def _open_text(command: str, state: State) -> State | Trace:
     compilation, file = edited_commands.compilation_like(command, folder, earlier, limits)
     if compilation.path is None or compilation.path.resolve() != own_file:
         return _open_compilation(command, compilation, file, state)
+    if linked := edited_commands.with_project_link(compilation, earlier, limits):
+        # No call of px.record gives this, since the command lacks the link.
+        return _with_recompiled(state, program_of_command(linked, limits, ""))
     call = record.python_call(command, folder, file)
     return _with_recompiled(state, program_of_command(compilation, limits, call))
 

@@ -3,6 +3,7 @@
 from explorer_user import User, line_of
 from waiting import wait_until
 
+import passexplorer as px
 from passexplorer.viewer.source_marks import margin_remarks
 
 _ROUNDS = " ".join(f"h = (h ^ p[{index}]) * {31 + 2 * index}u; h ^= h >> 3;" for index in range(24))
@@ -70,6 +71,27 @@ def test_a_preset_builds_every_file_at_its_level_and_keeps_the_link(tmp_path):
     user.type(bar.picker.text, "default<O1>")
     user.press("O0")
     assert user.explorer.pipeline == "thinlto-pre-link<O0>,thinlto<O0>"
+
+
+def test_a_projects_file_keeps_its_link_when_its_command_is_run_again_or_edited(tmp_path):
+    (tmp_path / "main.c").write_text(_MAIN)
+    (tmp_path / "lib.c").write_text(_LIBRARY)
+    project = px.project("clang -O2 -flto=thin -fuse-ld=lld main.c lib.c -o app", cwd=tmp_path)
+    user = User(project.trace("main.c"))
+    field = user.explorer._tabs.bar.command
+    command = field.box.value
+
+    def imported_by(typed):
+        field.submit(typed)
+        assert not user.wait().error
+        imports = user.explorer.trace.imports
+        return set(imports.callee[imports.imported])
+
+    assert imported_by(command) == {"tiny"}
+    assert imported_by(f"{command} -Wl,-mllvm,-import-instr-limit=200") == {"tiny", "large"}
+    assert imported_by(command.replace("-O2", "-O1")) == {"tiny"}
+    assert user.explorer.pipeline == "thinlto-pre-link<O1>,thinlto<O2>"
+    assert "only for this file" in " ".join(user.explorer.trace.hints)
 
 
 def test_a_remark_on_another_files_callee_says_what_the_link_did(tmp_path):
