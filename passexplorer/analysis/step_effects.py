@@ -15,7 +15,7 @@ from passexplorer.analysis.symbols import source_names_of
 from passexplorer.ir import lifetime, machine, parsing
 from passexplorer.ir.listing import BlockText, InstructionText, visible_text
 from passexplorer.ir.loop_count import count_loop_headers
-from passexplorer.ir.source_names import without_templates
+from passexplorer.ir.source_names import plain_name
 from passexplorer.store.data import StepData
 from passexplorer.store.history import GlobalState, History
 from passexplorer.store.schema import Kind
@@ -140,7 +140,7 @@ def _inlined_callees(change: FunctionChange) -> str:
     if not inlined:
         return ""
     names = source_names_of(callee.name for callee in inlined.callees).values()
-    return f"inlined {list_briefly(map(without_templates, names))}"
+    return f"inlined {list_briefly(map(plain_name, names))}"
 
 
 def _commonest_vector_type(change: FunctionChange) -> str:

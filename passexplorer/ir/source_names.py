@@ -80,6 +80,11 @@ def without_templates(name: str) -> str:
     return "".join(_folded_pieces(name, 0)).replace(f"<{_ELLIPSIS}>", "") if "<" in name else name
 
 
+def plain_name(name: str) -> str:
+    """Returns a name for a sentence: without template arguments, or Rust's <impl …> in a path."""
+    return without_templates(name.replace("::<", "<")).removeprefix("::")
+
+
 def shortened(name: str) -> str:
     """Shortens a long name: first its innermost template arguments go, and then its middle."""
     short = name

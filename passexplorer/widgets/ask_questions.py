@@ -30,6 +30,7 @@ from passexplorer.widgets.text_answers import find_the_step
 from passexplorer.widgets.validation_answer import validate_steps
 
 _NO_RUN = "There is no run to ask about."
+_NO_OPEN_FILE = "This is asked about one file. Click a tile or a row of the project to open one."
 
 
 class QuestionInput(NamedTuple):
@@ -91,7 +92,9 @@ class AskQuestion(NamedTuple):
         """Return why it cannot be asked about a run, or about its project; "" if it can."""
         if project and self.why_not_of_project:
             return self.why_not_of_project(project)
-        return _NO_RUN if trace is None else self.why_not(trace.recording)
+        if trace is None:
+            return _NO_OPEN_FILE if project else _NO_RUN
+        return self.why_not(trace.recording)
 
 
 _TEXT = QuestionInput("text", "Text", placeholder="as in <4 x or @memcpy")
