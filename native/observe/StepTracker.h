@@ -79,7 +79,7 @@ public:
   CallbackList<> BeforeLeaving;
   /// Called in that step, to save an observer's state and then to restore it.
   CallbackList<Handover &> OnHandover;
-  const FollowedFunctions Followed;
+  FollowedFunctions Followed;
 
   /// The back end's passes are reported through these, in this order. The
   /// optimiser's are reported by LLVM's callbacks.

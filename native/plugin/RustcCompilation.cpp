@@ -144,8 +144,7 @@ void RustcCompilation::takeUpMerged(Module &M) {
       if (is_contained(Link.OwnCrates, StringRef(Unit).split('.').first))
         Symbols.push_back(Symbol.str());
     // No observer has a module now, so each takes this up with the next.
-    const_cast<FollowedFunctions &>(Steps.Followed) =
-        FollowedFunctions(Symbols);
+    Steps.Followed = FollowedFunctions(Symbols);
   }
   takeUp(M);
 }
