@@ -204,9 +204,12 @@ class _Case:
             culprits.insert(0, culprits.pop(fault.culprit_index))
             self._casebook.evidence += evidence.where_inlined(culprits[0], fault)
         source_lines = evidence.source_around(self._trials, fault.location)
+        headline = fault.summary
+        if not fault.breaks_rule:
+            headline = f"Neither the program nor the compiler is at fault. {headline}"
         return self._conclude(
-            fault.summary,
-            blame="program" if fault.breaks_rule else "neither",
+            headline,
+            blame="program" if fault.breaks_rule else "unknown",
             fault=fault,
             culprits=tuple(culprits),
             source_lines=source_lines,

@@ -16,7 +16,7 @@ from passexplorer.support.frames import frame
 from passexplorer.trace.step import Step
 from passexplorer.trace.trace import Trace
 
-Blame = Literal["program", "compiler", "neither", "unknown"]
+Blame = Literal["program", "compiler", "unknown"]
 _FINDING_COLUMNS = {"sanitizer": str, "file": str, "line": "Int64", "message": str, "comment": str}
 
 
@@ -25,7 +25,7 @@ class Diagnosis:
     """Why a program fails when it is optimised. Get one from `project.diagnose`.
 
     `step` is the Step at which the real build turns bad, and `trace` is its Trace. `blame` is
-    "program", "compiler", "unknown", or "neither" if floats are only rounded as the flags allow.
+    "program", "compiler", or "unknown" if neither was seen to be at fault.
     `cause` says why in words, and `location` is the place in the source. A program that works has
     no step, and nobody is blamed: `fails` is then false.
     """

@@ -38,8 +38,6 @@ class ShownDiagnosis(NamedTuple):
 
 def blame_in_words(blame: str) -> str:
     """Return the sentence that goes before a headline, and a space; "" if the blame is unknown."""
-    if blame == "neither":
-        return "Neither the program nor the compiler is at fault. "
     return "" if blame == "unknown" else f"The {blame} is at fault. "
 
 

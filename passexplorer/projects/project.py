@@ -277,7 +277,7 @@ class Project:
         """Find why the program fails when it is optimised, and whose fault that is.
 
         It builds and runs the program many times. With no `test`, the program must end as its -O0
-        build does, and print the same; `run` is then the command that starts it, as in
+        build does, and print and write the same; `run` is then the command that starts it, as in
         "{} input.txt". A `test` is a command with {} for the program, which passes if it exits with
         0; or a function of the program's path, which returns whether it works.
         """

@@ -67,9 +67,9 @@ def test_an_edit_that_hinders_the_optimiser_is_tried_last(tmp_path):
 
 
 FLOATS = {
-    "fused": ("clang", FUSED, "neither", "-ffp-contract=off"),
-    "fused by 14": ("clang-14", FUSED, "neither", "-ffp-contract=off"),
-    "reciprocal": ("clang -ffast-math", RECIPROCAL, "neither", "-fno-fast-math"),
+    "fused": ("clang", FUSED, "unknown", "-ffp-contract=off"),
+    "fused by 14": ("clang-14", FUSED, "unknown", "-ffp-contract=off"),
+    "reciprocal": ("clang -ffast-math", RECIPROCAL, "unknown", "-fno-fast-math"),
     "nan": ("clang -ffast-math", NOT_A_NUMBER, "program", "-fno-fast-math"),
 }
 
@@ -80,7 +80,7 @@ def test_rounding_is_nobodys_fault_but_a_nan_under_fast_math_is(tmp_path, name):
     diagnosis = diagnosis_of(tmp_path, source, compiler)
     assert (diagnosis.blame, diagnosis.flag) == (blame, flag), str(diagnosis)
     assert diagnosis.location.line == fault_line(tmp_path / "a.c")
-    assert str(diagnosis).startswith("Neither") == (blame == "neither")
+    assert str(diagnosis).startswith("Neither") == (blame == "unknown")
 
 
 def test_files_are_compared_unless_they_have_the_programs_path(tmp_path):
