@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import ClassVar
@@ -25,7 +26,7 @@ from passexplorer.toolchains.command_line import (
     missing_program_error,
 )
 from passexplorer.toolchains.compilation import STOPS_BEFORE_THE_LINK, Compilation, FrontEndOutput
-from passexplorer.toolchains.installed import LLVM_MAJOR, find_program, shortest_name_of
+from passexplorer.toolchains.installed import LLVM_MAJOR, fetched_llvm_folder, shortest_name_of
 from passexplorer.toolchains.options import values_of, without_dump_options, without_options
 from passexplorer.toolchains.reports import ClangReports
 from passexplorer.toolchains.toolchain import (
@@ -113,6 +114,19 @@ def _words_before_output(
     return [*words, *_arguments_for_stage(compilation, stage)]
 
 
+def _users_clang(process: Process) -> str | None:
+    """Return the path of the clang that a process names; None if the user has no such program.
+
+    The clang that was fetched to build passexplorer is not theirs, unless they lead to it. Run as
+    it is, it would not find this machine's C++ headers.
+    """
+    program = find_program_of(process)
+    word = process.words[0]
+    is_ours = program is not None and Path(program) == fetched_llvm_folder() / word
+    is_led_to = os.sep in word or shutil.which(word, path=dict(process.environment).get("PATH"))
+    return None if is_ours and not is_led_to else program
+
+
 class Clang(SourceCompiler):
     """clang. Its driver is asked what it would run, and `clang -cc1` is then run directly."""
 
@@ -161,7 +175,7 @@ class Clang(SourceCompiler):
         """
         process = command.single_process()
         compilation = self.with_all_sources(process)
-        if program := find_program_of(process):
+        if program := _users_clang(process):
             return compilation.replace(program=program)
         name = _PROGRAM_NAME.fullmatch(command.program_name)
         assert name
@@ -258,7 +272,7 @@ class Clang(SourceCompiler):
             defaults = without_options(defaults, [_ARGUMENT_PATTERNS.level])
         words = [*defaults, *compilation.args, "-c", compilation.source]
         # A `clang` that is not installed stands for the default one, with its system's flags.
-        if not find_program(["clang"]) and program == clang_driver.default_clang():
+        if not _users_clang(Process(("clang",))) and program == clang_driver.default_clang():
             return ["clang", *words]
         name = shortest_name_of(program, "clang")
         # An older clang lacks this option, and --target alone avoids conda's configuration files.

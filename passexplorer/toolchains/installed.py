@@ -17,6 +17,11 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "passexplorer")
 
 
+def fetched_llvm_folder() -> Path:
+    """Return the folder with the programs of the LLVM that native/find_llvm.py fetches."""
+    return cache_folder() / f"llvm-{LLVM_MAJOR}/bin"
+
+
 def _homebrew_folders() -> list[str]:
     """Return the folders where Homebrew may have LLVM's programs, which it keeps off PATH."""
     prefixes = (os.environ.get("HOMEBREW_PREFIX"), "/opt/homebrew", "/usr/local")
@@ -29,8 +34,8 @@ def find_program(names: Iterable[str]) -> str | None:
 
     It looks beside Python, on PATH, and where native/find_llvm.py or Homebrew puts LLVM.
     """
-    fetched_llvm = cache_folder() / f"llvm-{LLVM_MAJOR}/bin"
-    folders = [Path(sys.executable).parent, *os.get_exec_path(), fetched_llvm, *_homebrew_folders()]
+    folders = [Path(sys.executable).parent, *os.get_exec_path(), fetched_llvm_folder()]
+    folders += _homebrew_folders()
     search_path = os.pathsep.join(map(str, folders))
     for name in names:
         if path := shutil.which(name, path=search_path):

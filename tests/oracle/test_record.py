@@ -227,3 +227,9 @@ def test_copied_python_makes_a_recorded_trace_again(tree):
     assert instructions(scope["trace"].assembly) == instructions(changed.assembly)
     shutil.rmtree(tree)
     assert trace[3].after.module
+
+
+def test_a_plain_clang_finds_the_cxx_headers_even_if_it_is_only_the_fetched_one(tmp_path):
+    (tmp_path / "a.cpp").write_text('#include <cstdio>\nint main() { std::puts("x"); }\n')
+    trace = px.record("clang -O2 -c a.cpp", cwd=tmp_path)
+    assert "@puts" in trace.final.text("main")
