@@ -342,6 +342,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options, unrecognized = parser.parse_known_args(words[:separator])
     command = words[separator + 1 :]
     options.recorded = command[0] if len(command) == 1 else shlex.join(command)
+    if options.command == "diagnose" and not options.recorded:
+        parser.error("diagnose needs -- and the command that builds the program")
     if unrecognized and (options.command != "lab" or options.write_only):
         parser.error(f"unrecognized arguments: {' '.join(unrecognized)}")
     has_args_for_file = getattr(options, "args", "") and not options.project
@@ -353,8 +355,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
         parser.error("--project needs a command after --")
     if options.command == "report" and not (options.file or options.recorded):
         parser.error("report needs a FILE, or -- and a command")
-    if options.command == "diagnose" and not options.recorded:
-        parser.error("diagnose needs -- and the command that builds the program")
     try:
         if options.command == "lab":
             _run_lab(options, unrecognized)

@@ -212,6 +212,11 @@ def compilation_through_link(
     names += [files.printable(_name_from(build.folder, file.name)) for file in bitcode_files]
     chosen = _choose_file(build, bitcode_files, line.file)
     if isinstance(chosen, BitcodeFile):
+        if sum(file.name == chosen.name for file in bitcode_files) > 1:
+            raise InputError(
+                f"{_name_from(build.folder, chosen.name)} may be any of several members of that "
+                "name. Give the command that compiles and archives them, or link the objects."
+            )
         compilation = _compilation_of_bitcode(build, chosen, names, limits)
     else:
         compilation = compilation_of_unit(build, chosen, limits, names)

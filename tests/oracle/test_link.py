@@ -134,6 +134,16 @@ def test_objects_and_members_of_archives_need_no_source(tree, kind):
         px.run(traces[-1].program)
 
 
+def test_two_members_of_one_name_are_not_taken_for_each_other(tree):
+    (tree / "other").mkdir()
+    (tree / "idle.c").write_text("int idle(void) { return 1; }")
+    output_of(*clang_words("-O2", "-flto=thin", "-c", "idle.c", "-o", "other/lib.o"), cwd=tree)
+    output_of(*clang_words("-O2", "-flto=thin", "-c", "main.c", "lib.c"), cwd=tree)
+    output_of(llvm_program("llvm-ar"), "qc", "libx.a", "other/lib.o", "lib.o", cwd=tree)
+    with pytest.raises(px.InputError, match=r"libx.a\(lib.o\) may be any of several members"):
+        px.record(link_words("-O2", "main.o", "libx.a"), cwd=tree, file="libx.a(lib.o)")
+
+
 def test_a_line_that_compiles_archives_and_links(tree):
     compile_line = " ".join(clang_words("-O2", "-flto=thin", "-c", "main.c", "lib.c"))
     link_line = " ".join(link_words("-O2", "main.o", "libx.a"))
