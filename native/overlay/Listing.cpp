@@ -64,7 +64,7 @@ dirent *nextEntry(DIR *Real, dirent *(*Read)(DIR *)) {
   OverlayListing *Listing = find(Real);
   if (!Listing) {
     while (dirent *Entry = Read(Real)) {
-      Redirected EntryPath(dirfd(Real), Entry->d_name, Use::Read);
+      Redirected EntryPath(dirfd(Real), Entry->d_name, Use::List);
       if (isDotOrDotDot(Entry->d_name) ||
           !(EntryPath.isHidden() || EntryPath.isInOverlay()))
         return Entry;
@@ -73,7 +73,7 @@ dirent *nextEntry(DIR *Real, dirent *(*Read)(DIR *)) {
   }
   while (dirent *Entry = Listing ? Read(Listing->Copies) : nullptr)
     if (!isDotOrDotDot(Entry->d_name) &&
-        Redirected(dirfd(Real), Entry->d_name, Use::Read).isInOverlay())
+        Redirected(dirfd(Real), Entry->d_name, Use::List).isInOverlay())
       return Entry;
   return nullptr;
 }

@@ -237,7 +237,7 @@ Redirected::Redirected(int At, const char *Path, Use Purpose) : Result(Path) {
   if (!Folder || !Path || !*Path)
     return;
   Unnoticed Quietly;
-  bool IsRead = Purpose == Use::Read;
+  bool IsRead = Purpose == Use::Read || Purpose == Use::List;
   if (IsRead && !Lookups && isEmpty())
     return;
   if (!resolve(At, Path, Real))
@@ -254,7 +254,8 @@ Redirected::Redirected(int At, const char *Path, Use Purpose) : Result(Path) {
   std::snprintf(Copy, sizeof Copy, "%s%s", Folder, Real);
   Entry InOverlay = entryAt(Copy);
   if (IsRead) {
-    recordLookup("", Real);
+    if (Purpose == Use::Read)
+      recordLookup("", Real);
     // An empty path makes the call fail with ENOENT.
     if (InOverlay == Entry::Hidden)
       Result = "";

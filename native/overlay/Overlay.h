@@ -20,6 +20,7 @@ namespace px::overlay {
 
 /// What a call is about to do with a path.
 enum class Use {
+  List,    // passes it in its folder's listing, which is no lookup of it
   Read,    // only reads it
   Update,  // changes it, so its old contents must be copied first
   Replace, // overwrites it, so its old contents do not matter
