@@ -7,15 +7,16 @@ to itself, since it loads LLVM, and since the search sets timers and stops the g
 import ctypes
 import functools
 import re
-import shutil
 import sys
 from pathlib import Path
+
+from oracles import tool
 
 import passexplorer as px
 from passexplorer.validation.problem import FunctionText, Problem
 from passexplorer.validation.search.job import decide
 
-LLVM = Path(shutil.which("llvm-config") or shutil.which("opt")).resolve().parents[1]
+LLVM = Path(tool("llvm-config")).resolve().parents[1]
 _CORPUS = (Path(__file__).parent / "cases" / "tokens.ll").read_text()
 CASES = dict(block[2:].split("\n", 1) for block in _CORPUS.split("\n\n")[1:])
 _SECONDS = 1
