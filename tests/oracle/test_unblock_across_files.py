@@ -7,7 +7,7 @@ import shlex
 import pytest
 from compilers import clang_words, files_in, llvm_program, output_of, write_files
 from explorer_user import User
-from oracles import TOOLS
+from oracles import TOOLS, tool
 
 import passexplorer as px
 from passexplorer.pipeline.settings import Settings
@@ -113,6 +113,6 @@ def test_the_import_limit_is_offered_for_a_crate(folder, monkeypatch):
     assert change.startswith("-Cllvm-args=-import-instr-limit=200")
     for flags, is_called in (("", True), (change, False)):
         monkeypatch.setenv("RUSTFLAGS", flags)
-        output_of("cargo", "build", "--release", "--target-dir=target", cwd=folder)
+        output_of(tool("cargo"), "build", "--release", "--target-dir=target", cwd=folder)
         symbols = output_of(llvm_program("llvm-nm"), folder / "target/release/app")
         assert ("digest" in symbols) == is_called

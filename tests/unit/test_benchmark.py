@@ -8,6 +8,7 @@ import pytest
 from compilers import output_of
 from elftools.elf.elffile import ELFFile
 from explorer_user import User, records_of
+from oracles import tool
 
 import passexplorer as px
 from passexplorer.benchmarking.call_workload import CallWorkload
@@ -50,7 +51,8 @@ def test_the_bytes_that_run_are_those_that_the_compiler_writes(command, tmp_path
     (tmp_path / "a.c").write_text(
         SUM + "void copy(char *to, int n) { __builtin_memcpy(to, (void *)sum, n); }"
     )
-    output_of(*command.split(), "-c", "a.c")
+    compiler, *flags = command.split()
+    output_of(tool(compiler), *flags, "-c", "a.c")
     with (tmp_path / "a.o").open("rb") as file:
         elf = ELFFile(file)
         (symbol,) = elf.get_section_by_name(".symtab").get_symbol_by_name("sum")
@@ -159,7 +161,7 @@ def test_a_trace_through_a_link_calls_the_other_files_real_code(tmp_path):
     }
     for name, source in sources.items():
         (tmp_path / name).write_text(source)
-    output_of("clang-22", "-O2", "-c", "far.c")
+    output_of(tool("clang-22"), "-O2", "-c", "far.c")
     trace = px.record("clang-22 -O2 -flto=thin -fuse-ld=lld main.c outer.c far.o", file="main.c")
     assert "@inner.llvm." in trace.final.module
     assert one_round(trace, "main", 2)["the result"] == 221
