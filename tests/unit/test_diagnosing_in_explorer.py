@@ -10,9 +10,16 @@ import passexplorer as px
 SCOPE = (PLANTED / "scope.c").read_text()
 
 
-def selected_step(user):
-    viewer = user.explorer._viewer
-    return viewer.step is not None and viewer.trace[viewer.step]
+def wait_for_step(user, name):
+    """Waits until a step of some pass is selected, and returns that step."""
+
+    def selected_step():
+        viewer = user.explorer._viewer
+        with user.session.controls_lock:
+            step = None if viewer.step is None else viewer.trace[viewer.step]
+        return step if step is not None and step.name == name else None
+
+    return wait_until(selected_step, f"{name} to be selected")
 
 
 def test_an_edit_is_diagnosed_and_its_machine_step_is_selected(tmp_path):
@@ -23,8 +30,7 @@ def test_an_edit_is_diagnosed_and_its_machine_step_is_selected(tmp_path):
     answer = user.ask("Diagnose")
     assert "The program is at fault. buffer is used after its scope has ended" in answer
     assert "a.c:10:10, in first: return text[0];" in answer
-    wait_until(lambda: selected_step(user).name == "stack-coloring", "the step")
-    assert (selected_step(user).function, user.is_stale) == ("pick", False)
+    assert (wait_for_step(user, "stack-coloring").function, user.is_stale) == ("pick", False)
     assert user.explorer.program.source == SCOPE
     assert (tmp_path / "a.c").read_text() == "int main(void) { return 0; }\n"
 
@@ -50,8 +56,5 @@ def test_a_project_is_diagnosed_with_no_file_open_and_the_file_at_fault_opens(tm
     user.form("Diagnose").button.click()
     wait_until(lambda: user.answer_status, "the question to be asked")
     assert "Signed integer overflow, at fits.c:1" in user.wait_for_answer()
-    wait_until(lambda: selected_step(user).function == "fits", "the step")
-    assert (selected_step(user).name, user.session.project.open_file_name) == (
-        "early-cse",
-        "fits.c",
-    )
+    assert wait_for_step(user, "early-cse").function == "fits"
+    assert user.session.project.open_file_name == "fits.c"
