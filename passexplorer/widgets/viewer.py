@@ -12,6 +12,7 @@ from passexplorer.analysis.symbols import function_named
 from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.errors import InputError
 from passexplorer.store.data import TraceData
+from passexplorer.tasks.executor import outside_any_task
 from passexplorer.tasks.sender import kernel_sender
 from passexplorer.trace.trace import Trace
 from passexplorer.viewer import prefetch
@@ -122,6 +123,8 @@ class Viewer(ScriptedWidget):
     def _ipython_display_(self) -> None:
         display_with_stand_in(self, self, self._own_lock)
 
+    # If the task that calls this were cancelled part-way, the viewer would have half of a run.
+    @outside_any_task()
     def _show(self, trace: Trace | None, step: int | None, function: str | None) -> None:
         """Send a trace to the browser, with a step selected or, with None, the one to start at."""
         if self._answers:

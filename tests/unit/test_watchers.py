@@ -9,6 +9,7 @@ import traitlets
 from explorer_user import User
 
 import passexplorer as px
+from passexplorer.tasks.cancellation import LatestTask
 from passexplorer.tasks.executor import wait_for_background_work
 from passexplorer.widgets.watchers import NO_LIMIT, Watchers
 
@@ -123,3 +124,14 @@ def test_a_watcher_that_fails_does_not_keep_the_others_from_their_turn():
     with pytest.raises(ZeroDivisionError), watchers.changing(0):
         changes.append(None)
     assert shown == [1]
+
+
+def test_a_viewer_shows_a_run_whole_even_if_the_task_that_gave_it_is_cancelled():
+    viewer, trace = px.Viewer(), px.run(px.example("licm"), codegen=True)
+    latest = LatestTask()
+    task = latest.replace()
+    with task.running():
+        latest.cancel()
+        viewer.trace = trace
+    assert viewer.trace is trace
+    assert viewer._overview["answers"]
