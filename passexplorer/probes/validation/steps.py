@@ -30,7 +30,7 @@ from passexplorer.runners.runner import ModuleOfRun, Need, RecordedRun
 from passexplorer.store.dump_coverage import is_from_log
 from passexplorer.store.link_steps import is_link_step
 from passexplorer.support.frames import frame
-from passexplorer.tasks.executor import TaskPool
+from passexplorer.tasks.executor import TaskPool, cores
 from passexplorer.tasks.progress import TICK_SECONDS, progress, tick
 from passexplorer.validation.problem import Knowledge
 
@@ -212,16 +212,14 @@ def verdicts_as_they_come(
     They start in the order given, on the executor or else on this machine's cores. Closing the
     iterator, or cancelling the current task, stops the work.
     """
-    import loky
-
     verdict_of.require(run)
     waiting = list(numbers)[::-1]
     pending: dict[Future[Verdict], int] = {}
     with contextlib.ExitStack() as stack:
         most_pending = _MOST_PENDING
         if executor is None:
-            executor = stack.enter_context(TaskPool(loky.cpu_count()))
-            most_pending = 2 * loky.cpu_count()
+            executor = stack.enter_context(TaskPool(cores()))
+            most_pending = 2 * cores()
         stack.callback(lambda: [future.cancel() for future in pending])
         while waiting or pending:
             tick()
