@@ -1,4 +1,4 @@
-# JupyterLab, clang and the course, for conda, JupyterHub and Binder. See docs/installing.md.
+# JupyterLab, clang and the course, for conda, JupyterHub and Binder. See docs/reference/installing.md.
 name: passexplorer
 channels:
   - conda-forge

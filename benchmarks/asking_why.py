@@ -1,4 +1,4 @@
-"""How long the answers of docs/why.md take. It can be run by itself."""
+"""How long the answers of docs/reference/why.md take. It can be run by itself."""
 
 import random
 import tempfile

@@ -1,4 +1,4 @@
-"""Measures what recording costs, beside opt, llc and clang. See docs/performance.md.
+"""Measures what recording costs, beside opt, llc and clang. See docs/reference/performance.md.
 
 Run alone, it takes the names of some workloads, or measures them all.
 """

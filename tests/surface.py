@@ -163,7 +163,7 @@ def surface():
 def _words_in_manual():
     """Returns every word that the users' pages write as code."""
     words = set()
-    for page in [_ROOT / "README.md", *_ROOT.glob("docs/*.md")]:
+    for page in [_ROOT / "README.md", *_ROOT.glob("docs/**/*.md")]:
         if page.name not in _DEVELOPERS_PAGES:
             for code in re.findall(r"(?ms)^```.*?^```|`[^`\n]+`", page.read_text()):
                 words.update(re.findall(r"\w+", code))

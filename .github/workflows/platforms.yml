@@ -18,7 +18,7 @@ jobs:
         include:
           - system: ubuntu-24.04-arm
             tests: tests
-          # The rest uses what docs/platforms.md lists as missing there.
+          # The rest uses what docs/reference/platforms.md lists as missing there.
           - system: macos-15
             tests: &portable >-
               tests/unit/test_trace.py tests/unit/test_ir.py tests/unit/test_saving.py

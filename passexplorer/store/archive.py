@@ -1,4 +1,4 @@
-"""A trace as one file. docs/saving.md describes the format."""
+"""A trace as one file. docs/reference/saving.md describes the format."""
 
 import dataclasses
 import json

@@ -44,7 +44,7 @@ def test_the_tour_and_the_manual_list_the_whole_course_in_order():
     names = [path.name for path in NOTEBOOKS]
     listed = r"\[(\d+)\. .*?\]\((?:\.\./notebooks/)?(.*?)\)"
     numbered = [(str(number), name) for number, name in enumerate(names, 1)]
-    assert re.findall(listed, (ROOT / "docs/course.md").read_text()) == numbered
+    assert re.findall(listed, (ROOT / "docs/reference/course.md").read_text()) == numbered
     assert re.findall(listed, read("01-tour").cells[-1].source) == numbered[1:]
 
 
