@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import graphviz
 
+from passexplorer.graphs.edge_kinds import legend_label, legend_of, look_of_kind
 from passexplorer.graphs.parts import MARK, Edge, Node
 from passexplorer.ir.syntax import split_at_operands
 from passexplorer.support.palette import LIGHT
@@ -149,13 +150,31 @@ def border_of(node: Node) -> tuple[str, bool]:
 
 def drawn_lines(node: Node) -> list[str]:
     """Each line of text in a node's picture, from the top."""
-    return [line for cells in cells_of(node) for cell in cells for line in cell.lines]
+    lines = [line for cells in cells_of(node) for cell in cells for line in cell.lines]
+    return [*node.ports, *lines]
+
+
+def _row_of_ports(ports: tuple[str, ...]) -> str:
+    """The row of a node's HTML table that has its ports side by side; "" if it has none."""
+    cells = []
+    for index, port in enumerate(ports):
+        cell = Cell([printable(port) or " "], PAPER)
+        divider = f'border="1" sides="l" color="{BORDER}"' if index else ""
+        cells.append(
+            f'<td port="p{index}" width="{cell.width}" bgcolor="{cell.fill}" {divider}>'
+            f"{_escape(cell.lines[0])}</td>"
+        )
+    if not cells:
+        return ""
+    table = f'<table border="0" cellspacing="0" cellpadding="2"><tr>{"".join(cells)}</tr></table>'
+    return f'<tr><td cellpadding="0">{table}</td></tr>'
 
 
 def _html_label(node: Node) -> str:
     """The HTML label that draws a node."""
     border, is_dashed = border_of(node)
-    rows = "".join(_table_row(cell) for cells in cells_of(node) for cell in cells)
+    rows = _row_of_ports(node.ports)
+    rows += "".join(_table_row(cell) for cells in cells_of(node) for cell in cells)
     style = 'style="dashed"' if is_dashed else ""
     return (
         f'<<table border="1" cellborder="0" cellspacing="0" cellpadding="{PADDING}" '
@@ -173,8 +192,10 @@ def arrows(edges: list[Edge]) -> list[Edge]:
     """The edges to draw: all the cases of a switch that lead to one block share one arrow."""
     alike: defaultdict[Edge, list[Edge]] = defaultdict(list)
     for edge in edges:
-        alike[replace(edge, label="", heat=0)].append(edge)
-    return [
+        if not edge.kind:
+            alike[replace(edge, label="", heat=0)].append(edge)
+    between_instructions = [edge for edge in edges if edge.kind]
+    return between_instructions + [
         replace(
             edge,
             label=textwrap.shorten(
@@ -188,6 +209,8 @@ def arrows(edges: list[Edge]) -> list[Edge]:
 
 def look_of(edge: Edge) -> dict[str, str]:
     """An edge's attributes in DOT: its colour, style, width and label."""
+    if edge.kind:
+        return look_of_kind(edge)
     look: dict[str, str] = {}
     colour = None if edge.change else _BRANCH_COLOURS.get(edge.label)
     if edge.back:
@@ -239,10 +262,14 @@ def to_dot(
         node_attr={"shape": "plain", **font},
         edge_attr={"color": BORDER, "arrowsize": "0.75", **font},
     )
+    if legend := legend_of(edges):
+        dot.graph_attr.update(label=legend_label(legend, CHARACTER_WIDTH), labeljust="l")
     labels = [_blank_label(*size) for size in sizes] or [*map(_html_label, nodes)]
     _add_nodes(dot, list(enumerate(nodes)), labels)
     for edge in arrows(edges):
         ends = [f"n{edge.source}", f"n{edge.target}"]
+        if edge.port is not None and not sizes:
+            ends[1] += f":p{edge.port}:n"
         # A back edge is laid out as if it pointed down, which keeps a header above its loop.
         dot.edge(*(ends[::-1] if edge.back else ends), **look_of(edge))
     return str(dot.source)

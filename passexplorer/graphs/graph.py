@@ -30,7 +30,7 @@ DARK_RULES = (
 
 
 class Graph:
-    """A CFG, a dominator tree, a call graph, or a graph that one of LLVM's printers wrote.
+    """A CFG, a dominator tree, a call graph, a graph of instructions, or one that LLVM wrote.
 
     It shows as a picture when it is a cell's last line. `title` says what it is a graph of.
     """
@@ -55,7 +55,7 @@ class Graph:
         `notes`.
         """
         nodes = self.parts[0]
-        rows = ((node.name, "\n".join(node.lines), node.change) for node in nodes)
+        rows = ((node.name, node.text or "\n".join(node.lines), node.change) for node in nodes)
         table = self._table(rows, {"name": str, "text": str})
         notes = ["\n".join((*node.above, *node.below)) for node in nodes]
         return table.assign(notes=pd.array(notes, dtype=TEXT)) if any(notes) else table
@@ -64,13 +64,21 @@ class Graph:
     def edges(self) -> pd.DataFrame:
         """A row for each edge: `source`, `target`, `label`, and whether it is a `back` edge.
 
-        A graph diff also has `change`: same, new or deleted.
+        A graph diff also has `change`: same, new or deleted. A graph of instructions has each
+        edge's `kind`, and either which `operand` it is or whether it is `critical`.
         """
         nodes, edges = self.parts
         rows = (
             (nodes[e.source].name, nodes[e.target].name, e.label, e.back, e.change) for e in edges
         )
-        return self._table(rows, {"source": str, "target": str, "label": str, "back": bool})
+        table = self._table(rows, {"source": str, "target": str, "label": str, "back": bool})
+        if any(edge.kind for edge in edges):
+            table["kind"] = pd.array([edge.kind for edge in edges], dtype=TEXT)
+        if any(edge.port is not None for edge in edges):
+            table["operand"] = pd.array([edge.port for edge in edges], dtype="Int64")
+        if any(edge.is_critical for edge in edges):
+            table["critical"] = [edge.is_critical for edge in edges]
+        return table
 
     @functools.cached_property
     def dot(self) -> str:

@@ -9,7 +9,7 @@ MARK = "\N{BLACK RIGHT-POINTING SMALL TRIANGLE} "
 
 @dataclass(frozen=True)
 class Node:
-    """A node of a graph: a block, or a function in a call graph."""
+    """A node of a graph: a block, an instruction, or a function in a call graph."""
 
     name: str
     # In a graph diff each line begins with "+", "-" or " ".
@@ -27,6 +27,10 @@ class Node:
     above: tuple[str, ...] = ()
     below: tuple[str, ...] = ()
     heat: float = 0  # from 0 to 1
+    # A row of small cells along its top, at which edges can end: an instruction's operands.
+    ports: tuple[str, ...] = ()
+    # What the table of nodes has in place of the lines, if the picture shows that in pieces.
+    text: str = ""
 
 
 @dataclass(frozen=True)
@@ -41,3 +45,8 @@ class Edge:
     heat: float = 0
     # Whether it is only a remark on the graph, with no say in its layout.
     is_aside: bool = False
+    # Between instructions, a key of `edge_kinds.EDGE_KINDS`.
+    kind: str = ""
+    is_critical: bool = False
+    # Which of its target's ports it ends at.
+    port: int | None = None

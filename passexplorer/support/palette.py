@@ -54,9 +54,12 @@ _IN_PICTURES = {
     "fill": (
         *("paper", "panel", "ink", "outline", "band", "hot", "purple", "purple-soft"),
         *("green", "green-soft", "green-strong", "red", "red-soft", "red-strong"),
-        *("amber", "amber-soft", "amber-strong"),
+        *("amber", "amber-soft", "amber-strong", "accent", "orange", "teal"),
     ),
-    "stroke": ("outline", "green", "red", "amber", "purple", "purple-strong"),
+    "stroke": (
+        *("outline", "green", "red", "amber", "purple", "purple-strong"),
+        *("accent", "orange", "teal"),
+    ),
 }
 # The share of a channel's range by which a tint may differ from the colour that it is laid on.
 _DEEPEST_TINT = 0.75
