@@ -11,6 +11,7 @@ from passexplorer.analysis.symbols import readable
 from passexplorer.diffs import picture
 from passexplorer.diffs.graphs import graph_diff
 from passexplorer.diffs.sections import Differences, Row, Section
+from passexplorer.diffs.side_names import side_names
 from passexplorer.graphs.graph import Graph
 from passexplorer.support import markup
 from passexplorer.support.markup import counted
@@ -102,6 +103,7 @@ class Diff:
         self, a: ModuleState, b: ModuleState, function: str | None, *, metadata: bool
     ) -> None:
         self._a, self._b = a, b
+        self._a_name, self._b_name = side_names(a, b)
         self._function = function
         self._changes = changes_between(a, b, function, metadata=metadata)
 
@@ -120,7 +122,7 @@ class Diff:
         """A unified diff, in which each function is a file. It is "" if nothing changed."""
         lines = []
         for title, rows, _ in self._changes.sections:
-            lines += [f"--- {title} {self._a.when}", f"+++ {title} {self._b.when}"]
+            lines += [f"--- {title} {self._a_name}", f"+++ {title} {self._b_name}"]
             for hunk in _hunks(rows):
                 lines += [_hunk_header(hunk), *(row.tag + row.line.text for row in hunk)]
         return "".join(f"{line}\n" for line in lines)
@@ -162,7 +164,14 @@ class Diff:
         """The heading: the step that made the changes, or else the two points compared."""
         if (step := self._a.step_that_leads_to(self._b)) is not None:
             return f"Changes in step {step}"
-        return f"From {self._a.when.removeprefix('at ')} to {self._b.when.removeprefix('at ')}"
+        if self._a_name == self._b_name:
+            return f"The code {self._a_name}, compared with itself"
+        return f"From {self._span}"
+
+    @property
+    def _span(self) -> str:
+        """The two points compared, as in "the start to after step 3"."""
+        return f"{self._a_name.removeprefix('at ')} to {self._b_name.removeprefix('at ')}"
 
     def __bool__(self) -> bool:
         return bool(self._changes.sections)
@@ -171,7 +180,7 @@ class Diff:
         return self.text
 
     def __repr__(self) -> str:
-        return f"<Diff from {self._a.when} to {self._b.when}: {self._changes.summary}>"
+        return f"<Diff from {self._span}: {self._changes.summary}>"
 
     def _repr_html_(self) -> str:
         heading = markup.heading(self._title, self._changes.summary)
