@@ -230,7 +230,21 @@ def test_each_frame_is_that_iterations_graph_and_blocks_stay_put(collatz):
     for graph, row in zip(graphs[1:], live.iterations.itertuples(), strict=False):
         notes = graph.nodes.set_index("name")["notes"]
         assert notes[row.block].startswith("▸ IN") == row.changed
+        assert re.findall("▸ (IN|OUT)", notes[row.block]) == row.new
         assert not notes.drop(row.block).str.contains("▸").any()
+
+
+@pytest.mark.parametrize(("backward", "met"), [(True, "OUT"), (False, "IN")])
+def test_a_caption_says_changed_just_where_the_tables_do(collatz, backward, met):
+    # A block's result never depends on what comes in, so on a second visit only that is new.
+    solution = liveness(collatz, lambda block, _: {block.name}, backward=backward)
+    page, rows = solution._repr_html_(), solution.iterations
+    captions = re.findall(r'"Iteration \d+ of \d+, at [\w.]+: (.*?)"', page)
+    assert ["changed" in caption for caption in captions] == list(rows["changed"])
+    assert re.findall(r">(True|False)</td>", page) == list(map(str, rows["changed"]))
+    only_met = [caption for caption, new in zip(captions, rows["new"], strict=True) if new == [met]]
+    assert only_met
+    assert all(caption.startswith(f"{met} is new, but ") for caption in only_met)
 
 
 def test_the_picture_has_the_cfg_of_any_function():

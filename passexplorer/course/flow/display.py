@@ -9,7 +9,7 @@ import json
 from collections.abc import Callable, Iterator
 from importlib import resources
 
-from passexplorer.course.flow.iterations import SIDES, Iterations
+from passexplorer.course.flow.iterations import SIDES, Iteration, Iterations
 from passexplorer.course.flow.pictures import Pictures, title_of
 from passexplorer.errors import RunError
 from passexplorer.graphs.graph import dark_style, image_html
@@ -36,16 +36,24 @@ def _worklist_text(record: Iterations, number: int) -> str:
     return names or "empty"
 
 
+def _outcome_in_words(record: Iterations, iteration: Iteration) -> str:
+    """Returns what a visit did to its block's IN and OUT."""
+    sides = " and ".join(iteration.new_sides)
+    if record.has_changed(iteration):
+        return f"{sides} changed"
+    if sides:
+        return f"{sides} is new, but {record.result_side} comes out the same"
+    return "IN and OUT stay the same"
+
+
 def _captions(record: Iterations) -> Iterator[tuple[str, str]]:
     """Yields what happened and the worklist, for the start, each iteration and the end."""
     last = len(record.done)
     yield "The start: no block has been visited.", f"Worklist: {_worklist_text(record, 0)}"
     for number, iteration in enumerate(record.done, 1):
-        sides = " and ".join(
-            side for side, is_changed in zip(SIDES, iteration.changed, strict=True) if is_changed
-        )
         name = record.blocks[iteration.block].name
-        happened = f"Iteration {number:,} of {last:,}, at {name}: {sides or 'nothing'} changed."
+        outcome = _outcome_in_words(record, iteration)
+        happened = f"Iteration {number:,} of {last:,}, at {name}: {outcome}."
         yield happened, f"Worklist: {_worklist_text(record, number)}"
     yield f"The result, after {counted(last, 'iteration')}.", "Worklist: empty"
 
@@ -78,11 +86,13 @@ def _iterations_table(record: Iterations) -> str:
             number,
             record.blocks[iteration.block].name,
             *iteration.values,
+            record.has_changed(iteration),
             _worklist_text(record, number),
         )
         for number, iteration in enumerate(record.done[:_MOST_ROWS], 1)
     ]
-    table = _html_table(("", "block", *SIDES, "worklist"), rows, len(record.done), ".iterations")
+    head = ("", "block", *SIDES, "changed", "worklist")
+    table = _html_table(head, rows, len(record.done), ".iterations")
     return f"<details><summary>The iterations as a table</summary>{table}</details>"
 
 

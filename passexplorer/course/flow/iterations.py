@@ -13,8 +13,13 @@ class Iteration(NamedTuple):
 
     block: int
     values: tuple[Any, Any]  # its IN and its OUT afterwards
-    changed: tuple[bool, bool]
+    is_new: tuple[bool, bool]  # whether its IN, and its OUT, differ from before the visit
     queued: int  # how many blocks had been put on the worklist by its end
+
+    @property
+    def new_sides(self) -> list[str]:
+        """Which of "IN" and "OUT" got a new value."""
+        return [side for side, is_new in zip(SIDES, self.is_new, strict=True) if is_new]
 
 
 @dataclass
@@ -31,6 +36,18 @@ class Iterations:
     # Every block that was ever put on the worklist, in order. Iteration n took the nth.
     queue: list[int]
     done: list[Iteration] = field(default_factory=list)
+
+    @property
+    def result_side(self) -> str:
+        """Which of "IN" and "OUT" the transfer function gives."""
+        return "IN" if self.backward else "OUT"
+
+    def has_changed(self, iteration: Iteration) -> bool:
+        """Returns whether transfer gave a new result, so that other blocks need another visit.
+
+        Every table and caption says "changed" of an iteration just if this is true.
+        """
+        return self.result_side in iteration.new_sides
 
     def values_after(self, number: int) -> list[tuple[Any, Any]]:
         """Returns each block's (IN, OUT) as they were after iteration `number`."""

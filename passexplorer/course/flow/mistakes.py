@@ -122,7 +122,7 @@ def never_settles_error(record: Iterations, block: int) -> InputError:
     # The index in (IN, OUT) of the value that transfer gives.
     side = not record.backward
     visits = [visit for visit in record.done if visit.block == block]
-    values = [visit.values[side] for visit in visits if visit.changed[side]]
+    values = [visit.values[side] for visit in visits if visit.is_new[side]]
     if len(values) < len(visits) // 2:
         # What keeps changing is the value that arrives from another block.
         side = not side

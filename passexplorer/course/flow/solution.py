@@ -92,7 +92,8 @@ class Solution(Generic[T]):
         """A row for each visit to a block, indexed by `iteration` from 1.
 
         The columns are the `block`, its `IN` and `OUT` afterwards as text, whether what transfer
-        gave `changed`, and the `worklist` afterwards, a list of names.
+        gave `changed`, the `worklist` afterwards as a list of names, and `new`, which lists those
+        of "IN" and "OUT" that got a new value. The pictures mark those.
         """
         from passexplorer.support.frames import frame
 
@@ -101,13 +102,14 @@ class Solution(Generic[T]):
         rows = (
             (
                 *(number, names[iteration.block], *map(text_of, iteration.values)),
-                iteration.changed[not record.backward],
+                record.has_changed(iteration),
                 [names[index] for index in record.worklist_after(number)],
+                iteration.new_sides,
             )
             for number, iteration in enumerate(record.done, 1)
         )
         columns = {"iteration": int, "block": str, "IN": str, "OUT": str, "changed": bool}
-        return frame(rows, columns | {"worklist": object}).set_index("iteration")
+        return frame(rows, columns | {"worklist": object, "new": object}).set_index("iteration")
 
     def _pictures(self, *, names_only: bool) -> Pictures:
         """Returns the object that draws this solution, which is made on first use."""
