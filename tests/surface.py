@@ -16,8 +16,6 @@ import passexplorer as px
 from passexplorer import course
 
 _ROOT = Path(__file__).parents[1]
-# These pages are about the implementation, so what they name is not promised to users.
-_DEVELOPERS_PAGES = {"architecture.md", "recording.md", "testing.md"}
 # Users get these from the product, and never call their constructors.
 _RETURNED_CLASSES = {
     *("Comparison", "Diff", "Graph", "Program", "Snapshot", "Solution", "Step", "Trace"),
@@ -163,10 +161,10 @@ def surface():
 def _words_in_manual():
     """Returns every word that the users' pages write as code."""
     words = set()
-    for page in [_ROOT / "README.md", *_ROOT.glob("docs/**/*.md")]:
-        if page.name not in _DEVELOPERS_PAGES:
-            for code in re.findall(r"(?ms)^```.*?^```|`[^`\n]+`", page.read_text()):
-                words.update(re.findall(r"\w+", code))
+    # The pages that lie directly in docs/ are for developers.
+    for page in [_ROOT / "README.md", *_ROOT.glob("docs/*/*.md")]:
+        for code in re.findall(r"(?ms)^```.*?^```|`[^`\n]+`", page.read_text()):
+            words.update(re.findall(r"\w+", code))
     return words
 
 
