@@ -10,7 +10,7 @@ DEADLINE = -o faulthandler_exit_on_timeout=true -o faulthandler_timeout=$(1)
 NATIVE := $(shell find native -name "*.cpp" -o -name "*.h")
 SCHEMA := native/generate_schema.py passexplorer/store/schema.py passexplorer/engine/request.py
 
-.PHONY: setup lab bytecode check test matrix bench lint format wheel dist
+.PHONY: setup lab bytecode check test matrix bench manual lint format wheel dist
 
 setup: .venv/.built
 
@@ -34,6 +34,9 @@ matrix: .venv/.other-compilers bytecode
 
 bench: .venv/.testable bytecode
 	PYTHONPATH=tests:tests/browser TQDM_DISABLE=1 $(BIN)/python benchmarks/run.py
+
+manual: .venv/.testable bytecode
+	PYTHONPATH=tests $(BIN)/python tests/notebooks/manual.py $(ARGS)
 
 lint: .venv/.lintable
 	$(BIN)/ruff check

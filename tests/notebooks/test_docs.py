@@ -1,29 +1,25 @@
-"""The Python in the manual runs in a real kernel."""
+"""The Python in the manual runs in a real kernel, and gives what the manual shows."""
 
-import re
-from pathlib import Path
+from xml.etree import ElementTree
 
-import nbformat
+import manual
 import pytest
-from kernels import execute
-
-ROOT = Path(__file__).parents[2]
-SOURCE = """void hoist(int *a, int n, int x, int y) {
-  for (int i = 0; i < n; i++) a[i] = x * y;
-}
-"""
-PAGES = [
-    page
-    for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
-    if "```python" in page.read_text()
-]
+from kernels import ROOT
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda path: str(path.relative_to(ROOT)))
-def test_the_python_in_a_page_runs(page, tmp_path):
-    (tmp_path / "f.c").write_text(SOURCE)
-    blocks = re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-    cells = [nbformat.v4.new_code_cell(block) for block in ["import passexplorer as px", *blocks]]
-    notebook = nbformat.v4.new_notebook(cells=cells)
-    execute(notebook, tmp_path)
-    assert notebook.cells[-1].execution_count == len(cells)
+def words_in_picture(path):
+    return sorted("".join(ElementTree.parse(path).getroot().itertext()).split())
+
+
+@pytest.mark.parametrize(
+    "page", manual.pages_with_python(), ids=lambda path: str(path.relative_to(ROOT))
+)
+def test_the_python_in_a_page_gives_what_the_page_shows(page, tmp_path):
+    """After a change that is meant, `make manual` brings the pages up to date."""
+    for block, true_text in manual.run_examples(page, tmp_path):
+        if block["kind"] == "output":
+            assert block["text"] == true_text
+        else:
+            assert len(block["text"].splitlines()) == len(true_text.splitlines())
+    for picture in manual.pictures(page):
+        assert words_in_picture(picture) == words_in_picture(tmp_path / picture.name)
