@@ -1,9 +1,8 @@
-"""How long the answers of docs/reference/why.md take. It can be run by itself."""
+"""Measures the wait for edits, facts, cycles and `px.unblock`. It can be run by itself."""
 
 import random
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -79,15 +78,29 @@ def _sampled_questions(trace: px.Trace) -> dict[str, list[Work]]:
     return questions
 
 
-def report_percentiles(
-    subject: str, trace: px.Trace, one_run: float, measure: Callable[[Work], float] = seconds
-) -> None:
+def _report_percentiles(subject: str, trace: px.Trace, one_run: float) -> None:
     """Print how long sampled questions about a trace take, as shares of the time of one run."""
     for kind, questions in _sampled_questions(trace).items():
-        shares = [measure(ask) / one_run for ask in questions]
+        shares = [seconds(ask) / one_run for ask in questions]
         median, high, most = np.percentile(shares, [50, 90, 100])
         figures = f"median {median:.3f} runs, 90th percentile {high:.3f}, most {most:.2f}"
         report(subject, f"{kind}, sampled", f"{figures}, of {len(shares)}")
+
+
+def _report_live_and_saved(name: str, folder: Path) -> None:
+    """Report the sampled questions about clang's run of a workload, before and after saving it."""
+    path, include = source_of(name, folder)
+    program = px.load(path, args=[include])
+    one_run = _time_one_run(program, codegen=False)
+    trace = px.run(program)
+    _report_percentiles(name, trace, one_run)
+    trace.save(folder / f"{name}.pxtrace")
+    _report_percentiles(f"{name}, saved", px.read_trace(folder / f"{name}.pxtrace"), one_run)
+
+
+def _time_one_run(program: px.Program, *, codegen: bool) -> float:
+    """Return the seconds of the quickest of three runs."""
+    return min(seconds(partial(px.run, program, codegen=codegen)) for _ in range(3))
 
 
 def _report_examples() -> None:
@@ -110,22 +123,18 @@ def _report_examples() -> None:
 def asking_why(folder: Path) -> None:
     """Print the slowest times on the examples, and the times on stb_image as shares of a run."""
     _report_examples()
+    for name in ("stb", "json"):
+        _report_live_and_saved(name, folder)
     path, include = source_of("stb", folder)
     program = px.load(path, args=[include])
-
-    def time_one_run(*, codegen: bool) -> float:
-        return min(seconds(partial(px.run, program, codegen=codegen)) for _ in range(3))
 
     def ask_twice(label: str, ask: Work, one_run: float) -> None:
         first, again = seconds(ask), seconds(ask)
         report("stb", label, f"{first / one_run:.2f} runs; again, {again * 1e3:.0f} ms")
 
-    one_run, with_back_end = time_one_run(codegen=False), time_one_run(codegen=True)
+    one_run = _time_one_run(program, codegen=False)
+    with_back_end = _time_one_run(program, codegen=True)
     report("stb", "one run", f"{one_run:.2f} s; with the back end, {with_back_end:.2f} s")
-    trace = px.run(program)
-    report_percentiles("stb", trace, one_run)
-    trace.save(folder / "stb.pxtrace")
-    report_percentiles("stb, saved", px.read_trace(folder / "stb.pxtrace"), one_run)
 
     plain = _questions_about_largest(px.run(program))
     generated = _questions_about_largest(px.run(program, codegen=True))
