@@ -10,6 +10,7 @@ from passexplorer.engine import llvm
 from passexplorer.errors import InputError
 from passexplorer.graphs.graph import Graph
 from passexplorer.graphs.parts import Edge, Node
+from passexplorer.ir.dag_nodes import DAG_HEADER, ONLY_DAGS
 from passexplorer.ir.listing import BlockText
 from passexplorer.store.history import History
 from passexplorer.store.schema import Kind
@@ -28,11 +29,18 @@ def _successors(blocks: list[BlockText]) -> tuple[tuple[int, ...], ...]:
     return tuple(tuple(position[target] for target, _ in block.successors) for block in blocks)
 
 
+def _refuse_dags(blocks: list[BlockText]) -> None:
+    """Raise `InputError` inside instruction selection, where there are no blocks with edges."""
+    if any(block.is_dag for block in blocks[:1]):
+        raise InputError(ONLY_DAGS)
+
+
 def flow_of(blocks: list[BlockText]) -> llvm.Flow:
     """Dominance and loops, with the blocks numbered by position.
 
     Raises `InputError` where a log does not show all the edges.
     """
+    _refuse_dags(blocks)
     if any(block.lacks_edges for block in blocks):
         raise InputError(
             "Dominators and loops need every edge, and here a loop pass has changed some that the "
@@ -105,6 +113,7 @@ def _tree(function: str, blocks: list[BlockText], *, post: bool, names_only: boo
 
 def graph_of(kind: GraphKind, function: str, blocks: list[BlockText], *, names_only: bool) -> Graph:
     """Build a function's CFG, dominator tree or post-dominator tree."""
+    _refuse_dags(blocks)
     function = in_words(function)
     if kind == "cfg":
         return _cfg(function, blocks, names_only=names_only)
@@ -114,6 +123,8 @@ def graph_of(kind: GraphKind, function: str, blocks: list[BlockText], *, names_o
 def callgraph(history: History, version: int) -> Graph:
     """Build the call graph at a version. As in LLVM's own picture, intrinsics are left out."""
     present = {state.entity: state for state in history.globals(version)}
+    if any(history.header(state).startswith(DAG_HEADER) for state in [*present.values()][:1]):
+        raise InputError(ONLY_DAGS)
     calls = {
         (caller.entity, instruction.callee): None
         for caller in present.values()

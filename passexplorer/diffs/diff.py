@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from passexplorer.analysis.dags.graphs import dag_graph_diff
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.structure import GraphKind
 from passexplorer.analysis.symbols import readable
@@ -151,6 +152,13 @@ class Diff:
     def postdomtree(self, function: str | None = None, *, names_only: bool = False) -> Graph:
         """Both post-dominator trees in one picture, marked as in `cfg`."""
         return self._graph("postdomtree", function, names_only=names_only)
+
+    def dag(self, function: str | None = None, block: object = None) -> Graph:
+        """Both forms of a SelectionDAG in one picture, with new, changed and deleted nodes marked.
+
+        The snapshots must be from the inside of instruction selection. See `Snapshot.dag`.
+        """
+        return dag_graph_diff(self._a, self._b, function or self._function, block)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write all of it as a picture, to a file whose name ends in .svg, .png or .pdf.

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from passexplorer.ir.dag_nodes import DAG_HEADER, NODE_START
 from passexplorer.ir.names import STRING, spelling_of
 
 # A string, which stays as it is; an attachment; a node used as an operand; a list of predecessors.
@@ -109,6 +110,11 @@ class BlockText:
     _lines: dict[bool, list[ListingLine]] = field(default_factory=dict)
 
     @property
+    def is_dag(self) -> bool:
+        """Whether it is a SelectionDAG, of which it is not recorded where it leads."""
+        return bool(self.instructions and NODE_START.match(self.instructions[0].text))
+
+    @property
     def lacks_edges(self) -> bool:
         """Whether it may have more successors than these, which a log does not show."""
         return _UNKNOWN_EDGES in self.label
@@ -145,6 +151,11 @@ class Listing(NamedTuple):
     def is_machine_code(self) -> bool:
         """Whether it is a function after instruction selection."""
         return self.header.startswith("#")
+
+    @property
+    def has_dags(self) -> bool:
+        """Whether it is a function inside instruction selection, whose blocks are DAGs."""
+        return self.header.startswith(DAG_HEADER)
 
     def lines(self, *, metadata: bool) -> list[ListingLine]:
         """Returns all the lines of the global as LLVM prints it, with or without metadata."""

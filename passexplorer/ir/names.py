@@ -8,7 +8,7 @@ NAME = rf"(?:{STRING}|[-\w.$]+)"
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|\\)")
 _PLAIN = re.compile(r"[-a-zA-Z._][-\w.]*|\d+", re.ASCII)
 _MENTION = re.compile(rf"([%@]{NAME})|{STRING}")
-_DEFINITION = re.compile(rf" *(%{NAME})(?::\w+)?(?:\(\w+\))? = ")
+_DEFINITION = re.compile(rf" *(%{NAME})(?::\w+)?(?:\(\w+\))? = | *(t\d+): \S+ = ")
 
 
 def unescaped(string: str) -> str:
@@ -38,12 +38,16 @@ def _escaped_byte(byte: int) -> str:
     return f"\\{byte:02X}"
 
 
+def escaped(text: str) -> str:
+    """Returns some text as IR has it between quotes."""
+    return "".join(map(_escaped_byte, text.encode()))
+
+
 def spelling_of(name: str, sigil: str = "%") -> str:
     """Returns a name as an operand spells it: with its sigil, and quoted if it must be."""
     if _PLAIN.fullmatch(name) or (name[:1] + name[-1:] == '""' and name[1:-1].isdigit()):
         return sigil + name
-    escaped = map(_escaped_byte, name.encode())
-    return f'{sigil}"{"".join(escaped)}"'
+    return f'{sigil}"{escaped(name)}"'
 
 
 def mentioned_in(text: str) -> list[str]:
@@ -62,6 +66,6 @@ def with_globals_renamed(line: str, names: Mapping[str, str]) -> str:
 
 
 def defined_by(instruction: str) -> str:
-    """Returns the value or virtual register that an instruction defines, as in "%x", or ""."""
+    """Returns the value, virtual register or DAG node that a line defines, as in "%x", or ""."""
     match = _DEFINITION.match(instruction)
-    return match[1] if match else ""
+    return (match[1] or match[2]) if match else ""

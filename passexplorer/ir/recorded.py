@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn, Protocol
 
 from passexplorer.errors import InputError
-from passexplorer.ir import machine, parsing
+from passexplorer.ir import dag_nodes, machine, parsing
 from passexplorer.ir.listing import InstructionText, Listing, lines_of
 from passexplorer.ir.locations import Locations, chain_of
 from passexplorer.ir.names import name_of, spelling_of
@@ -389,6 +389,8 @@ class RecordedModule:
 def opcodes_in(listing: Listing) -> list[str]:
     """Returns the opcode of each instruction of a function, without building its objects."""
     opcode_of = machine.opcode_of if listing.is_machine_code else parsing.opcode_of
+    if listing.has_dags:
+        opcode_of = dag_nodes.opcode_of
     lines = (
         instruction.lines(metadata=False)
         for block in listing.blocks

@@ -5,6 +5,7 @@ import functools
 import itertools
 import re
 
+from passexplorer.ir.dag_nodes import NODE_START
 from passexplorer.ir.names import NAME, STRING
 
 
@@ -54,7 +55,9 @@ _KIND = re.compile("|".join(f"({pattern})" for pattern in _PATTERNS.values()), r
 _KIND_OF_GROUP = [TokenKind.PLAIN, *_PATTERNS]
 # In machine code, flags and register classes come first, and the opcode has capitals.
 _MACHINE = re.compile(r" *(?:[-a-z]+ )*(?:\$|%\d+[:.]|[A-Z])")
-_SUBJECT = re.compile(r"\s*\S+ =|define |declare [^(]*|\S+:")
+# In a DAG node's operands: another node, a type after a colon, or what IR has too.
+_DAG_PIECE = re.compile(rf"(?<= )(t\d+)\b|(?<=\w:)([a-z]\w*)|[%@$]{NAME}|-?\d[\w.+]*|!?\w+|.")
+_SUBJECT = re.compile(r"\s*\S+ =| +t\d+:|define |declare [^(]*|\S+:")
 _FIRST_WORD = re.compile(r"\s*[#\w]*")
 # The comments that list blocks: a label's predecessors, and a machine block's neighbours.
 _LIST_OF_BLOCKS = re.compile(r"; (?:preds = |predecessors: |%bb\.\d)")
@@ -113,12 +116,34 @@ def _tokens_of_block_list(comment: str) -> list[int]:
     return [len(part) * KINDS + kind for part, kind in zip(parts, kinds, strict=False) if part]
 
 
+def _tokens_of_dag_node(line: str, start: re.Match[str]) -> list[int]:
+    """Returns the tokens of a node of a SelectionDAG, given the match of its line's start."""
+    name, types, opcode = start.groups()
+    pieces = [
+        (line[: start.start(1)], TokenKind.PLAIN),
+        (name, TokenKind.DEFINED_VALUE),
+        (": ", TokenKind.PLAIN),
+        (types, TokenKind.TYPE),
+        (" = ", TokenKind.PLAIN),
+        (opcode, TokenKind.OPCODE),
+    ]
+    tokens = [len(piece) * KINDS + kind for piece, kind in pieces if piece]
+    for match in _DAG_PIECE.finditer(line, start.end()):
+        token = _token(match[0])
+        if match.lastindex:
+            token = _with_kind(token, TokenKind.VALUE if match[1] else TokenKind.TYPE)
+        tokens.append(token)
+    return tokens
+
+
 @functools.lru_cache(2**16)
 def tokens_of(line: str) -> tuple[int, ...]:
     """Returns a line's tokens in order, each as its length times KINDS plus its kind.
 
     The lengths add up to the line's.
     """
+    if start := NODE_START.match(line):
+        return tuple(_tokens_of_dag_node(line, start))
     pieces = _PIECE.findall(line)
     if not pieces:
         return ()

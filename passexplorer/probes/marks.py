@@ -59,6 +59,14 @@ def view_note(run: RecordedRun, omissions: Sequence[str] = ()) -> str:
     return " ".join(sentences)
 
 
+def notes_of_inside(run: RecordedRun, omissions: Sequence[str]) -> tuple[str, ...]:
+    """The notes that mark a step's inside as our LLVM's view of a log, and say what that lacks."""
+    notes = [OUR_VIEW_NOTE] if is_of_other_llvm(run) else []
+    if omissions:
+        notes.append(omissions_note(run, omissions))
+    return tuple(notes)
+
+
 def _short_mark(run: RecordedRun, omissions: Sequence[str], where_to_read: str) -> str:
     """A few words to show beside an answer, if its IR is another LLVM's or has gaps; or ""."""
     words = [OUR_VIEW] if is_of_other_llvm(run) else []

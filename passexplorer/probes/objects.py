@@ -4,7 +4,10 @@ import functools
 from typing import Any
 
 from passexplorer.analysis import structure
+from passexplorer.analysis.dags.record import has_dags
 from passexplorer.analysis.module_state import ModuleState
+from passexplorer.errors import InputError
+from passexplorer.ir.dag_nodes import ONLY_DAGS
 from passexplorer.ir.listing import Listing
 from passexplorer.ir.recorded import RecordedModule
 from passexplorer.ir.values import Function, Objects, Value
@@ -43,6 +46,8 @@ def _objects_at(run: RecordedRun, version: int) -> Objects:
 
 def function_object(state: ModuleOfRun, function: str | None) -> Function:
     """A function as objects, which are made once for each version of the module."""
+    if has_dags(state.run.data):
+        raise InputError(ONLY_DAGS)
     objects = state.run.cached(_objects_at, state.version)
     result = objects.module.get(f"@{state.find(function).name}")
     assert isinstance(result, Function)

@@ -9,6 +9,7 @@ import functools
 import re
 
 from passexplorer.analysis.assembly import first_back_end_step
+from passexplorer.analysis.dags.record import has_dags
 from passexplorer.engine import file_access
 from passexplorer.engine.pool import Watcher
 from passexplorer.engine.request import Request
@@ -19,6 +20,7 @@ from passexplorer.pipeline.settings import Settings
 from passexplorer.programs import pasted
 from passexplorer.programs.program import Program, origin_of_trace
 from passexplorer.runners.built_in import BUILT_IN_NAME
+from passexplorer.runners.dags import DagRunner
 from passexplorer.runners.log.runner import LogRunner
 from passexplorer.runners.planning import level_of_saved_command
 from passexplorer.runners.runner import Need, RecordedRun, Runner
@@ -245,6 +247,8 @@ class SavedRewritesRunner(Runner):
 
 def runner_of_saved_trace(data: TraceData, inputs: SavedInputs | None) -> Runner:
     """The runner for what a saved file holds. A log, and a step's inside, have no input module."""
+    if has_dags(data):
+        return DagRunner("a saved trace")
     if inputs and inputs.module:
         return SavedRunner(data, inputs)
     if is_from_log(data):

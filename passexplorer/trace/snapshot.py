@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from passexplorer.analysis import plots, structure, tables
+from passexplorer.analysis.dags.graphs import dag_graph
 from passexplorer.analysis.provenance import Provenance
 from passexplorer.diffs.diff import Diff
 from passexplorer.engine.limits import Limits
@@ -114,6 +115,14 @@ class Snapshot(PrintedModule):
     def postdomtree(self, function: str | None = None, *, names_only: bool = False) -> Graph:
         """A function's post-dominator tree. Its root, `<<exit node>>`, stands for all the exits."""
         return self._graph("postdomtree", function, names_only=names_only)
+
+    def dag(self, function: str | None = None, block: object = None) -> Graph:
+        """A block's SelectionDAG, in the trace of `step.inside()` for instruction selection.
+
+        `block` is a machine block such as "bb.2", or a block of IR such as "loop". By default it
+        is the one that this snapshot's step works on. `step.diff().dag()` marks what changed.
+        """
+        return dag_graph(self.state, function, block)
 
     def callgraph(self) -> Graph:
         """Which functions call which. Those that are only declared are dashed."""

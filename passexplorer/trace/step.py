@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from passexplorer.analysis import output, tables
+from passexplorer.analysis.dags.record import has_dags
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.source_files import program_files
 from passexplorer.analysis.symbols import in_words
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
     from passexplorer.trace.trace import Trace
 
 MOST_PICTURES = 8
+# A larger DAG would be too small to read at the width of a cell.
+_MOST_NODES_SHOWN = 40
 # The RUN lines and the comment that export/lit_test.py starts with. A hand-written test
 # starts otherwise, and so is never replaced.
 _LIT_TEST = files.FileKind(
@@ -110,6 +113,9 @@ class Step:
 
         It has the functions that the step was given or changed. Raises `InputError` for a pass
         that has no safe place to look; use `edits` then.
+
+        Inside instruction selection, the steps are the phases of each block's SelectionDAG. Inside
+        one of those that combines, they are the single combines.
         """
         return self._trace_class(edits.inside_of(self.recording, self.number))
 
@@ -164,4 +170,8 @@ class Step:
         if self.output.strip():
             parts.append(markup.code(self.output, "text", ".output"))
         parts += map(graph_html, self.graphs[:MOST_PICTURES])
+        if has_dags(self.recording.data) and self.changed:
+            graph = self.diff().dag() if self.before.dag().parts[0] else self.after.dag()
+            if len(graph.parts[0]) <= _MOST_NODES_SHOWN:
+                parts.append(graph_html(graph))
         return markup.output(*parts)

@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
+from passexplorer.analysis.dags.record import has_dags
 from passexplorer.errors import Error
 from passexplorer.export import scripts
 from passexplorer.probes.analyses import printers_for
@@ -18,6 +19,7 @@ from passexplorer.viewer import probe_table
 from passexplorer.viewer.back_end import machine_code_reasons
 from passexplorer.viewer.comparison import RunComparison
 from passexplorer.viewer.comparison_answers import ComparisonAnswers
+from passexplorer.viewer.dags import DagViews
 from passexplorer.viewer.first_screen import first_views
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.protocol import Answer, Overview, Question, Table
@@ -52,6 +54,7 @@ class Answers:
             self.timeline,
             Stories(run, self.timeline),
             Views(run),
+            DagViews(run),
             ComparisonAnswers(comparison),
             self,
         ):
@@ -102,6 +105,7 @@ class Answers:
             "canSkip": can_skip,
             "whyNot": reasons,
             "isInside": is_inside_of_step(data),
+            "hasDags": has_dags(data),
             "hasScripts": scripts.has_scripts(run),
             "hasBackEnd": data.generates_code or data.starts_from_mir,
             "hasLink": first_link_step(data) is not None,
@@ -124,7 +128,7 @@ class Answers:
 # The methods that answer questions about recorded data, by name.
 _METHODS = {
     name: method
-    for owner in (Timeline, Stories, Views, ComparisonAnswers, Answers)
+    for owner in (Timeline, Stories, Views, DagViews, ComparisonAnswers, Answers)
     for name, method in questions_of(owner).items()
 }
 

@@ -1,5 +1,6 @@
 """What the viewer shows of a whole run before the user has chosen anything."""
 
+from passexplorer.analysis.dags.record import has_dags
 from passexplorer.analysis.source_files import LINES, SourceFiles, is_ir
 from passexplorer.errors import InputError
 from passexplorer.ir.locations import File
@@ -45,4 +46,6 @@ def _result_view(data: TraceData) -> str:
 
 def first_views(run: Recording) -> tuple[str, str]:
     """The two views that tell most of a whole run, by their names in static/pane.js."""
+    if has_dags(run.data):
+        return "ir", "dag"
     return "source" if _has_source(run) else "cfg", _result_view(run.data)

@@ -1,14 +1,18 @@
 """The graphs that the viewer shows, cut down to what can be drawn quickly."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 
 from passexplorer.analysis.symbols import in_words, readable
 from passexplorer.graphs.drawing import drawn_lines
+from passexplorer.graphs.edge_kinds import legend_of
 from passexplorer.graphs.graph import Graph
+from passexplorer.graphs.parts import Node
 from passexplorer.ir.names import mentioned_in
+from passexplorer.viewer.lines import place_in_functions_file
 from passexplorer.viewer.markers import count_markers, with_markers_folded
-from passexplorer.viewer.protocol import DrawnNode, Picture
+from passexplorer.viewer.protocol import DrawnNode, LegendRow, Picture
 
 # Past these, Graphviz takes longer than a reader will wait for each step.
 _MOST_LINES = 700
@@ -42,7 +46,9 @@ def _around(graph: Graph, centre: list[int], most: int) -> Graph:
 def with_source_names(graph: Graph) -> Graph:
     """A copy of a graph whose text has source names in the place of mangled symbols."""
     nodes, edges = graph.parts
-    lines = iter(readable(*(line for node in nodes for line in (node.name, *node.lines))))
+    lines = iter(
+        readable(*(line for node in nodes for line in (node.label or node.name, *node.lines)))
+    )
     renamed = [
         replace(n, label=next(lines), lines=tuple(next(lines) for _ in n.lines)) for n in nodes
     ]
@@ -78,15 +84,34 @@ def _cut_down(graph: Graph, noun: str, near: str | None) -> tuple[Graph, str]:
     return part, f"Only {shown} of {len(nodes):,} {noun}: those nearest to {centre_name}."
 
 
+def _drawn_node(node: Node, frames: tuple[int, ...]) -> DrawnNode:
+    """A node as the viewer gets it, given the source lines that it comes from."""
+    values = [*map(mentioned_in, drawn_lines(node))]
+    # A port that has an edge is the name of the node at its other end.
+    for index, port in enumerate(node.ports):
+        values[index].append(port.partition(":")[0])
+    place = place_in_functions_file(frames)
+    return DrawnNode(node.key, node.name, node.change, values, place, frames)
+
+
 def picture(
-    graph: Graph, noun: str, near: str | None = None, *, folds_markers: bool | None = None
+    graph: Graph,
+    noun: str,
+    near: str | None = None,
+    *,
+    folds_markers: bool | None = None,
+    place_of: Callable[[Node], tuple[int, ...]] = lambda _: (),
 ) -> Picture:
     """A graph as the viewer gets it: its SVG and DOT, its nodes, and a note on what was left out.
 
-    `noun` is what its nodes are: "blocks" or "functions". `folds_markers` is the user's choice on
-    lifetime markers, or None for a picture that offers none.
+    `noun` is what its nodes are: "blocks", "functions", "instructions" or "nodes". `folds_markers`
+    is the user's choice on lifetime markers, or None for a picture that offers none. `place_of`
+    gives the source lines of an instruction, as `SourceFiles.places_of` does.
     """
-    graph, note_on_text = _without_text(graph, noun)
+    note_on_text = ""
+    # An instruction's text is short, and it says nothing without that.
+    if noun == "blocks":
+        graph, note_on_text = _without_text(graph, noun)
     graph, note_on_nodes = _cut_down(graph, noun, near)
     marker_count = 0 if folds_markers is None else count_markers(graph)
     if folds_markers and marker_count:
@@ -95,10 +120,8 @@ def picture(
         "title": graph.title,
         "svg": graph.svg,
         "dot": graph.dot,
-        "nodes": [
-            DrawnNode(node.key, node.name, node.change, [*map(mentioned_in, drawn_lines(node))])
-            for node in graph.parts[0]
-        ],
+        "nodes": [_drawn_node(node, tuple(place_of(node))) for node in graph.parts[0]],
+        "legend": [LegendRow(*look) for look in legend_of(graph.parts[1])],
         "note": note_on_nodes or note_on_text,
         "markers": marker_count,
     }

@@ -8,6 +8,7 @@ import itertools
 import math
 from collections.abc import Iterator
 
+from passexplorer.analysis.dags.record import dag_record, has_dags
 from passexplorer.analysis.provenance import Provenance
 from passexplorer.analysis.source_files import LINES, SourceFiles
 from passexplorer.runners.runner import RecordedRun
@@ -55,6 +56,7 @@ def whole_run_questions(answers: Answers, function: str | None) -> Iterator[Ques
         "ir": [["ir", moment["after"] if focus is None else moment["now"], focus, False]],
         "diff": _diffs(moment, function, (False,)),
         "cfg": _cfg(moment),
+        "dag": [["dag", None, None, None]],
         "assembly": [["assembly"]],
     }
     for view in answers.run.cached(first_views):
@@ -74,7 +76,9 @@ def first_questions(answers: Answers, step: int | None, function: str | None) ->
         moment = timeline.moment(number, number, function)
         yield ["moment", number, number, function]
         yield from _diffs(moment, function, (False,))
-        if number == step:
+        if number == step and has_dags(answers.run.data):
+            yield ["dag", number, number, None]
+        elif number == step:
             yield from _cfg(moment)
 
 
@@ -109,6 +113,17 @@ def _has_markers(run: RecordedRun) -> bool:
     return any(name.startswith("llvm.lifetime.") for name in run.cached(Functions).labels)
 
 
+def _dag_questions(run: RecordedRun, number: int | None, *, whole: bool) -> Iterator[Question]:
+    """The questions of the DAG view at a step or, with None, for the whole run."""
+    if number is None:
+        blocks = [label.name for label in run.cached(dag_record).dags]
+        yield from (["dag", None, None, block] for block in (None, *blocks))
+        return
+    yield ["dag", number, number, None]
+    if whole:
+        yield ["dag", None, number, None]
+
+
 def step_questions(
     answers: Answers, number: int | None, scope: str | None, *, whole: bool
 ) -> Iterator[Question]:
@@ -119,7 +134,12 @@ def step_questions(
     if number is not None:
         yield from (["remarks", number, number, scope], ["output", number])
     moment = answers.timeline.moment(number, number, function)
-    yield from _view_questions(moment, function, whole=whole, has_markers=has_markers)
+    questions = _view_questions(moment, function, whole=whole, has_markers=has_markers)
+    if has_dags(answers.run.data):
+        yield from (asked for asked in questions if asked[0] not in ("graph", "callgraph"))
+        yield from _dag_questions(answers.run, number, whole=whole)
+    else:
+        yield from questions
 
 
 def all_questions(

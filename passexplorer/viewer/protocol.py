@@ -201,6 +201,7 @@ class Overview(TypedDict):
     whyNot: dict[str, str]
     probeNote: str  # what to say above any answer that LLVM gave, or ""
     isInside: bool  # whether it is of one step's rewrites
+    hasDags: bool  # whether it is the inside of instruction selection
     hasScripts: bool  # whether Python or a shell could make it again
     hasBackEnd: bool  # if it has none and cannot be given one, whyNot has "back_end"
     hasLink: bool  # whether the run goes on through a link
@@ -460,6 +461,7 @@ class FlowBlock(TypedDict):
     key: int
     name: str
     reference: str  # how instructions name it
+    knowsEdges: bool  # if not, neither its parent nor its frontier is known
     parent: int
     frontier: list[int]
     places: list[int]
@@ -472,6 +474,18 @@ class DrawnNode(NamedTuple):
     name: str
     change: str
     values: list[list[str]]
+    # For an instruction, its source line and all those that it was inlined through.
+    place: int
+    frames: tuple[int, ...]
+
+
+class LegendRow(NamedTuple):
+    """What the edges of one look mean. See graphs/edge_kinds.py."""
+
+    meaning: str
+    colour: str
+    style: str
+    width: int
 
 
 class Drawing(TypedDict):
@@ -487,6 +501,7 @@ class Picture(Drawing):
 
     nodes: list[DrawnNode]
     markers: int  # how many lifetime markers it has that can be folded
+    legend: list[LegendRow]
     note: str
 
 

@@ -10,6 +10,8 @@ from collections.abc import Collection
 import numpy as np
 
 from passexplorer.analysis import inlining, tables
+from passexplorer.analysis.dags.phases import PHASES
+from passexplorer.analysis.dags.record import has_dags
 from passexplorer.analysis.main_function import main_function, outcome_of
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.source_files import SourceFiles
@@ -50,6 +52,7 @@ class Timeline:
         self._run = run
         self._data = run.data
         self._is_for_page = is_for_page
+        self._has_dags = has_dags(run.data)
         self._functions = run.cached(Functions)
         self._deltas = self._functions.deltas
         self._versions = defaultdict(list)
@@ -147,7 +150,9 @@ class Timeline:
         return {"step": step.number, "version": self._version_of(function, step.after)}
 
     def _where(self, step: StepData) -> str:
-        """What a step was given: its functions by their source names, or the module."""
+        """What a step was given: its functions by their source names, the module, or a DAG."""
+        if self._has_dags and step.unit not in step.functions:
+            return step.unit
         labels = self._functions.labels
         return ", ".join(labels.get(name, name) for name in step.functions) or WHOLE_MODULE
 
@@ -160,6 +165,8 @@ class Timeline:
         """Each stretch of the listed steps that ran on one function, which the list can fold."""
         steps = self._data.steps[numbers]
         subjects = np.where(steps["function"], steps["function"], steps["unit"])
+        if self._has_dags:
+            subjects = steps["unit"]
         is_start = np.diff(subjects.astype(np.int64), prepend=-1) != 0
         link_start = self._link_start(numbers)
         if link_start is not None and link_start < len(numbers):
@@ -262,6 +269,12 @@ class Timeline:
         count = bisect.bisect_right(versions, version)
         return int(versions[count - 1]) if count else 1
 
+    def _summary(self, step: StepData) -> str:
+        """What the header says that a step does. For a single rewrite, that is its C++ function."""
+        if self._has_dags and step.name in PHASES:
+            return PHASES[step.name].summary
+        return step.class_name if is_inside_of_step(self._data) else summary_of(step.name)
+
     def _reasons_at(self, number: int) -> dict[str, str]:
         """Why questions have no answer at a step, by question.
 
@@ -293,10 +306,9 @@ class Timeline:
             first_step, last_step = self._data.step(first), self._data.step(last)
             before, after = first_step.before, last_step.after
             focus = function or self._focus(first_step, last_step)
-            is_rewrite = is_inside_of_step(self._data)
             step = {
                 **self._row(last_step),
-                "summary": last_step.class_name if is_rewrite else summary_of(last_step.name),
+                "summary": self._summary(last_step),
                 "function": last_step.functions[0] if len(last_step.functions) == 1 else None,
                 "mine": not last_step.functions
                 or not self._functions.mine.isdisjoint(last_step.functions),

@@ -115,7 +115,8 @@ class Views:
             return []
         text = self._at(version).listing(function)
         blocks = text.blocks
-        if any(block.lacks_edges for block in blocks):
+        knows_edges = not (text.has_dags or any(block.lacks_edges for block in blocks))
+        if not knows_edges:
             dominators: Sequence[int | None] = [None] * len(blocks)
             frontiers: Sequence[Sequence[int]] = [()] * len(blocks)
         else:
@@ -126,6 +127,7 @@ class Views:
                 "key": block.id,
                 "name": block.name,
                 "reference": text.reference_to(block),
+                "knowsEdges": knows_edges,
                 "parent": 0 if parent in (None, -1) else blocks[parent or 0].id,
                 "frontier": [blocks[other].id for other in frontier],
                 "places": sorted(

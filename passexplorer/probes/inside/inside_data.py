@@ -26,18 +26,6 @@ _INLINER = "InlineFunction"
 # A rewrite is named for the author of its first edit of the first of these kinds that it has, since
 # a pass's main loop does the replacing and the deleting for whatever made the new code.
 _EVENTS_BY_RANK = ("created", "replaced", "moved", "changed", "deleted")
-# What a run has, and the inside of one of its steps has not.
-_NOT_INSIDE: dict[str, Any] = {
-    "command": "",
-    "shell_script": "",
-    "python_script": "",
-    "failure": "",
-    "output": b"",
-    "generates_code": False,
-    "prints_at_every_step": False,
-    "switched_off": (),
-    "remarks": (),
-}
 
 
 class _DeltaContents(NamedTuple):
@@ -205,12 +193,6 @@ class InsideData:
         members = [(ordinal, name) for ordinal in range(rewrite_count) for name in names]
         return np.array(members, self._repeat.members.dtype)
 
-    def _notes(self) -> tuple[str, ...]:
-        """The notes that mark the trace as our LLVM's view of a log, and say what that lacks."""
-        mark = marks.view_note(self._outer)
-        gaps = marks.view_note(self._outer, self._watched.omissions).removeprefix(mark).strip()
-        return tuple(note for note in (mark, gaps) if note)
-
     def _functions_with_bodies(self, data: TraceData) -> tuple[str, ...]:
         """The names of the functions that have a body at any version."""
         names = data.deltas["name"][data.deltas["kind"] == Kind.DEFINITION].tolist()
@@ -226,8 +208,8 @@ class InsideData:
             members=self._member_rows(len(edits)),
             replacements=self._replacements(),
             pipeline=rewrites.title_of_inside(self._step),
-            notes=self._notes(),
+            notes=marks.notes_of_inside(self._outer, self._watched.omissions),
             followed_functions=self._functions_with_bodies(data),
-            **_NOT_INSIDE,
+            **rewrites.NOT_INSIDE,
         )
         return rewrites.with_edits_stored(data, edits)

@@ -3,7 +3,7 @@
 import dataclasses
 import json
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,19 @@ CANNOT_STOP_INSIDE = (
     "This needs LLVM to run the pipeline again, and it cannot stop inside a step. Ask about the "
     "whole step, before or after it. Here there are each function's text, diffs, graphs and facts."
 )
+
+# What a run has, and the inside of one of its steps has not.
+NOT_INSIDE: dict[str, Any] = {
+    "command": "",
+    "shell_script": "",
+    "python_script": "",
+    "failure": "",
+    "output": b"",
+    "generates_code": False,
+    "prints_at_every_step": False,
+    "switched_off": (),
+    "remarks": (),
+}
 
 
 class InstructionEdit(NamedTuple):

@@ -10,11 +10,12 @@ import { LIGHT_COLOURS } from "./protocol.js";
 
 /** @import { Picture } from "./protocol.js" */
 /** @import { Scene, RenderedView, View } from "./types.js" */
-/** @typedef {{key: number, name: string, change: string, values: string[][], element: SVGGElement}} NodeElement */
+/** @typedef {{key: number, name: string, change: string, values: string[][], place: number, frames: number[], element: SVGGElement}} NodeElement */
+/** @typedef {"blocks" | "functions" | "instructions"} NodeKind */
 
 const ZOOM_STEP = 1.25;
 const PAN_STEP = 60;
-const LAYING_OUT = "Laying out the graph";
+export const LAYING_OUT = "Laying out the graph";
 /** @type {Record<string, Record<string, string>>} As in graph.css. */
 const ROLE_ATTRIBUTES_IN_FILES = {
   chosen: { stroke: LIGHT_COLOURS.accent, "stroke-width": "3.5" },
@@ -38,8 +39,8 @@ export function parsePicture(picture) {
     const title = element.querySelector(":scope > title");
     const node = element.matches(".node") && picture.nodes[Number(title?.textContent?.slice(1))];
     if (node) {
-      const [key, name, change, values] = node;
-      nodes.push({ key, name, change, values, element });
+      const [key, name, change, values, place, frames] = node;
+      nodes.push({ key, name, change, values, place, frames, element });
       element.dataset.name = name;
       element.dataset.change = change;
     }
@@ -52,12 +53,32 @@ export function parsePicture(picture) {
 }
 
 /**
- * Highlights a node by its block's role, and the lines in it that name the selected value.
+ * Returns how a node stands to the selection, such as "chosen"; or "" if it has no part in it.
  * @param {NodeElement} node
  * @param {Scene["selection"]} selection
+ * @param {NodeKind} kind
  */
-function markNode({ key, values, element }, selection) {
-  selection.paint(element, key);
+function roleOf({ key, name, frames }, selection, kind) {
+  if (kind === "functions") return "";
+  if (kind === "blocks") return selection.roles.get(key) ?? "";
+  // A click on an operand selects the node that it names, and not the one whose line it is on.
+  const namesNode = /^t\d+$/.test(selection.value?.text ?? "");
+  if (namesNode ? name === selection.value?.text : key === selection.instruction?.key)
+    return "chosen";
+  return frames.includes(selection.place) ? "sourced" : "";
+}
+
+/**
+ * Highlights a node by its role, and the lines in it that name the selected value.
+ * @param {NodeElement} node
+ * @param {Scene["selection"]} selection
+ * @param {NodeKind} kind
+ */
+function markNode(node, selection, kind) {
+  const { values, element } = node;
+  const role = roleOf(node, selection, kind);
+  if (role) element.dataset.role = role;
+  else delete element.dataset.role;
   for (const [index, text] of element.querySelectorAll("text").entries()) {
     text.classList.toggle("px-use", values[index]?.includes(selection.value?.text ?? "") ?? false);
   }
@@ -68,9 +89,9 @@ function markNode({ key, values, element }, selection) {
  * the light theme.
  * @param {Picture} picture
  * @param {Scene["selection"]} selection
- * @param {boolean} ofBlocks
+ * @param {NodeKind} kind
  */
-function markedSvg(picture, selection, ofBlocks) {
+function markedSvg(picture, selection, kind) {
   const { svg, nodes } = parsePicture(picture);
   let isMarked = false;
   /** @type {(part: Element | null, attributes?: Record<string, string>) => void} */
@@ -81,9 +102,9 @@ function markedSvg(picture, selection, ofBlocks) {
     }
   };
   for (const node of nodes) {
-    markNode(node, selection);
-    const role = ofBlocks ? selection.roles.get(node.key) : "";
-    mark(node.element.querySelector("polygon:last-of-type"), ROLE_ATTRIBUTES_IN_FILES[role ?? ""]);
+    markNode(node, selection, kind);
+    const role = roleOf(node, selection, kind);
+    mark(node.element.querySelector("polygon:last-of-type"), ROLE_ATTRIBUTES_IN_FILES[role]);
   }
   for (const text of svg.querySelectorAll(".px-use")) mark(text, USE_ATTRIBUTES_IN_FILES);
   return isMarked ? new XMLSerializer().serializeToString(svg) : picture.svg;
@@ -108,26 +129,59 @@ function cameraKeys(camera) {
 }
 
 /**
+ * Selects the instruction that a node stands for, with its source line.
+ * @param {Scene} scene
+ * @param {Element} origin
+ * @param {NodeElement} node
+ */
+function selectInstruction({ selection, stepRange, overview }, origin, node) {
+  const { key, name, change, place, frames } = node;
+  const owner = stepRange.focus ?? "";
+  const version = change === "deleted" ? stepRange.before : stepRange.after;
+  const instruction = { run: overview.run, owner, key, value: null, version };
+  const value = overview.hasDags ? { owner, text: name } : null;
+  selection.choose(origin, { value, place, frames, instruction });
+}
+
+/**
+ * Returns the legend of a picture's edges. The picture's own is often out of view.
+ * @param {Picture} picture
+ */
+function edgeLegend({ legend }) {
+  const rows = legend.map(([meaning, colour, style, width]) => {
+    const line = el("span", "edge-sample");
+    line.style.borderTop = `${width}px ${style} var(--px-${colour})`;
+    const row = el("span", "", line, meaning.split(":")[0]);
+    row.title = meaning;
+    return row;
+  });
+  return el("span", "edge-legend", ...rows);
+}
+
+/**
  * Returns the view of a graph, which can be panned, zoomed, clicked and saved.
  * @param {Scene} scene
  * @param {Picture | null} picture
- * @param {boolean} ofBlocks Whether its nodes are blocks, and not functions.
+ * @param {NodeKind} kind What its nodes are.
  * @returns {RenderedView}
  */
-function showPicture(scene, picture, ofBlocks) {
+export function showPicture(scene, picture, kind) {
   const { selection, memory, labelOf } = scene;
   const { focus, absence } = scene.stepRange;
   if (!picture?.nodes.length) return messageView("The module defines no function.");
   const { svg, nodes } = parsePicture(picture);
+  // The camera stays where the user put it while the same function, or the same DAG, is shown.
+  const subject = kind === "instructions" ? picture.title.replace("Changes to the ", "") : focus;
   const frame = el("div", "picture", svg);
   frame.tabIndex = 0;
   const camera = new Camera(frame, svg);
   const minimap = minimapOf(camera, nodes);
-  const selectedNode = () =>
-    nodes.find(({ key }) => ofBlocks && selection.roles.get(key) === "chosen")?.element;
+  const withRole = (/** @type {string} */ role) =>
+    nodes.find((node) => roleOf(node, selection, kind) === role)?.element;
+  const selectedNode = () => withRole("chosen");
   const fit = () => {
     const isOfInterest = (/** @type {NodeElement} */ node) =>
-      ofBlocks ? !["", "same"].includes(node.change) : node.name === focus;
+      kind === "functions" ? node.name === focus : !["", "same"].includes(node.change);
     const selected = selectedNode();
     const wanted = selected ? [selected] : nodes.filter(isOfInterest).map(({ element }) => element);
     if (!wanted.length) wanted.push(nodes[0].element);
@@ -145,7 +199,8 @@ function showPicture(scene, picture, ofBlocks) {
     if (camera.dragged) return;
     const node = nodes.find(({ element }) => target instanceof Node && element.contains(target));
     if (!node?.key) selection.choose(frame, {});
-    else if (ofBlocks)
+    else if (kind === "instructions") selectInstruction(scene, frame, node);
+    else if (kind === "blocks")
       selection.choose(frame, { block: { owner: focus, key: node.key, name: node.name } });
     else selection.choose(null, { value: { owner: null, text: `@${node.name}` } });
   };
@@ -162,11 +217,13 @@ function showPicture(scene, picture, ofBlocks) {
     button("+", "Zoom in (+, or Ctrl and the wheel)", keys["+"]),
     button("Fit", "Show the whole graph (0)", keys[0]),
     button("SVG", "Save as SVG", () =>
-      downloadFile(`${title}.svg`, "image/svg+xml", markedSvg(picture, selection, ofBlocks)),
+      downloadFile(`${title}.svg`, "image/svg+xml", markedSvg(picture, selection, kind)),
     ),
     button("DOT", "Save as DOT", () => downloadFile(`${title}.dot`, "text/vnd.graphviz", dot)),
   );
-  const caption = elidedName("subject", ofBlocks ? labelOf(focus ?? "") : "");
+  const caption = picture.legend.length
+    ? edgeLegend(picture)
+    : elidedName("subject", kind === "functions" ? "" : labelOf(focus ?? ""));
   const markers = picture.markers > 0 && markersButton(scene, picture.markers, "marker");
   // In a narrow strip the button takes the caption's place. The header names the function too.
   const strip = el("div", "strip", markers || caption, tools);
@@ -174,7 +231,7 @@ function showPicture(scene, picture, ofBlocks) {
     element: el("div", "stack", el("div", "easel", frame, minimap), strip),
     note: note || absence,
     placed() {
-      const last = memory.focus === focus ? memory.last : null;
+      const last = memory.subject === subject ? memory.last : null;
       const anchor = selectedNode();
       if (last && (last.moved || (anchor && last.anchor))) {
         camera.x = last.x;
@@ -189,15 +246,15 @@ function showPicture(scene, picture, ofBlocks) {
       resizeObserver.observe(frame);
     },
     mark(shouldReveal) {
-      for (const node of nodes) markNode(node, selection);
-      const anchor = selectedNode();
+      for (const node of nodes) markNode(node, selection, kind);
+      const anchor = selectedNode() ?? (kind === "instructions" && withRole("sourced"));
       if (shouldReveal && anchor) camera.bringIntoView(anchor);
     },
     removed() {
       resizeObserver.disconnect();
       const { x, y, scale, moved } = camera;
       const anchor = selectedNode();
-      memory.focus = focus;
+      memory.subject = subject;
       memory.last = { x, y, scale, moved, anchor: anchor && camera.positionOf(anchor) };
     },
   };
@@ -224,7 +281,7 @@ export function blocksView(label, kind, namesOnly) {
       const markers = showsMarkers && !options.names;
       return ["graph", kind, before, now, focus, options.names, symbols, markers];
     },
-    show: (scene, picture) => showPicture(scene, picture, true),
+    show: (scene, picture) => showPicture(scene, picture, "blocks"),
   };
 }
 
@@ -247,7 +304,7 @@ const cfgOverlayView = {
     showsSymbols,
   ],
   show(scene, picture) {
-    const shown = showPicture(scene, picture, true);
+    const shown = showPicture(scene, picture, "blocks");
     const { was, now } = scene.stepRange;
     const hidesChanges = scene.options.changes && was !== now;
     if (shown.note || !hidesChanges) return shown;
@@ -275,5 +332,5 @@ export const callGraphView = {
   doing: LAYING_OUT,
   switches: {},
   question: ({ stepRange: { after, focus } }) => ["callgraph", after, focus],
-  show: (scene, picture) => showPicture(scene, picture, false),
+  show: (scene, picture) => showPicture(scene, picture, "functions"),
 };

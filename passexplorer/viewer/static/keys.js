@@ -14,8 +14,8 @@ export function keysHelp(overview, isWholeRun) {
     return "Click a step to see what it did, or a line to link source and code · ↓ all steps · ? keys";
   }
   const keys = ["↑ ↓ step"];
+  if (overview && canAsk(overview, "inside")) keys.push("Enter steps inside");
   if (overview?.isInside) keys.push("Escape steps out");
-  else if (overview && canAsk(overview, "inside")) keys.push("Enter steps inside");
   if (overview?.live) keys.push("Shift selects a range");
   keys.push("click a block, a value or a line", "r whole run", "/ search", "? keys");
   return keys.join(" · ");

@@ -5,6 +5,7 @@ import { assemblyView } from "./assembly_view.js";
 import { whyNot } from "./availability.js";
 import { noBackEndView, turnOnBackEnd } from "./back_end.js";
 import { comparisonView } from "./comparison_view.js";
+import { dagView } from "./dag_view.js";
 import { diffView } from "./diff_view.js";
 import { button, checkbox, el, menu, messageView } from "./dom.js";
 import { editsView } from "./edits_view.js";
@@ -30,6 +31,8 @@ const SCROLLING_BOXES = ":is(.px-body, .px-stack) > :is(.px-code, .px-scroll, .p
 const SECONDS_BEFORE_WAIT_IS_SHOWN = 2;
 // Switches whose answers a page has only if it holds the whole run. See ../prefetch.py.
 const NOT_IN_AN_EXTRACT = ["whole", "names", "changes"];
+// The only views that have anything to show inside instruction selection.
+const VIEWS_OF_DAGS = ["diff", "ir", "source", "dag", "history", "edits"];
 
 /** @type {Record<string, View<any>>} */
 const VIEWS = {
@@ -37,6 +40,7 @@ const VIEWS = {
   ir: irView,
   source: sourceView,
   cfg: cfgView,
+  dag: dagView,
   domtree: blocksView("Dominator tree", "domtree", true),
   postdomtree: blocksView("Post-dominator tree", "postdomtree", true),
   callgraph: callGraphView,
@@ -228,13 +232,16 @@ export class Pane {
     if (!this.offer) return;
     const { overview, session } = this.offer;
     const views = Object.entries(this.views)
+      .filter(([name]) => (overview.hasDags ? VIEWS_OF_DAGS.includes(name) : name !== "dag"))
       .filter(([, view]) => !view.needsSessionPart || session[view.needsSessionPart])
       .filter(([, view]) => overview.hasLink || !view.needsLink)
       .filter(([, view]) => overview.live || !view.needsKernel)
       .filter(([, view]) => overview.hasBackEnd || !(overview.isInside && view.needsBackEnd))
       .filter(([, view]) => !(overview.isInside && view.needsWholeRun))
       .filter(([, view]) => overview.compared || overview.canPin || !view.needsComparison);
-    if (!views.some(([name]) => name === this.name)) this.name = this.defaultName;
+    // The DAG takes the place of the CFG, and gives it back.
+    const choices = [this.name, this.defaultName, overview.hasDags ? "dag" : "cfg"];
+    this.name = choices.find((choice) => views.some(([name]) => name === choice)) ?? this.name;
     const options = views.map(([name, { label, probe, needsBackEnd }]) => {
       // A view with no answer is greyed. It can still be chosen, to read why.
       const lacksBackEnd = needsBackEnd && !overview.hasBackEnd;

@@ -158,7 +158,7 @@ export class Selection {
     if (this.value) parts.push(["value", this.value.text]);
     if (this.block)
       parts.push(["chosen", this.block.name + (selectedBlock ? "" : " is not there now")]);
-    if (selectedBlock) {
+    if (selectedBlock?.knowsEdges) {
       const dominated = [...this.roles]
         .filter(([, role]) => role === "dominated")
         .map(([key]) => key);

@@ -80,7 +80,7 @@ function actionsByKey(app, extend) {
     p: () => app.panes.trail.followNeighbour(-1),
     Enter: () => (app.isWholeRun ? app.showWholeRun(false) : app.inside.enter()),
     Escape: () => {
-      if (!app.tray.firstChild) app.inside.leave();
+      if (!app.tray.firstChild) app.inside.stepOut();
       app.tray.replaceChildren();
       app.selection.choose(null, {});
     },

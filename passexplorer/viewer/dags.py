@@ -1,0 +1,50 @@
+"""Answers the viewer's question about a SelectionDAG."""
+
+from passexplorer.analysis.dags.graphs import dag_graph, dag_graph_diff
+from passexplorer.analysis.dags.record import dag_record
+from passexplorer.analysis.module_state import ModuleState
+from passexplorer.analysis.source_files import SourceFiles
+from passexplorer.store.recording import Recording
+from passexplorer.viewer.pictures import picture
+from passexplorer.viewer.protocol import Picture
+from passexplorer.viewer.questions import slow_question
+
+
+class DagViews:
+    """Answers the questions of the view that draws a DAG."""
+
+    def __init__(self, run: Recording) -> None:
+        self._run = run
+
+    def _places(self, states: list[ModuleState]) -> dict[int, tuple[int, ...]]:
+        """Return the source lines of the nodes that any of some states has, by their identities."""
+        files = self._run.cached(SourceFiles)
+        return {
+            node.id: files.places_of(files.locations.frames_of(node.text))
+            for state in states
+            for block in state.listing(None).blocks
+            for node in block.instructions
+        }
+
+    @slow_question
+    def dag(self, first: int | None, last: int | None, block: str | None) -> Picture:
+        """The DAG that the step `last` worked on, with the changes from the step `first` on.
+
+        With no `first`, nothing is marked. With no `last`, it is a block's DAG at the end.
+        """
+        run = self._run
+        after = ModuleState.final(run) if last is None else ModuleState.after(run, last)
+        states = [after]
+        graph = dag_graph(after, None, block)
+        if first is not None:
+            before = ModuleState.before(run, first)
+            changes = dag_graph_diff(before, after, None, block)
+            # In a DAG that has just been built every node is new, and that needs no marks.
+            if any(node.change != "new" for node in changes.parts[0]):
+                graph = changes
+                states.insert(0, before)
+        places = self._places(states)
+        shown = picture(graph, "nodes", place_of=lambda node: places.get(node.key, ()))
+        if last is None and len(run.cached(dag_record).dags) > 1 and not shown["note"]:
+            shown["note"] = "Select a block in the code to see its DAG."
+        return shown
