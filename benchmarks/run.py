@@ -1,4 +1,4 @@
-"""Measures passexplorer beside opt, llc and clang, and prints medians. See docs/reference/performance.md."""
+"""Measures and prints every figure of docs/reference/performance.md."""
 
 import random
 import re
