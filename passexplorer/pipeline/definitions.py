@@ -1,20 +1,15 @@
 """Freezes Python passes as they are now, so that a run's settings can keep them."""
 
 import inspect
-import io
 import itertools
-import marshal
 import pickle
 import re
 import sys
-from collections import ChainMap
 from collections.abc import Iterable, Sequence
-from types import CodeType
-from typing import ClassVar
 
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
-from passexplorer.errors import PipelineError
 from passexplorer.pipeline import registry
+from passexplorer.pipeline.copying import pickled_pass
 from passexplorer.pipeline.nesting import ADAPTORS
 from passexplorer.pipeline.plugins import Plugin, in_python, with_newer
 from passexplorer.pipeline.python_passes import Definition, PythonPass, PythonPassItem
@@ -22,43 +17,6 @@ from passexplorer.pipeline.python_passes import Definition, PythonPass, PythonPa
 # How long one call of a pass may take, unless the user has set a time limit.
 PATIENCE = 10.0
 _PREFIX = "python-"
-
-
-def _dumps(value: object) -> bytes:
-    """Pickles a value with cloudpickle, keeping the file names of its functions."""
-    import cloudpickle
-
-    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-        """A cloudpickle pickler that keeps the file name of each code object."""
-
-        # cloudpickle drops the name of a function's file, by which a traceback finds its lines.
-        dispatch_table: ClassVar[object] = ChainMap(
-            {CodeType: lambda code: (marshal.loads, (marshal.dumps(code),))},
-            cloudpickle.Pickler.dispatch_table,
-        )
-
-    written = io.BytesIO()
-    Pickler(written).dump(value)
-    return written.getvalue()
-
-
-def _pickle_pass(name: str, function: object) -> bytes:
-    """Pickles a pass's function, or raises an error that names the variables that prevent it."""
-    try:
-        return _dumps(function)
-    except Exception as problem:
-        used = inspect.getclosurevars(function)  # type: ignore[arg-type]
-        names = []
-        for key, value in {**used.globals, **used.nonlocals}.items():
-            try:
-                _dumps(value)
-            except Exception:
-                names.append(key)
-        culprits = f" It uses {' and '.join(names)}." if names else ""
-        raise PipelineError(
-            f"{name} runs in another process, and something that it needs cannot be copied "
-            f"there: {problem}.{culprits}"
-        ) from None
 
 
 def _is_taken_by_llvm(name: str) -> bool:
@@ -91,7 +49,7 @@ class Definer:
                 scope=python_pass.scope,
                 parameters=python_pass.parameters,
                 summary=summary or "Written in Python.",
-                code=_pickle_pass(python_pass.name, python_pass.function),
+                code=pickled_pass(python_pass),
             )
         return self._definitions[python_pass]
 
