@@ -39,6 +39,12 @@ def language_of(path: Path) -> str | None:
     return EXTENSIONS.get(path.suffix) or EXTENSIONS.get(path.suffix.lower())
 
 
+def language_named(word: str) -> str | None:
+    """Return the language that a word such as "C", "cpp" or "ll" stands for, or None."""
+    language = _SPELLINGS.get(word.lower(), word.lower())
+    return language if language in sources.LANGUAGES else None
+
+
 def extension_of(language: str) -> str:
     """Return the usual extension of a file in a language, such as ".cpp"."""
     return next(extension for extension in EXTENSIONS if EXTENSIONS[extension] == language)
@@ -253,9 +259,8 @@ def from_source(text: str, language: str = "llvm", *, args: Sequence[str] = ()) 
     """Make a program from text in llvm, mir, c, c++ or rust. `args` go to the compiler."""
     if not isinstance(text, str):
         raise InputError(f"Expected source text, not {type(text)}. For a file, use px.load.")
-    spelling = str(language).lower()
-    known_language = _SPELLINGS.get(spelling, spelling)
-    if known_language not in sources.LANGUAGES:
+    known_language = language_named(str(language))
+    if known_language is None:
         choices = ", ".join(sources.LANGUAGES)
         raise InputError(f"The language must be one of {choices}, not {language!r}.")
     return _program_of_input(_bytes_of(text), None, known_language, args, DEFAULT_LIMITS)
