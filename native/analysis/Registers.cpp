@@ -1,4 +1,6 @@
 #include "analysis/Registers.h"
+#include "analysis/Pressure.h"
+#include "record/PrintedText.h"
 
 #include "llvm/CodeGen/LiveIntervals.h"
 #include "llvm/CodeGen/MachineDominators.h"
@@ -25,42 +27,44 @@ countedInstructions(const MachineFunction &MF) {
   return Instructions;
 }
 
-/// Returns the position, "spill" or "reload", and slot of each access to a
-/// spill slot.
-static json::Array spillRows(const MachineFunction &MF) {
-  json::Array Rows;
+std::optional<int> spillSlotOf(const MachineMemOperand &Access,
+                               const MachineFunction &MF) {
+  auto *Slot =
+      dyn_cast_or_null<FixedStackPseudoSourceValue>(Access.getPseudoValue());
+  if (Slot && MF.getFrameInfo().isSpillSlotObjectIndex(Slot->getFrameIndex()))
+    return Slot->getFrameIndex();
+  return std::nullopt;
+}
+
+std::vector<SpillAccess> spillAccesses(const MachineFunction &MF) {
+  std::vector<SpillAccess> Accesses;
   std::vector<const MachineInstr *> Instructions = countedInstructions(MF);
   for (auto [Position, MI] : enumerate(Instructions))
     // Saving callee-saved registers is not the register allocator's doing.
     if (!MI->getFlag(MachineInstr::FrameSetup) &&
         !MI->getFlag(MachineInstr::FrameDestroy))
       for (const MachineMemOperand *Access : MI->memoperands())
-        if (auto *Slot = dyn_cast_or_null<FixedStackPseudoSourceValue>(
-                Access->getPseudoValue());
-            Slot &&
-            MF.getFrameInfo().isSpillSlotObjectIndex(Slot->getFrameIndex()))
-          Rows.push_back(json::Array{Position,
-                                     Access->isStore() ? "spill" : "reload",
-                                     Slot->getFrameIndex()});
+        if (std::optional<int> Slot = spillSlotOf(*Access, MF))
+          Accesses.push_back({Position, Access, *Slot});
+  return Accesses;
+}
+
+/// Returns the position, "spill" or "reload", and slot of each access to a
+/// spill slot.
+static json::Array spillRows(const MachineFunction &MF) {
+  json::Array Rows;
+  for (auto [Position, Memory, Slot] : spillAccesses(MF))
+    Rows.push_back(
+        json::Array{Position, Memory->isStore() ? "spill" : "reload", Slot});
   return Rows;
 }
 
 /// Returns the register, class, start and end of each segment of each virtual
 /// register's live interval.
-static json::Array intervalRows(MachineFunction &MF) {
+static json::Array intervalRows(const MachineFunction &MF,
+                                LiveIntervals &Live) {
   json::Array Rows;
-  MachineRegisterInfo &Registers = MF.getRegInfo();
-  if (MF.getProperties().hasNoVRegs() || !Registers.tracksLiveness())
-    return Rows;
-  if (!Registers.reservedRegsFrozen())
-    Registers.freezeReservedRegs();
-  MachineFunctionAnalysisManager Analyses;
-  Analyses.registerPass([] { return PassInstrumentationAnalysis(); });
-  Analyses.registerPass([] { return SlotIndexesAnalysis(); });
-  Analyses.registerPass([] { return MachineDominatorTreeAnalysis(); });
-  Analyses.registerPass([] { return LiveIntervalsAnalysis(); });
-  LiveIntervals &Live = Analyses.getResult<LiveIntervalsAnalysis>(MF);
-
+  const MachineRegisterInfo &Registers = MF.getRegInfo();
   std::vector<SlotIndex> Indexes;
   // A pseudo probe has no slot index of its own.
   for (const MachineInstr *MI : countedInstructions(MF))
@@ -84,10 +88,31 @@ static json::Array intervalRows(MachineFunction &MF) {
   return Rows;
 }
 
+void writeRegisters(MachineFunction &MF, json::OStream &Answer) {
+  Answer.attribute("spills", spillRows(MF));
+  MachineRegisterInfo &Registers = MF.getRegInfo();
+  if (MF.getProperties().hasNoVRegs() || !Registers.tracksLiveness()) {
+    Answer.attribute("intervals", json::Array());
+    Answer.attribute("pressure", json::Array());
+    return;
+  }
+  if (!Registers.reservedRegsFrozen())
+    Registers.freezeReservedRegs();
+  MachineFunctionAnalysisManager Analyses;
+  Analyses.registerPass([] { return PassInstrumentationAnalysis(); });
+  Analyses.registerPass([] { return SlotIndexesAnalysis(); });
+  Analyses.registerPass([] { return MachineDominatorTreeAnalysis(); });
+  Analyses.registerPass([] { return LiveIntervalsAnalysis(); });
+  LiveIntervals &Live = Analyses.getResult<LiveIntervalsAnalysis>(MF);
+  Answer.attribute("intervals", intervalRows(MF, Live));
+  Answer.attribute("pressure", pressureRows(MF, Live));
+}
+
 std::string describeRegisters(MachineFunction &MF) {
-  json::Object Answer{{"spills", spillRows(MF)}};
-  Answer["intervals"] = intervalRows(MF);
-  return formatv("{0}", json::Value(std::move(Answer)));
+  return printed([&](raw_ostream &Out) {
+    json::OStream Answer(Out);
+    Answer.object([&] { writeRegisters(MF, Answer); });
+  });
 }
 
 } // namespace px

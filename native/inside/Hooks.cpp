@@ -1,5 +1,5 @@
 #include "inside/Hooks.h"
-#include "HookSymbols.h"
+#include "inside/HookMacros.h"
 
 #include "llvm/Analysis/InstructionSimplify.h"
 #include "llvm/Support/DebugCounter.h"
@@ -54,14 +54,6 @@ static void notifyPlaced(ArrayRef<Instruction *> All) {
   for (Instruction *I : All)
     notify(&HookListener::placed, *I);
 }
-
-// Declares LLVM's function as real<Name>, and begins the definition of the hook
-// that replaces it.
-#define PX_HOOK(Result, Name, ...)                                             \
-  Result real##Name(__VA_ARGS__) asm("__real_" PX_SYMBOL_##Name);              \
-  [[gnu::visibility("hidden")]] Result hook##Name(__VA_ARGS__) asm(            \
-      "__wrap_" PX_SYMBOL_##Name);                                             \
-  Result hook##Name(__VA_ARGS__)
 
 #define PX_REACH(Place)                                                        \
   notify(&HookListener::reached, Place, __builtin_return_address(0))

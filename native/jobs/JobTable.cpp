@@ -2,6 +2,7 @@
 #include "jobs/JobTable.h"
 #include "driver/Failures.h"
 #include "inside/InsideJob.h"
+#include "inside/MachineJobs.h"
 #include "jobs/Jobs.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -51,7 +52,11 @@ const JobEntry AllJobs[] = {
     {"trial", start<trial>},
     {"measure", start<measure>},
 #if PX_BUILT_IN_LLVM
-    // This needs hooks in LLVM's code, which the user's compiler lacks.
+    // These need hooks in LLVM's code, which the user's compiler lacks.
+    {"watch_machine_edits", start<watchMachineEdits>},
+    {"watch_schedule", start<watchSchedule>},
+    {"watch_registers", start<watchRegisters>},
+    {"watch_whole_back_end", start<watchWholeBackEnd>},
     {"watch_step", start<watchStep>},
 #endif
 };
