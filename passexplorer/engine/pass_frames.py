@@ -10,14 +10,21 @@ from passexplorer.engine.stack import StackFrame, names_of
 from passexplorer.ir.source_names import split_title, without_templates
 
 # The frames of our own hooks, which only report the edit.
-_OURS = re.compile(r"px::(EditWatcher|CallStacks|withoutHooks|notify)|ValueHandleBase::")
+_OURS = re.compile(
+    r"px::(\w*EditWatcher|CallStacks|withoutHooks|notify|ChangeScope|WatchedSpiller)"
+    r"|ValueHandleBase::"
+)
 # Frames that edit for any pass: the IR's own classes, builders, containers, and small helpers.
 _HELPERS = re.compile(
     r"""((Value|User|Use|Instruction|BasicBlock|Function|Module|GlobalValue|Constant\w*|PHINode
       |\w+Inst|UnaryInstruction|\w+aryOperator|CallBase|IRBuilder\w*|\w+Inserter|\w+Folder
       |SymbolTableListTraits|i?p?list\w*|Small\w+|Dense\w+|std|function_ref|unique_function
       |InstVisitor|InstCombiner|SSAUpdater\w*|SCEVExpander\w*|SCEVVisitor|DomTreeUpdater
-      |GenericDomTreeUpdater|detail|ValueDeleter)::.*
+      |GenericDomTreeUpdater|detail|ValueDeleter
+      |Machine(Instr|Operand|BasicBlock|Function|RegisterInfo|InstrBuilder|IRBuilder)
+      |MIBundleBuilder|CSEMIRBuilder|TargetInstrInfo)::.*
+    |BuildMI|\w+InstrInfo::(copyPhysReg|storeRegToStackSlot|loadRegFromStackSlot
+      |(insert|remove)Branch|commuteInstructionImpl|foldMemoryOperandImpl|reMaterialize)
     |InstCombinerImpl::(eraseInstFromFunction|replaceInstUsesWith|InsertNewInst\w+)
     |(GVNPass::)?(removeInstruction|patchAndReplaceAllUsesWith)|eraseInstruction
     |moveInstructionBefore|RecursivelyDelete\w+|ReplaceInstWith\w+|[sS]plit(Block|Edge|\w*Critical)\w*

@@ -5,6 +5,7 @@ import pandas as pd
 from passexplorer.probes import marks
 from passexplorer.probes.inside import own_llvm, reasons, rewrites, watching
 from passexplorer.probes.inside.inside_data import InsideData
+from passexplorer.probes.inside.machine_edits import machine_edits
 from passexplorer.probes.inside.rewrites import InstructionEdit, RewriteRunner
 from passexplorer.probes.probe import probe
 from passexplorer.runners.runner import RecordedRun
@@ -35,6 +36,8 @@ def _edits_and_omissions(
     """A step's edits, and what a log did not show of the IR on which they were watched."""
     if rewrites.is_inside_of_step(run.data):
         return run.cached(rewrites.stored_edits)[number], ()
+    if reasons.works_on_machine_code(run, run.data.step(number)):
+        return machine_edits(run, number)
     watched = watching.watch(run, number, looks_inside=False)
     return watched.edits(), watched.omissions
 
@@ -58,11 +61,13 @@ def inside_of(run: RecordedRun, number: int) -> RecordedRun:
 
 def edits_table(run: RecordedRun, number: int) -> pd.DataFrame:
     """The DataFrame of `Step.edits`, marked if it is our LLVM's view of another's step."""
+    listed = edits_of(run, number)
+    if not reasons.works_on_machine_code(run, run.data.step(number)):
+        # On IR only instcombine tells of these, so a table of them would only look complete.
+        listed = [edit for edit in listed if edit.event != "changed"]
     rows = [
         (e.event, e.text, e.by or None, list(e.stack), e.function, e.replacement or None)
-        for e in edits_of(run, number)
-        # Only instcombine tells of these, so a table of them would look complete, and not be.
-        if e.event != "changed"
+        for e in listed
     ]
     _, omissions = run.cached(_edits_and_omissions, number)
     return marks.marked_table(frame(rows, _COLUMNS), run, omissions)

@@ -12,6 +12,8 @@ from passexplorer.runners.runner import RecordedRun
 _COUNTING_FLAGS = ("opt-bisect", "opt-bisect-limit")
 # With this, LLVM cannot read text that has names in it.
 _DISCARDS_NAMES = "discard-value-names"
+# The names of the flags that a run on a part of the recording must not have.
+FLAGS_OF_THE_WHOLE_RUN = (*_COUNTING_FLAGS, _DISCARDS_NAMES)
 
 
 def request_with(run: RecordedRun, plan: Plan, module: bytes) -> ProgramRequest:
@@ -29,7 +31,7 @@ def plan_for_pass(run: RecordedRun, pipeline: str, more_flags: tuple[str, ...] =
     plan = setup_of(run).plan
     # The knobs bring their own flags along.
     knobs = map(flags.name_of, tuning.flags_for(plan.tuning))
-    dropped = {*_COUNTING_FLAGS, _DISCARDS_NAMES, *knobs}
+    dropped = {*FLAGS_OF_THE_WHOLE_RUN, *knobs}
     kept = [flag for flag in plan.flags if flags.name_of(flag) not in dropped]
     taken = {*map(flags.name_of, kept)}
     kept += [flag for flag in more_flags if flags.name_of(flag) not in taken]

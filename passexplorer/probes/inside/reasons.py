@@ -88,11 +88,6 @@ def why_not_watch(run: RecordedRun, number: int | None) -> str:
     if number is None:
         return ""
     step = run.data.step(number)
-    if works_on_machine_code(run, step):
-        return (
-            f"Step {number}, {step.name}, works on machine code. Only a pass on IR can be watched. "
-            "Its diff has what it did."
-        )
     if reason := why_pass_is_missing(run, step):
         return f"Step {number}, {step.name}, cannot be watched: {reason}. Its diff has what it did."
     return ""
@@ -103,7 +98,13 @@ def why_not_step_inside(run: RecordedRun, number: int | None) -> str:
     reason = why_not_watch(run, number)
     if reason or number is None:
         return reason
-    name = run.data.step(number).name
+    step = run.data.step(number)
+    name = step.name
+    if works_on_machine_code(run, step):
+        return (
+            f"Step {number}, {name}, works on machine code, which is not safe to look at between "
+            "its rewrites. Use its edits instead: step.edits."
+        )
     if safe_place_of(run, name):
         return ""
     return (
