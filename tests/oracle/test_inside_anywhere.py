@@ -212,7 +212,7 @@ def test_each_refusal_is_known_beforehand_in_the_errors_own_words(tmp_path):
     options = ("-print-after=dce", "-print-module-scope")
     log = log_of("opt", px.example("ssa").ir, "dce,sroa,dce", tmp_path, *options)
     for probe, step, words in [
-        (edits_of, machine_step, "works on machine code"),
+        (inside_of, machine_step, "works on machine code"),
         (inside_of, live[0], "has no place between its rewrites"),
         (lit_test_for, live[1], "it was skipped"),
         (lit_test_for, python_step, "written in Python"),

@@ -30,7 +30,7 @@ def _out_of_order(old: list[int], new: list[int]) -> list[int]:
     """The fewest items of `new` that must have moved for the others to keep their old order."""
     if old == new:
         return []
-    unmoved = {old[index] for index, _ in common([*map(str, old)], [*map(str, new)])}
+    unmoved = {old[index] for index, _ in common(old, new)}
     displaced = set(old) - unmoved
     return [item for item in new if item in displaced]
 

@@ -96,7 +96,9 @@ class MachineTextMatcher:
                 if not self._is_same_line(printed, text):
                     return None
                 matched.append(
-                    RecordedInstruction(instruction.id, block.name, block.id, text, instruction, number)
+                    RecordedInstruction(
+                        instruction.id, block.name, block.id, text, instruction, number
+                    )
                 )
         return matched
 
