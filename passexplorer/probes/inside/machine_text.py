@@ -118,9 +118,9 @@ class MachineTextMatcher:
             states = history.globals(version)
         recorded = {state.name: state for state in states if state.kind == Kind.MACHINE}
         blocks_by_name = {name_of(f"@{name}"): blocks for name, blocks in printed}
-        if len(functions) == 1:
+        if len(functions) == len(printed) == 1:
             # LLVM does not know an unnamed function by our number.
-            blocks_by_name = {functions[0]: blocks for _, blocks in printed}
+            blocks_by_name = {functions[0]: printed[0][1]}
         if recorded.keys() != blocks_by_name.keys():
             return None
         matched: dict[str, list[RecordedInstruction]] = {name: [] for name in functions}
