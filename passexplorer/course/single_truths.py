@@ -99,6 +99,17 @@ def _objection_to_name(wanted: spellings.TypedName, ignores_capitals: bool, answ
     return SOMETHING_ELSE
 
 
+def _is_same_text(truth: str, answer: object) -> bool:
+    """Returns whether an answer has the words and signs of a truth that is no plain name."""
+    if not isinstance(answer, str | Value | numbers.Real):
+        return False
+    typed = answer.text if isinstance(answer, Instruction) else spellings.plain_text(str(answer))
+    # A lecturer's own kind of name, such as "x'" or "a[0]", may have a sigil on either side.
+    if " " not in truth and typed.startswith(("%", "@")) != truth.startswith(("%", "@")):
+        typed, truth = typed.lstrip("%@"), truth.lstrip("%@")
+    return spellings.tokens_of(typed) == spellings.tokens_of(truth)
+
+
 def objection_to_text(truth: str, capitals_matter: bool, answer: object) -> str:
     """Returns the objection to an answer where the truth is a string: a name, or other text."""
     if isinstance(answer, Block | Global) and answer.name == truth:
@@ -107,10 +118,7 @@ def objection_to_text(truth: str, capitals_matter: bool, answer: object) -> str:
     if wanted is None:
         if not truth.strip():
             return objection_to_nothing(answer)
-        text = answer.text if isinstance(answer, Instruction) else answer
-        is_text = isinstance(text, str | Value | numbers.Real)
-        is_same = is_text and spellings.tokens_of(str(text)) == spellings.tokens_of(truth)
-        return "" if is_same else SOMETHING_ELSE
+        return "" if _is_same_text(truth, answer) else SOMETHING_ELSE
     if isinstance(answer, bool) and truth.isalpha() and spellings.truth_value_in(truth) is answer:
         return ""
     if not wanted.sigil and isinstance(answer, float) and str(answer) == truth:

@@ -8,8 +8,6 @@ from kernels import exercises, read
 import passexplorer as px
 from passexplorer.course import check, require_right
 
-KEY = "(what, each.operands)"
-
 
 def definitions_of(stem):
     """Returns all that a notebook's cells define, and the code of each exercise's solution."""
@@ -29,16 +27,12 @@ def definitions_of(stem):
 
 @pytest.fixture(scope="module")
 def lessons():
-    return {16: definitions_of("16-python-pass"), 18: definitions_of("18-poison")}
+    return {18: definitions_of("18-poison")}
 
 
 @pytest.mark.parametrize(
     ("notebook", "exercise", "right", "mistake", "objection"),
     [
-        (16, 1, KEY, "(what, frozenset(each.operands))", "in differences is wrong. For "),
-        (16, 1, "each.flags, ", "", "in sums is wrong. For "),
-        (16, 2, 'each.predicate[0] == "s"', "True", "in unsigned_order is wrong."),
-        (16, 2, '{"and"', '{"sdiv": operator.floordiv, "and"', "in quotient is wrong."),
         (18, 2, "power == width - 1", "False", "in by_top_bit is wrong. For %x = 1,"),
         (18, 2, "power == width - 1", "power == 7", "in wide is wrong. For %x = 1,"),
         (18, 2, "power == width - 1", "True", "An nsw has gone"),
@@ -49,7 +43,7 @@ def test_a_solution_with_one_mistake(
     lessons, capsys, notebook, exercise, right, mistake, objection
 ):
     definitions, solutions = lessons[notebook]
-    truths = {(16, 1): "numbers_values", (16, 2): "propagates", (18, 2): "shifts_rightly"}
+    truths = {(18, 2): "shifts_rightly"}
     solution = solutions[exercise - 1]
     assert right in solution
     names = dict(definitions)

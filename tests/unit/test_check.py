@@ -92,6 +92,7 @@ PLAIN_TRUTHS = [
     ("for.cond", ["for.cond:", "%for.cond", "'for.cond'", "['for.cond']"], ["for_cond", "cond"]),
     ("MayAlias", ["mayalias", "may alias", "MAY_ALIAS"], ["MustAlias", "alias", "may"]),
     ("yes", ["%yes", "Yes", True], ["true", 1, False]),
+    ({"n.addr#2", "a[0]"}, ["%a[0], %n.addr#2"], ["a[0] n.addr#1", "a[1] n.addr#2"]),
     ("n", ["%n"], ["N", "no"]),
     ("%3", [3, "3", "%3"], [4, 3.5, "@3"]),
     ('%"a name"', ['%"a name"'], ["a", "name"]),
