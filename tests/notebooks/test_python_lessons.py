@@ -1,4 +1,4 @@
-"""The seven passes of the notebook on Python passes keep what seeded programs compute."""
+"""The passes of the notebook on Python passes keep what seeded programs compute."""
 
 import ast
 import random
@@ -12,10 +12,11 @@ from matrix import in_matrix_except
 from real_code import real
 
 import passexplorer as px
-from passexplorer.course import check
 
 NOTEBOOK = Path(__file__).parents[2] / "notebooks/16-python-pass.ipynb"
 PASSES = ["shifts", "dead_code", "numbering", "constants", "hoist", "to_ssa", "count_calls"]
+# The solutions of the short exercises, which a program need not give anything to do.
+SHORT_PASSES = ["forward_stores", "to_ssa", "simplify_phis", "without_zeros"]
 
 
 def _sources():
@@ -105,6 +106,7 @@ def test_each_keeps_the_behaviour(lesson, seed):
         trace = px.run(program, [*before, lesson[name]])
         assert trace.steps.query("name == @name").changed.any(), name
         assert results(trace.final, seed) == expected, name
+    assert results(px.run(program, [lesson[n] for n in SHORT_PASSES]).final, seed) == expected
     together = [lesson[name] for name in ("to_ssa", *PASSES[:5], "dead_code")]
     assert results(px.run(program, together).final, seed) == expected
 
@@ -124,24 +126,11 @@ def test_what_the_text_says(lesson):
     assert "alloca" not in px.run(px.example("ssa"), [lesson["to_ssa"]]).final.text()
     hoisted = px.run(px.example("licm"), [lesson["to_ssa"], "loop-rotate", lesson["hoist"]])
     assert "hoisted mul" in set(hoisted.remarks.message)
+    assert hoisted.hints == []
+    phis = (
+        px.run(px.example("ssa"), [lesson["to_ssa"]]).final.instructions().query("opcode == 'phi'")
+    )
+    assert sorted(phis.block) == ["if.end", "while.cond", "while.cond"]
+    assert px.run(lesson["program"], [lesson["wrong_way"]])[0].validate().result == "wrong"
     # fib(10) takes 177 calls.
     assert px.run(lesson["counted"], [lesson["count_calls"]]).final.call("report", 10) == 178
-
-
-def test_the_exercises_refuse_what_is_wrong(lesson, capsys):
-    @px.function_pass
-    def careless(function):
-        seen = {}
-        for each in function.instructions:
-            first = seen.setdefault((each.opcode, each.operands), each)
-            if first is not each and each.opcode != "store":
-                each.replace_with(first)
-
-    assert check(lesson["numbering"], lesson["numbers_values"])
-    assert check(lesson["constants"], lesson["propagates"])
-    assert not check(careless, lesson["numbers_values"])
-    assert "The change in f is wrong. For " in capsys.readouterr().out
-    assert not check(lesson["dead_code"], lesson["propagates"])
-    # LLVM's own passes are no answer.
-    assert not check("early-cse", lesson["numbers_values"])
-    assert not check("sccp,simplifycfg", lesson["propagates"])

@@ -21,5 +21,5 @@ assert not step.edits.query("event != 'deleted'")["text"].str.startswith("%a ").
 swapped = step.edits.query("event == 'replaced' and text.str.contains('mul|shl')")
 assert set(swapped["by"]) == {"InstCombinerImpl::run"}
 assert {"InstCombinerImpl::FoldShiftByConstant", "InstCombinePass::run"} <= set(stack)
-assert passing == "%neg = sub i32 0, %x"
+assert short_lived == "%neg = sub i32 0, %x"
 assert "sub i32 %y, %x" in other.after.text()
