@@ -71,6 +71,7 @@ void AllocatorDecisions::noteEviction(const Displacement &Victim) {
   VictimsPast.LastEviction =
       json::Object{{"physical", nameOf(Victim.From)},
                    {"weight", weightValue(Victim.Weight)},
+                   {"splits_before", VictimsPast.Splits.size()},
                    {"evictor", nameOf(Assignments->getOriginal(Current))},
                    {"evictor_weight",
                     weightValue(Intervals->getInterval(Current).weight())}};
@@ -112,9 +113,7 @@ AllocatorDecisions::callsCrossedBy(const LiveInterval &Interval) const {
 void AllocatorDecisions::beforeSplit(LiveRangeEdit &Edit) {
   PastOfPieces = Pasts.lookup(Edit.getReg());
   PastOfPieces.WasEvictedItself = false;
-  PastOfPieces.Splits.push_back(
-      json::Object{{"stack", Stacks.capture()},
-                   {"calls", callsCrossedBy(Edit.getParent())}});
+  PastOfPieces.Splits.push_back(Stacks.capture());
 }
 
 void AllocatorDecisions::afterSplit(LiveRangeEdit &Edit) {

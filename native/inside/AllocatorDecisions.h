@@ -30,7 +30,7 @@ private:
     std::optional<llvm::json::Object> LastEviction;
     /// Whether that eviction was of this very interval.
     bool WasEvictedItself = false;
-    /// For each split, its call stack and the calls that the interval crossed.
+    /// The number of each split's call stack.
     llvm::json::Array Splits;
   };
 

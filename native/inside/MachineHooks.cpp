@@ -1,6 +1,7 @@
 #include "inside/MachineHooks.h"
 #include "inside/HookMacros.h"
 
+#include "llvm/CodeGen/LiveIntervalCalc.h"
 #include "llvm/CodeGen/LiveIntervals.h"
 #include "llvm/CodeGen/LiveRangeEdit.h"
 #include "llvm/CodeGen/RegisterClassInfo.h"
@@ -92,6 +93,10 @@ public:
 
 private:
   std::unique_ptr<Spiller> Real;
+};
+
+struct CalculatorAccess : LiveIntervalCalc {
+  static constexpr auto Registers = &CalculatorAccess::getRegInfo;
 };
 
 } // namespace
@@ -283,6 +288,20 @@ PX_HOOK(const TargetRegisterClass *, ConstrainRegClass,
 PX_HOOK(bool, RecomputeRegClass, MachineRegisterInfo &Registers, Register R) {
   ChangeScope Scope(Registers, R);
   return realRecomputeRegClass(Registers, R);
+}
+
+// These two clear the register's kill flags.
+PX_HOOK(void, CalculateInterval, LiveIntervalCalc &Calculator,
+        LiveInterval &Interval, bool TracksLanes) {
+  ChangeScope Scope(*(Calculator.*CalculatorAccess::Registers)(),
+                    Interval.reg());
+  realCalculateInterval(Calculator, Interval, TracksLanes);
+}
+
+PX_HOOK(void, ExtendToUses, LiveIntervalCalc &Calculator, LiveRange &Range,
+        Register R, LaneBitmask Lanes, LiveInterval *Interval) {
+  ChangeScope Scope(*(Calculator.*CalculatorAccess::Registers)(), R);
+  realExtendToUses(Calculator, Range, R, Lanes, Interval);
 }
 
 PX_HOOK(void, ReplaceBlockUses, MachineBasicBlock &Block,

@@ -13,7 +13,7 @@ from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
 from passexplorer.graphs.graph import Graph
 from passexplorer.ir.values import Function
-from passexplorer.probes import analyses, facts, inline_costs, registers
+from passexplorer.probes import analyses, facts, inline_costs, registers, spills
 from passexplorer.probes.calls import calling
 from passexplorer.probes.marks import marked_module, marked_printout, view_note
 from passexplorer.probes.objects import function_object
@@ -205,7 +205,9 @@ class Snapshot(PrintedModule):
     def plot_intervals(self, function: str | None = None) -> "Axes":
         """A chart of `live_intervals`. Returns its Matplotlib axes."""
         state = self.state.find(function)
-        blocks = [block for block, _ in registers.instruction_rows(self._run, state)]
+        blocks = [
+            instruction.block for instruction in registers.placed_instructions(self._run, state)
+        ]
         return plots.intervals(
             self.live_intervals(function), blocks, f"{state.name} {self.state.when}"
         )
@@ -214,9 +216,23 @@ class Snapshot(PrintedModule):
         """What register allocation keeps on the stack.
 
         The columns are `kind` (spill or reload), `slot`, and the instruction's `position`, `block`
-        and `text`.
+        and `text`. Then come the source `variable` that the value is, the `line` that computes it,
+        the allocator's `weight` for it, the `reason` for the spill, and the virtual `register`
+        that it was in when the allocator began. What is not known is missing.
         """
-        return registers.spills(self._run, self.state.find(function))
+        return spills.spills_table(self._run, self.state.find(function))
+
+    def pressure(self, function: str | None = None) -> pd.DataFrame:
+        """The register `pressure` in each `pressure_set` at each `position`, and the set's `limit`.
+
+        Both are in LLVM's units. A row also has the instruction's `block`, `text` and source
+        `line`. After allocation there are no rows.
+        """
+        return registers.pressure(self._run, self.state.find(function))
+
+    def pressure_peaks(self, function: str | None = None) -> pd.DataFrame:
+        """The row of `pressure` at which each set is first at its highest, fullest set first."""
+        return registers.pressure_peaks(self._run, self.state.find(function))
 
     def call(
         self, function: str | None, *args: object, limits: Limits | None = None

@@ -18,6 +18,7 @@ from passexplorer.probes.inside.edits import edits_of, inside_of
 from passexplorer.probes.probe import Probe
 from passexplorer.probes.registers import register_report
 from passexplorer.probes.remarks import remarks_of
+from passexplorer.probes.schedules import scheduler_steps
 from passexplorer.probes.trip_counts import trip_counts
 from passexplorer.probes.validation.steps import verdict_of
 from passexplorer.probes.value_facts import function_facts
@@ -25,6 +26,7 @@ from passexplorer.runners.runner import RecordedRun
 from passexplorer.viewer import costs, edits, facts, registers, remarks, source_marks, verdicts
 from passexplorer.viewer.imports import import_rows
 from passexplorer.viewer.protocol import Table
+from passexplorer.viewer.schedules import shown_schedule
 from passexplorer.viewer.tables import make_table
 
 
@@ -51,6 +53,7 @@ PROBE_QUESTIONS = {
     "inline_cost": ProbeQuestion(costs.inline_cost, call_costs),
     "cycles": ProbeQuestion(costs.loop_cycles, cycle_estimates),
     "registers": ProbeQuestion(registers.register_chart, register_report),
+    "schedule": ProbeQuestion(shown_schedule, scheduler_steps),
     "imports": ProbeQuestion(import_rows, imports_of),
     "verdict": ProbeQuestion(verdicts.shown_verdict, verdict_of),
 }

@@ -551,31 +551,6 @@ class Output(TypedDict):
     note: str
 
 
-class Interval(TypedDict):
-    """The instructions over which a register is live: a row of `Snapshot.live_intervals`."""
-
-    register: str
-    register_class: str
-    start: int
-    end: int
-
-
-class Spill(TypedDict):
-    """A spill or a reload, and the position of its instruction."""
-
-    kind: str
-    position: int
-
-
-class Registers(TypedDict):
-    """A machine function's instructions, live intervals and spills."""
-
-    instructions: list[CodeLine]
-    labels: list[tuple[int, CodeLine]]  # each with the position of the instruction below it
-    intervals: list[Interval]
-    spills: list[Spill]
-
-
 class InstructionRef(TypedDict):
     """An instruction: its function, its identity, and a version of the module that has it."""
 

@@ -1,35 +1,88 @@
 """Answers the viewer's question about a machine function's registers."""
 
+import math
 from typing import Any
 
 from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.ir import listing
 from passexplorer.probes import registers
+from passexplorer.probes.spills import Spill, spills_and_notes
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.schema import Kind
-from passexplorer.viewer import protocol
 from passexplorer.viewer.facts import module_at
 from passexplorer.viewer.lines import linked
+from passexplorer.viewer.machine_protocol import Registers, SpillMark
 
 
-def register_chart(run: RecordedRun, version: int, function: str) -> protocol.Registers:
-    """A function's instructions, live intervals and spills. All are empty while it is still IR."""
+def _spill_mark(spill: Spill) -> SpillMark:
+    """A spill or a reload as the view shows it."""
+    variable, line, weight, reason, register = spill.value
+    details = []
+    if variable and register:
+        details.append(register)
+    if line:
+        details.append(f"from line {line}")
+    if not math.isnan(weight):
+        details.append(f"weight {weight:.3g}")
+    return {
+        "kind": spill.kind,
+        "position": spill.position,
+        "name": variable or register or "",
+        "details": ", ".join(details),
+        "reason": reason,
+    }
+
+
+def _marks_before_allocation(spills: list[Spill], intervals: list[Any]) -> list[SpillMark]:
+    """A mark at the start of the interval of each register that is later spilled."""
+    starts = {interval["register"]: interval["start"] for interval in reversed(intervals)}
+    first_spills = {spill.value.register: spill for spill in reversed(spills)}
+    marks = [
+        _spill_mark(spill._replace(kind="spilled", position=starts[register]))
+        for register, spill in first_spills.items()
+        if register in starts
+    ]
+    return sorted(marks, key=lambda mark: mark["position"])
+
+
+def register_chart(
+    run: RecordedRun, version: int, function: str, before_allocation: bool
+) -> Registers | None:
+    """A function's instructions, live intervals, pressure and spills; None while it is still IR.
+
+    With `before_allocation`, a function that has been allocated is shown as the allocator got it.
+    """
     state, files = module_at(run, version).find(function), run.cached(SourceFiles)
     if state.kind != Kind.MACHINE:
-        return {"instructions": [], "labels": [], "intervals": [], "spills": []}
+        return None
+    spills, notes = run.cached(spills_and_notes, state)
+    allocator_inputs = registers.register_report(run, state).allocator_inputs
+    is_before_allocation = before_allocation and bool(allocator_inputs)
+    if is_before_allocation:
+        version = allocator_inputs[-1].version
+        state = module_at(run, version).find(function)
     intervals: Any = registers.intervals(run, state).to_dict("records")
-    spills: Any = registers.spills(run, state)[["kind", "position"]].to_dict("records")
-    instructions: list[protocol.CodeLine] = []
+    marks = [*map(_spill_mark, spills)]
+    if is_before_allocation:
+        marks = _marks_before_allocation(spills, intervals)
+    instructions = []
     labels = []
     for block in run.history.listing(state).blocks:
         labels.append(
             (len(instructions), linked(files, listing.ListingLine(f"{block.name}:", block)))
         )
         lines = block.lines(metadata=False)
-        instructions += (linked(files, line) for line in lines if line.instruction)
+        instructions += [linked(files, line) for line in lines if line.instruction]
     return {
         "instructions": instructions,
         "labels": labels,
         "intervals": intervals,
-        "spills": spills,
+        "pressure": [
+            {"name": name, "limit": limit, "amounts": amounts}
+            for name, limit, amounts in registers.pressure_sets(run, state)
+        ],
+        "spills": marks,
+        "version": version,
+        "isBeforeAllocation": is_before_allocation,
+        "note": " ".join(notes),
     }

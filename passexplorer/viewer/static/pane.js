@@ -16,6 +16,7 @@ import { importsView } from "./imports_view.js";
 import { registersView } from "./registers_view.js";
 import { remarksView } from "./remarks_view.js";
 import { latestOnly } from "./request_cache.js";
+import { scheduleView } from "./schedule_view.js";
 import { sourceView } from "./source_view.js";
 import { tableView } from "./table_view.js";
 import { analysisView, irView, outputView } from "./text_views.js";
@@ -46,6 +47,7 @@ const VIEWS = {
   callgraph: callGraphView,
   assembly: assemblyView,
   registers: registersView,
+  schedule: scheduleView,
   comparison: comparisonView,
   history: historyView,
   edits: editsView,

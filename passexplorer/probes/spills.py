@@ -1,0 +1,163 @@
+"""The spills and reloads of recorded machine code, each with its value and its reason."""
+
+import functools
+import math
+import re
+from typing import NamedTuple
+
+import pandas as pd
+
+from passexplorer.analysis.source_files import SourceFiles
+from passexplorer.errors import InputError
+from passexplorer.probes.machine_lines import source_line_of
+from passexplorer.probes.marks import marked_table
+from passexplorer.probes.registers import (
+    AllocatorInput,
+    RegisterReport,
+    placed_instructions,
+    register_report,
+)
+from passexplorer.probes.spill_reasons import SpillOrigin, reason_for, weight_of
+from passexplorer.runners.runner import RecordedRun
+from passexplorer.store.history import GlobalState
+from passexplorer.support.frames import frame, with_notes
+
+_VIRTUAL_REGISTER = re.compile(r"%(?!(?:ir|bb|stack|const|subreg)\.)\w+(?![-\w])")
+_COLUMNS = {
+    "kind": str,
+    "slot": str,
+    "position": int,
+    "block": str,
+    "text": str,
+    "variable": str,
+    "line": "Int64",
+    "weight": float,
+    "reason": str,
+    "register": str,
+}
+
+
+class SpilledValue(NamedTuple):
+    """What an access to a spill slot is for. A field that is not known is None or NaN."""
+
+    variable: str | None
+    line: int | None
+    weight: float
+    reason: str
+    # The virtual register, as it was when the allocator began.
+    register: str | None
+
+
+class Spill(NamedTuple):
+    """A store to a spill slot, or a load from one."""
+
+    kind: str
+    slot: str
+    position: int
+    value: SpilledValue
+
+
+class _AllocatedValues:
+    """Tells the variables and the source line of each register that an allocator was given."""
+
+    def __init__(self, run: RecordedRun, function: str, given: AllocatorInput) -> None:
+        self._run = run
+        self._function = function
+        self._given = given
+        self.why_no_variables = ""
+
+    @functools.cached_property
+    def _variables(self) -> dict[str, tuple[str, ...]]:
+        try:
+            return {}
+        except InputError as error:
+            self.why_no_variables = str(error)
+            return {}
+
+    @functools.cached_property
+    def _lines(self) -> dict[str, int]:
+        """The line of each register's first definition that has one, or else of its first use."""
+        defined: dict[str, int] = {}
+        mentioned: dict[str, int] = {}
+        instructions = self._given.instructions
+        start = self._run.cached(SourceFiles).definition_of(self._function)
+        for instruction in instructions:
+            results, _, operands = instruction.text.partition(" = ")
+            line = source_line_of(self._run, instruction.recorded)
+            is_in_entry = instruction.block_key == instructions[0].block_key
+            # An argument is copied from its register, or loaded from its place in the frame.
+            is_argument = is_in_entry and ("COPY $" in operands or "%fixed-stack" in operands)
+            if line is None and is_argument and start:
+                line = start.line
+            if not line:
+                continue
+            for register in _VIRTUAL_REGISTER.findall(instruction.text):
+                mentioned.setdefault(register, line)
+            if operands:
+                for register in _VIRTUAL_REGISTER.findall(results):
+                    defined.setdefault(register, line)
+        return mentioned | defined
+
+    def variable_in(self, register: str) -> str | None:
+        """The names of the variables that a register holds at some time; None if it holds none."""
+        return ", ".join(self._variables.get(register, ())) or None
+
+    def line_of(self, register: str) -> int | None:
+        """The source line at which a register's value is computed."""
+        return self._lines.get(register)
+
+    def describe(self, register: str) -> str:
+        """A register with its variables, as in "%5 (total)"."""
+        variable = self.variable_in(register)
+        return f"{register} ({variable})" if variable else register
+
+
+def _explained_values(
+    run: RecordedRun, function: str, report: RegisterReport
+) -> tuple[list[SpilledValue], list[str]]:
+    """The value of each access in a report, and notes on what could not be found out."""
+    repeat, count = report.repeat, len(report.answer["spills"])
+    if repeat is None:
+        unknown = SpilledValue(None, None, math.nan, "not known: see the table's note", None)
+        return [unknown] * count, [report.why_not_watched] if count else []
+    allocations = [_AllocatedValues(run, function, given) for given in report.allocator_inputs]
+
+    @functools.cache
+    def value_of(index: int) -> SpilledValue:
+        origin: SpillOrigin = report.answer["origins"][index]
+        weight = weight_of(origin["weight"]) if "weight" in origin else math.nan
+        stacks = repeat.stacks if origin.get("splits") else []
+        if "register" not in origin:
+            return SpilledValue(None, None, weight, reason_for(origin, stacks, str), None)
+        values, register = allocations[origin["allocation"]], origin["register"]
+        reason = reason_for(origin, stacks, values.describe)
+        return SpilledValue(
+            values.variable_in(register), values.line_of(register), weight, reason, register
+        )
+
+    explained = [value_of(index) for index in report.answer["origin_of_spill"]]
+    refusals = dict.fromkeys(values.why_no_variables for values in allocations)
+    return explained, [f"The variables are not known. {why}" for why in refusals if why]
+
+
+def spills_and_notes(run: RecordedRun, function: GlobalState) -> tuple[list[Spill], list[str]]:
+    """A function's spills and reloads in order, and notes on what is not known of them."""
+    report = register_report(run, function)
+    values, notes = _explained_values(run, function.name, report)
+    spills = [
+        Spill(kind, f"%stack.{slot}", position, value)
+        for (position, kind, slot), value in zip(report.answer["spills"], values, strict=True)
+    ]
+    return spills, notes
+
+
+def spills_table(run: RecordedRun, function: GlobalState) -> pd.DataFrame:
+    """The DataFrame of `Snapshot.spills`."""
+    spills, notes = run.cached(spills_and_notes, function)
+    instructions = placed_instructions(run, function)
+    rows = (
+        (kind, slot, position, instructions[position].block, instructions[position].text, *value)
+        for kind, slot, position, value in spills
+    )
+    omissions = register_report(run, function).omissions
+    return with_notes(marked_table(frame(rows, _COLUMNS), run, omissions), notes)
