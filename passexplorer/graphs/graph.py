@@ -17,6 +17,7 @@ from passexplorer.graphs import saving
 from passexplorer.graphs.drawing import to_dot
 from passexplorer.graphs.notes import with_notes
 from passexplorer.graphs.parts import Edge, Node
+from passexplorer.graphs.separation import with_edges_apart
 from passexplorer.graphs.svg import CLOSING, MONOSPACE
 from passexplorer.support import markup, palette
 from passexplorer.support.frames import TEXT, frame
@@ -162,10 +163,11 @@ def graph_html(graph: Graph) -> str:
 
 @functools.lru_cache(32)
 def draw(dot: str) -> str:
-    """Have Graphviz lay out some DOT, in a worker. Returns the SVG."""
+    """Have Graphviz lay out some DOT, in a worker. Returns SVG in which no edge hides another."""
     outcome = pool.call(GRAPHVIZ, "draw", dot, limits=_LAYOUT_LIMITS, doing="Laying out the graph")
     if outcome.limit_passed:
         raise RunError(f"Laying out the graph {outcome.limit_passed}. Try names_only=True.")
     svg: str = outcome.value("Laying out the graph")
     svg = re.sub(r"<!--.*?-->\n?", "", svg[svg.index("<svg") :], flags=re.DOTALL)
+    svg = with_edges_apart(svg)
     return svg.replace('font-family="Courier,monospace"', f'font-family="{MONOSPACE}"')
