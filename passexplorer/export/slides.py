@@ -1,4 +1,4 @@
-"""A function's CFG through a range of steps, as the pages of a PDF."""
+"""A function's CFG through a range of steps, as slides in a PDF."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,51 +6,93 @@ from dataclasses import replace
 from passexplorer.analysis import structure
 from passexplorer.analysis.module_state import ModuleState, name_in_either
 from passexplorer.analysis.source_files import SourceFiles
-from passexplorer.analysis.symbols import function_named, in_words
+from passexplorer.analysis.step_effects import effect_on
+from passexplorer.analysis.symbols import function_named, in_words, readable
 from passexplorer.diffs.graphs import merge_graphs
 from passexplorer.errors import InputError
 from passexplorer.graphs import saving
 from passexplorer.graphs.graph import Graph
-from passexplorer.graphs.shared_layout import SharedLayout, keyed
-from passexplorer.runners.runner import ModuleOfRun, RecordedRun
+from passexplorer.graphs.slides.deck import Stage, slides_of
+from passexplorer.graphs.slides.diagram import SlideGraph
+from passexplorer.graphs.slides.page import Heading
+from passexplorer.runners.runner import RecordedRun
+from passexplorer.store.history import GlobalState
+from passexplorer.support.markup import counted
 from passexplorer.tasks.progress import progress, tick
 
 
-def _cfg(state: ModuleOfRun, entities: set[int]) -> Graph:
-    """The CFG of whichever of these functions is defined at a point, or else an empty graph."""
-    for function in state.history.states(sorted(entities), state.version):
-        if function.is_defined:
-            blocks = state.history.listing(function).blocks
-            return structure.graph_of("cfg", function.name, blocks, names_only=False)
-    return Graph("", [], [])
+class _FollowedFunction:
+    """One function through a run. A pass may rename it, or hand its name to a new function."""
 
+    def __init__(self, run: RecordedRun, name: str) -> None:
+        self._run, self._title = run, in_words(name)
+        states = run.history.between(0, int(run.data.steps["version_after"].max(initial=1)))
+        self._entities = sorted({state.entity for state in states if state.name == name})
 
-def _pages(
-    run: RecordedRun, name: str, numbers: list[int], *, names_only: bool
-) -> Iterator[tuple[str, Graph]]:
-    """Yield a caption and a graph for the start, and for each step that changes the CFG."""
-    # A pass may rename a function, or hand its name and its blocks to a new one.
-    states = run.history.between(0, int(run.data.steps["version_after"].max(initial=1)))
-    entities = {state.entity for state in states if state.name == name}
-    title = in_words(name)
+    def _at(self, version: int) -> GlobalState | None:
+        """Returns the function at a version of the module, or None if it has no body there."""
+        states = self._run.history.states(self._entities, version)
+        return next((state for state in states if state.is_defined), None)
 
-    def compared(old: Graph, new: Graph) -> Graph:
-        return merge_graphs(old, new, lambda node: node.key, names_only=names_only)
+    def _cfg(self, function: GlobalState | None) -> Graph:
+        """Returns a function's CFG, which is empty for None."""
+        if function is None:
+            return Graph("", [], [])
+        blocks = self._run.history.listing(function).blocks
+        return structure.graph_of("cfg", function.name, blocks, names_only=False)
 
-    start = ModuleState.before(run, numbers[0]) if numbers else ModuleState.initial(run)
-    if (first := _cfg(start, entities)).parts[0]:
-        yield f"{title} {start.when}", compared(first, first)
-    for step in map(run.data.step, numbers):
-        tick()
-        changed = run.history.between(step.before, step.after)
-        if not any(state.entity in entities for state in changed):
-            continue
-        sides = ModuleState.before(run, step.number), ModuleState.after(run, step.number)
-        graph = compared(*(_cfg(side, entities) for side in sides))
-        nodes, edges = graph.parts
-        changes = {node.change for node in nodes} | {edge.change for edge in edges}
+    def _compared(self, old: GlobalState | None, new: GlobalState | None) -> SlideGraph:
+        """Returns the graph diff of two forms of the function, with symbols demangled."""
+        diff = merge_graphs(self._cfg(old), self._cfg(new), lambda node: node.key, names_only=False)
+        nodes, edges = diff.parts
+        lines = iter(readable(*(line for node in nodes for line in (node.name, *node.lines))))
+        nodes = [
+            replace(node, label=next(lines), lines=tuple(next(lines) for _ in node.lines))
+            for node in nodes
+        ]
+        return SlideGraph.of(nodes, edges)
+
+    def _clean_stage(self, title: str, state: ModuleState, remark: str = "") -> Iterator[Stage]:
+        """Yields the function as it is at one point, with nothing marked, if it has a body."""
+        if (function := self._at(state.version)) is None:
+            return
+        graph = self._compared(function, function)
+        sizes = [counted(function.blocks, "block"), counted(function.instructions, "instruction")]
+        if loops := {header for block in graph.blocks for header in block.loops}:
+            sizes.append(counted(len(loops), "loop"))
+        detail = ", ".join(sizes) + remark
+        yield Stage(Heading(title, detail, self._title, state.when), graph)
+
+    def _step_stage(self, number: int) -> Iterator[Stage]:
+        """Yields what a step changed, unless it left the blocks and edges as they were."""
+        history, step = self._run.history, self._run.data.step(number)
+        if all(
+            state.entity not in self._entities for state in history.between(step.before, step.after)
+        ):
+            return
+        old, new = self._at(step.before), self._at(step.after)
+        graph = self._compared(old, new)
+        changes = {block.change for block in graph.blocks} | {edge.change for edge in graph.arrows}
         if changes - {"same"}:
-            yield f"{title}, step {step.number}: {step.name}", graph
+            detail = in_words(effect_on(history, step, old, new).phrase)
+            yield Stage(Heading(step.name, detail, self._title, f"step {number}"), graph)
+
+    def stages(self, numbers: list[int]) -> list[Stage]:
+        """Returns the function before these steps, each one's change to it, and the result."""
+        run = self._run
+        start = ModuleState.before(run, numbers[0]) if numbers else ModuleState.initial(run)
+        changes: list[Stage] = []
+        for number in numbers:
+            tick()
+            changes += self._step_stage(number)
+        end = ModuleState.after(run, numbers[-1]) if numbers else start
+        failing, failure = run.data.failing_step, ""
+        if failing and max(numbers, default=-1) == len(run.data.steps) - 1:
+            failure = f". The run then stopped in {failing.name}"
+        if not changes:
+            return [*self._clean_stage("No change", end, failure)]
+        first = self._clean_stage("Before", start)
+        return [*first, *changes, *self._clean_stage("Result", end, failure)]
 
 
 def save(
@@ -61,7 +103,7 @@ def save(
     *,
     names_only: bool,
 ) -> None:
-    """Write a PDF with a page for each of these steps that changes a function's CFG."""
+    """Writes a PDF of slides, which show each of these steps that changes a function's CFG."""
     saving.format_of(path, "A range of steps", ["pdf"])
     if len(run.data.steps) and not numbers:
         raise InputError("steps is empty. Give some, as in trace[10:40], or leave it out for all.")
@@ -70,17 +112,8 @@ def save(
     else:
         name = function_named(str(function), run.cached(SourceFiles).owned)
     with progress("Drawing the steps"):
-        pages = [
-            (caption, *graph.parts)
-            for caption, graph in _pages(run, name, numbers, names_only=names_only)
-        ]
-        if not pages:
+        stages = _FollowedFunction(run, name).stages(numbers)
+        if not stages:
             raise InputError(f"{in_words(name)} is not defined at any of these steps.")
-        # Blocks move from loop to loop, so a box around each could not keep its place.
-        layout = SharedLayout(
-            (replace(node, loops=()) for _, nodes, _ in pages for node in nodes),
-            (edge for _, nodes, edges in pages for edge in keyed(nodes, edges)),
-        )
-        columns = max(len(caption) for caption, _, _ in pages)
-        pictures = (layout.picture(nodes, edges, text, columns) for text, nodes, edges in pages)
-        saving.write_pages(path, pictures, f"CFG of {in_words(name)}")
+        slides = slides_of(stages, names_only=names_only)
+        saving.write_pages(path, slides, f"CFG of {in_words(name)}")

@@ -43,6 +43,16 @@ _HEATS = tuple(LIGHT["hot"] + opacity for opacity in ("26", "59", "8c", "cc"))
 _EDGE_MARKS = {"new": "+", "deleted": "\N{MINUS SIGN}"}
 
 
+class Gaps(NamedTuple):
+    """The least space between two nodes of one rank, and between two ranks, in inches."""
+
+    in_rank: float
+    between_ranks: float
+
+
+_GAPS_DOWN, _GAPS_ACROSS = Gaps(0.3, 0.3), Gaps(0.12, 0.7)
+
+
 class Cell(NamedTuple):
     """Lines of text on one colour. A node is drawn as a column of these."""
 
@@ -73,14 +83,14 @@ def _escape(text: str) -> str:
 
 
 @functools.lru_cache(2**14)
-def wrapped(line: str) -> list[str]:
-    """A line broken into pieces that fit a node, between operands where that can be done."""
+def wrapped(line: str, columns: int = _WIDEST_LINE) -> list[str]:
+    """A line broken into pieces that fit `columns`, between operands where that can be done."""
     lines = [""]
     for operand in split_at_operands(printable(line)):
-        if len(lines[-1] + operand.rstrip()) > _WIDEST_LINE and lines[-1].strip():
+        if len(lines[-1] + operand.rstrip()) > columns and lines[-1].strip():
             lines.append(_INDENT)
         lines[-1] += operand
-    wrapper = textwrap.TextWrapper(_WIDEST_LINE, subsequent_indent=_INDENT, break_on_hyphens=False)
+    wrapper = textwrap.TextWrapper(columns, subsequent_indent=_INDENT, break_on_hyphens=False)
     # A phi's [ value, block ] breaks at its comma or not at all.
     glued = (piece.replace("[ ", "[\0").replace(" ]", "\0]") for piece in lines)
     return [part.replace("\0", " ") for piece in glued for part in wrapper.wrap(piece)]
@@ -247,16 +257,20 @@ def _add_nodes(
 
 
 def to_dot(
-    nodes: list[Node], edges: list[Edge], *, across: bool, sizes: Sequence[tuple[int, int]] = ()
+    nodes: list[Node],
+    edges: list[Edge],
+    *,
+    across: bool,
+    sizes: Sequence[tuple[int, int]] = (),
+    gaps: Gaps | None = None,
 ) -> str:
     """The DOT of a graph that flows down the page or, with `across`, from left to right.
 
-    With `sizes`, each node is a blank of that width and height.
+    With `sizes`, each node is a blank of that width and height. `gaps` replaces the usual ones.
     """
     font = {"fontname": "Courier", "fontsize": str(POINTS), "fontcolor": INK}
-    spacing = (
-        {"nodesep": "0.12", "ranksep": "0.7"} if across else {"nodesep": "0.3", "ranksep": "0.3"}
-    )
+    in_rank, between_ranks = gaps or (_GAPS_ACROSS if across else _GAPS_DOWN)
+    spacing = {"nodesep": str(in_rank), "ranksep": str(between_ranks)}
     dot = graphviz.Digraph(
         graph_attr={"rankdir": "LR" if across else "TB", "pad": "0.15", **spacing, **font},
         node_attr={"shape": "plain", **font},

@@ -20,6 +20,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
+from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D
 
 from passexplorer.errors import InputError
@@ -33,6 +34,7 @@ _MOST_PIXELS, _LONGEST_PNG = 80e6, 2**15 - 1
 _LONGEST_PAGE = 14_400
 # Graphviz rounds the width of a character down, so a long line would overrun its box.
 _NARROWER = 0.975
+_BUNDLED_FONTS = ("DejaVu Sans", "DejaVu Sans Mono")
 _NUMBER = re.compile(r"-?[\d.]+(?:e[-+]?\d+)?")
 _UNSEEN = ("svg", "g", "a", "title", "style")
 # Whatever the user has chosen for charts. Type 42 keeps the text of a PDF as text.
@@ -93,12 +95,27 @@ def _colour(attributes: _Attributes, name: str, default: str) -> tuple[float, ..
 @functools.cache
 def _font(family: str, size: float, *, is_bold: bool) -> FontProperties:
     """The one of Matplotlib's own fonts that is as wide as a family in the SVG."""
+    weight = "bold" if is_bold else "normal"
+    if family in _BUNDLED_FONTS:
+        return FontProperties(family=[family, "DejaVu Sans"], size=size, weight=weight)
     # STIX is as wide as Times, which LLVM's own graphs are laid out in.
     first = "STIXGeneral"
     if "mono" in family.lower():
         first, size = "DejaVu Sans Mono", size * _NARROWER
-    weight = "bold" if is_bold else "normal"
     return FontProperties(family=[first, "DejaVu Sans"], size=size, weight=weight)
+
+
+@functools.lru_cache(2**10)
+def text_width(words: str, family: str, size: float, *, is_bold: bool = False) -> float:
+    """How wide a line of text is when it is painted, in the unit of its size."""
+    font = _font(family, size, is_bold=is_bold)
+    return text_to_path.get_text_width_height_descent(words, font, ismath=False)[0]
+
+
+def _scale_of(place: Affine2D) -> float:
+    """How many times longer a transform makes a line."""
+    (a, b, _), (c, d, _), _ = place.get_matrix()
+    return math.sqrt(abs(a * d - b * c))
 
 
 class _Picture(Artist):
@@ -127,10 +144,10 @@ class _Picture(Artist):
                 continue
             pen, stroke = renderer.new_gc(), _colour(attributes, "stroke", "none")
             width = float(attributes.get("stroke-width", 1)) if stroke else 0
-            pen.set_linewidth(width * self._scale)
+            pen.set_linewidth(width * _scale_of(place))
             pen.set_foreground(stroke or (0, 0, 0, 0))  # type: ignore[arg-type]
             if dashes := _numbers(attributes.get("stroke-dasharray", "")):
-                pen.set_dashes(0, [dash * self._scale for dash in dashes])
+                pen.set_dashes(0, [dash * _scale_of(place) for dash in dashes])
             fill = _colour(attributes, "fill", "black")
             renderer.draw_path(pen, _outline(tag, attributes), place, fill)  # type: ignore[arg-type]
             pen.restore()
@@ -141,7 +158,7 @@ class _Picture(Artist):
         """Paint the words of a <text> element, at its place and in its font."""
         if not words.strip():
             return
-        size = float(attributes["font-size"]) * math.sqrt(abs(np.linalg.det(place.get_matrix())))
+        size = float(attributes["font-size"]) * _scale_of(place)
         is_bold = attributes.get("font-weight") == "bold"
         font = _font(attributes["font-family"], round(size, 3), is_bold=is_bold)
         x, y = place.transform((float(attributes["x"]), float(attributes["y"])))

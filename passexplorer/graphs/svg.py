@@ -39,11 +39,16 @@ def text(
     return element("text", words, x=x, y=y, fill=fill, font_weight=weight, text_anchor=anchor)
 
 
-def opening(width: float, height: float) -> str:
+def group(transform: str, shapes: str) -> str:
+    """The SVG of some shapes under a transform, such as "scale(2)"."""
+    return f'<g transform="{transform}">{shapes}</g>'
+
+
+def opening(width: float, height: float, font: str = MONOSPACE) -> str:
     """The opening tag of a picture of this size in points, and its white background."""
     return (
         f'<svg xmlns="{NAMESPACE}" width="{width:.0f}pt" height="{height:.0f}pt" '
-        f'viewBox="0 0 {width:.0f} {height:.0f}" font-family="{MONOSPACE}" font-size="{POINTS}">'
+        f'viewBox="0 0 {width:.0f} {height:.0f}" font-family="{font}" font-size="{POINTS}">'
         # A browser would otherwise drop the spaces that indent a line.
         f"<style>text{{white-space:pre}}</style>{box(0, 0, width + 1, height + 1, PAPER)}"
     )

@@ -10,7 +10,8 @@ from passexplorer.course.flow.iterations import SIDES, Iterations
 from passexplorer.graphs.graph import Graph
 from passexplorer.graphs.notes import text_of
 from passexplorer.graphs.parts import MARK, Edge, Node
-from passexplorer.graphs.shared_layout import SharedLayout, keyed
+from passexplorer.graphs.placement import keyed
+from passexplorer.graphs.shared_layout import SharedLayout
 from passexplorer.ir.values import Block
 
 # Enough to colour the heading of the block that is being visited.
