@@ -170,9 +170,9 @@ def link_other_llvm(major: int) -> None:
 
 
 def provide_for_testing() -> None:
-    """Provides more of LLVM's programs, Chromium, Rust, and real libraries to compile."""
+    """Provides more of LLVM's programs, Chromium, Rust, gdb, and real libraries to compile."""
     prefix = llvm()
-    for name in ("llvm-stress", "llvm-reduce", "llvm-mca"):
+    for name in ("llvm-stress", "llvm-reduce", "llvm-mca", "llvm-dwarfdump"):
         link_from_llvm(prefix, name)
     tools = f"llvm-{find_llvm.MAJOR}-tools"
     link(
@@ -218,6 +218,13 @@ def provide_for_testing() -> None:
         on_path("sccache"),
         from_apt("sccache", "sccache"),
         from_conda("sccache", "sccache"),
+    )
+    link(
+        "gdb",
+        "Install it, as with: sudo apt-get install gdb",
+        on_path("gdb"),
+        from_apt("gdb", "gdb"),
+        from_conda("gdb", "gdb"),
     )
     roots = (Path("/"), UNPACKED)
     lacking = [

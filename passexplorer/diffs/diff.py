@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from passexplorer.analysis.dags.graphs import dag_graph_diff
@@ -20,6 +20,7 @@ from passexplorer.tasks.progress import progress
 
 # How many unchanged lines are shown on each side of a change.
 _CONTEXT = 3
+_MOST_LOSSES_SHOWN = 10
 
 
 def _hunks(rows: list[Row]) -> Iterator[list[Row]]:
@@ -94,6 +95,22 @@ def changes_between(
     return Changes(sections, is_all_hidden=bool(sections))
 
 
+class DebuggerLosses(NamedTuple):
+    """What a step takes from a debugger: names of variables, source lines, and both in words."""
+
+    variables: list[str]
+    lines: list[tuple[str, int]]
+    sentences: list[str]
+
+
+def losses_html(losses: DebuggerLosses) -> str:
+    """The HTML of a box that says what a step loses, or "" if it loses nothing."""
+    shown = losses.sentences[:_MOST_LOSSES_SHOWN]
+    if rest := len(losses.sentences) - len(shown):
+        shown.append(f"Print the diff to see {rest:,} more.")
+    return markup.note(" ".join(shown)) if shown else ""
+
+
 class Diff:
     """What changed between two snapshots. Get one from `step.diff()` or `px.diff(a, b)`.
 
@@ -101,8 +118,15 @@ class Diff:
     """
 
     def __init__(
-        self, a: ModuleState, b: ModuleState, function: str | None, *, metadata: bool
+        self,
+        a: ModuleState,
+        b: ModuleState,
+        function: str | None,
+        *,
+        metadata: bool,
+        find_losses: Callable[[], DebuggerLosses] = lambda: DebuggerLosses([], [], []),
     ) -> None:
+        self._find_losses = find_losses
         self._a, self._b = a, b
         self._a_name, self._b_name = side_names(a, b)
         self._function = function
@@ -117,6 +141,24 @@ class Diff:
     def removed(self) -> list[str]:
         """The lines that only the first snapshot has."""
         return self._changes.tagged("-")
+
+    @functools.cached_property
+    def _losses(self) -> DebuggerLosses:
+        return self._find_losses()
+
+    @property
+    def lost_variables(self) -> list[str]:
+        """For the diff of a step: the source's variables that it loses, wholly or in part.
+
+        They are known if the run has full debug information, or once `trace.variables` has been
+        called.
+        """
+        return self._losses.variables
+
+    @property
+    def lost_lines(self) -> list[tuple[str, int]]:
+        """For the diff of a step: the file and number of each line that it leaves no code for."""
+        return self._losses.lines
 
     @functools.cached_property
     def text(self) -> str:
@@ -185,11 +227,11 @@ class Diff:
         return bool(self._changes.sections)
 
     def __str__(self) -> str:
-        return self.text
+        return "".join(f"{sentence}\n" for sentence in self._losses.sentences) + self.text
 
     def __repr__(self) -> str:
         return f"<Diff from {self._span}: {self._changes.summary}>"
 
     def _repr_html_(self) -> str:
         heading = markup.heading(self._title, self._changes.summary)
-        return markup.output(heading, self._changes.html())
+        return markup.output(heading, losses_html(self._losses), self._changes.html())

@@ -74,12 +74,17 @@ def tidy_path(path: str) -> str:
     return str(PurePath(path)) if "./" in path else path
 
 
-def _number(text: str | None) -> int:
+def number_in(text: str | None) -> int:
     """Parse a line or column number. It is 0, which means unknown, if missing or mangled."""
     return int(text) if text and _NUMBER.fullmatch(text) else 0
 
 
-def _file_of(fields: dict[str, str]) -> tuple[str, File]:
+def fields_in(definition: str) -> dict[str, str]:
+    """The fields of a metadata node's definition, by name. A field that is a node has no `!`."""
+    return dict(_FIELD.findall(definition))
+
+
+def file_of(fields: dict[str, str]) -> tuple[str, File]:
     """From a DIFile's fields, the file's name as the compiler gave it, and the `File`."""
     name, folder, digest = (
         unescaped(fields.get(key, '""')) for key in ("filename", "directory", "checksum")
@@ -91,7 +96,7 @@ def _file_of(fields: dict[str, str]) -> tuple[str, File]:
 def files_in(definitions: Iterable[str]) -> list[File]:
     """The files that some metadata nodes define."""
     file_nodes = (text for text in definitions if " = !DIFile(" in text)
-    return [_file_of(dict(_FIELD.findall(text)))[1] for text in file_nodes]
+    return [file_of(fields_in(text))[1] for text in file_nodes]
 
 
 class Locations:
@@ -116,10 +121,10 @@ class Locations:
     def _read_fields(self, node: str | None) -> dict[str, str]:
         """The fields of the metadata node with this number, by name. A missing node has none."""
         definition = self._definition_of(int(node)) if node and _NUMBER.fullmatch(node) else None
-        return dict(_FIELD.findall(definition or ""))
+        return fields_in(definition or "")
 
     def _read_file(self, node: str | None) -> tuple[str, File]:
-        return _file_of(self._fields(node))
+        return file_of(self._fields(node))
 
     def _scope(self, node: str) -> _Scope:
         """A scope's file, and the name of the function that it is in."""
@@ -146,7 +151,7 @@ class Locations:
         outer = self._locations.get(node)
         for link, fields in reversed(chain.items()):
             name, file, function = self._scope(fields["scope"])
-            line, column = _number(fields.get("line")), _number(fields.get("column"))
+            line, column = number_in(fields.get("line")), number_in(fields.get("column"))
             callers = self._frames.get(fields.get("inlinedAt", ""), ())
             self._frames[link] = (Frame(file, line, column, function), *callers)
             outer = self._locations[link] = Location(name, line, column, function, outer)
@@ -188,4 +193,4 @@ class Locations:
         if not (attached := _ATTACHED.search(first_line.rstrip())):
             return None
         _, file, function = self._scope(attached[1])
-        return Frame(file, _number(self._fields(attached[1]).get("line")), 0, function)
+        return Frame(file, number_in(self._fields(attached[1]).get("line")), 0, function)

@@ -10,10 +10,10 @@ import pandas as pd
 
 from passexplorer.analysis import output, tables
 from passexplorer.analysis.dags.record import has_dags
-from passexplorer.analysis.module_state import ModuleState
+from passexplorer.analysis.module_state import ModuleState, name_in_either
 from passexplorer.analysis.source_files import program_files
 from passexplorer.analysis.symbols import in_words
-from passexplorer.diffs.diff import Diff, changes_between
+from passexplorer.diffs.diff import Diff, changes_between, losses_html
 from passexplorer.errors import InputError
 from passexplorer.export.lit_test import lit_test_for
 from passexplorer.graphs.graph import Graph, graph_html
@@ -21,10 +21,11 @@ from passexplorer.probes.inside import edits
 from passexplorer.probes.remarks import remarks_of
 from passexplorer.probes.validation import steps as validation
 from passexplorer.probes.validation.verdict import Verdict
+from passexplorer.probes.variables.losses import losses_of_step
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.support import files, markup
 from passexplorer.trace.argument_checks import checks_arguments
-from passexplorer.trace.snapshot import Snapshot, diff
+from passexplorer.trace.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from passexplorer.trace.trace import Trace
@@ -77,8 +78,12 @@ class Step:
         """What the pass changed, anywhere in the module or in one function.
 
         Debug records and metadata are hidden, unless `metadata` is true or nothing else changed.
+        When it is shown or printed, it also names the variables and source lines that are lost.
         """
-        return diff(self.before, self.after, function, metadata=metadata)
+        before, after = self.before.state, self.after.state
+        symbol = None if function is None else name_in_either(after, before, function)
+        find_losses = functools.partial(losses_of_step, self.recording, self.number, symbol)
+        return Diff(before, after, function, metadata=metadata, find_losses=find_losses)
 
     @property
     def output(self) -> str:
@@ -166,6 +171,7 @@ class Step:
         detail = "skipped" if self.skipped else change.summary + time
         title = f"Step {self.number}: {self.name} on {in_words(self._data.where)}"
         parts = [markup.heading(title, detail)]
+        parts.append(losses_html(losses_of_step(self.recording, self.number, None)))
         parts.append(change.html())
         if self.output.strip():
             parts.append(markup.code(self.output, "text", ".output"))

@@ -13,6 +13,8 @@ import pandas as pd
 from passexplorer.analysis import plots, search, tables
 from passexplorer.analysis.module_state import ModuleState, name_in_either
 from passexplorer.analysis.provenance import Provenance
+from passexplorer.analysis.source_files import SourceFiles
+from passexplorer.analysis.symbols import function_named
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
 from passexplorer.export import saving, scripts, slides
@@ -22,10 +24,11 @@ from passexplorer.probes.calls import calling
 from passexplorer.probes.imports import imports_table
 from passexplorer.probes.remarks import remarks_of
 from passexplorer.probes.validation import steps as validation
+from passexplorer.probes.variables import tables as variable_tables
 from passexplorer.programs.program import Program
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.schema import Document
-from passexplorer.support.frames import frame
+from passexplorer.support.frames import frame, with_notes
 from passexplorer.support.markup import counted
 from passexplorer.trace import display
 from passexplorer.trace.argument_checks import checks_arguments
@@ -207,8 +210,47 @@ class Trace:
         """
         name, version = self._function_at(function, at)
         provenance = self.recording.cached(Provenance, name)
-        keys = provenance.called(str(value), version)
-        return provenance.history_with_copies(keys) if copies else provenance.history(keys)
+        pointer = variable_tables.pointer_to_variables(self.recording, name, str(value))
+        try:
+            keys = provenance.called(str(value), version)
+        except InputError as problem:
+            raise InputError(f"{problem} {pointer}".rstrip()) from None
+        table = provenance.history_with_copies(keys) if copies else provenance.history(keys)
+        is_alloca = " = alloca " in provenance.events[keys[0]][0].text
+        if pointer and (is_alloca or not str(value).startswith("%")):
+            return with_notes(table, [pointer])
+        return table
+
+    def variables(
+        self, function: str | None = None, variable: str | None = None, *, line: int | None = None
+    ) -> pd.DataFrame:
+        """What became of each of a function's source variables, or the life of one.
+
+        `variables("f")` has a row for each variable, and for each inlined copy: the `variable`, its
+        `line`, its last `state`, and the step that it was `lost_at` and the pass it was `lost_by`.
+        The state is "available", "partly lost", "lost", "no code", "inlined", "deleted" or
+        "unknown". Then come what is `lost` in words, the `readable_lines` and `lost_lines`, the
+        function that it is `declared_in`, the calls that it is `inlined_at`, the `function` whose
+        code it is in, and its `file`.
+
+        `variables("f", "x")` has a row for each step that changed the code that x is in: the
+        `step`, the pass's `name`, the `state`, any `event`, and the `kind` of place and the
+        `location` where x lives. Variables of one name are listed in turn, unless `line` picks the
+        one that is declared there.
+
+        A run without full debug information is made again with it. If that changes the code, a
+        note below the table says so.
+        """
+        symbols = self.recording.cached(SourceFiles).owned
+        if function is None:
+            name = name_in_either(self.final.state, self.initial.state, None)
+        else:
+            name = function_named(function.removeprefix("@"), symbols)
+        if variable is not None:
+            return variable_tables.life_table(self.recording, name, variable, line)
+        if line is not None:
+            raise InputError("line picks one of the variables that have a name. Give the name too.")
+        return variable_tables.fates_table(self.recording, name)
 
     def facts(
         self, function: str | None, value: str, *, at: Snapshot | None = None

@@ -26,6 +26,8 @@ _DUMP_BEFORE = {"-print-changed": "-print-before-changed", "-print-after-all": "
 # The whole module is dumped after each pass if its size times its number of functions is at most
 # this. -print-changed writes whole strings, and the others each word, which is many times slower.
 _MOST_FOR_MODULE_SCOPE = {"-print-changed": 200_000, "-print-after-all": 15_000}
+# A run that is of no use without its metadata may take this many times as long.
+_PATIENCE_FOR_METADATA = 100
 _FIRST_LLVM_WITH_LOOP_FUNC_SCOPE = 21
 
 
@@ -62,17 +64,21 @@ def _files_as_compiled(compilation: Compilation) -> tuple[tuple[str, bytes], ...
 
 
 def _dump_options(
-    llvm_major: int, first_module: str, symbols: Sequence[str], stage: Stage
+    llvm_major: int, first_module: str, symbols: Sequence[str], stage: Stage, needs_metadata: bool
 ) -> list[str]:
     """Return the options for the dumps that tell the most in a bearable time."""
     scope = ["-print-loop-func-scope"] if llvm_major >= _FIRST_LLVM_WITH_LOOP_FUNC_SCOPE else []
     if symbols:
         if odd := [symbol for symbol in symbols if re.search(r"[,\s]", symbol)]:
             raise InputError(f"LLVM cannot filter by {odd[0]!r}, which has a comma or a space.")
+        most = _PATIENCE_FOR_METADATA * _MOST_FOR_MODULE_SCOPE["-print-after-all"]
+        if needs_metadata and 2 * len(first_module) * len(symbols) <= most:
+            scope = ["-print-module-scope"]
         return [*_BEFORE_AND_AFTER, *scope, f"-filter-print-funcs={','.join(symbols)}"]
     # The legacy pass manager, which runs the back end, tells -print-changed too little.
     dump = "-print-after-all" if stage is Stage.ASSEMBLY else "-print-changed"
-    if len(first_module) * len(dumps.functions_in(first_module)) <= _MOST_FOR_MODULE_SCOPE[dump]:
+    most = _MOST_FOR_MODULE_SCOPE[dump] * (_PATIENCE_FOR_METADATA if needs_metadata else 1)
+    if len(first_module) * len(dumps.functions_in(first_module)) <= most:
         scope = ["-print-module-scope"]
     # A loop's dump may lack the rest of its function, and -print-changed has none for a deleted
     # loop. Only a dump before the next pass shows that those changes are not the next pass's.
@@ -110,7 +116,9 @@ def _add_results(logged: _LoggedCompile, runs: CompilerRuns, stage: Stage) -> No
         logged.module = runs.run(Stage.OPTIMISED_IR).text
 
 
-def _log_compiler(runs: CompilerRuns, names: Sequence[str], stage: Stage) -> _LoggedCompile:
+def _log_compiler(
+    runs: CompilerRuns, names: Sequence[str], stage: Stage, needs_metadata: bool
+) -> _LoggedCompile:
     """Compile with LLVM's options for dumping IR, and read the log that they print.
 
     `names` are the only functions to follow, if any. If the log is empty or does not explain a
@@ -118,7 +126,9 @@ def _log_compiler(runs: CompilerRuns, names: Sequence[str], stage: Stage) -> _Lo
     """
     first_module = runs.first_module(stage)
     symbols = symbols_named(names, dumps.functions_in(first_module))
-    options = _dump_options(runs.compilation.llvm_major, first_module, symbols, stage)
+    options = _dump_options(
+        runs.compilation.llvm_major, first_module, symbols, stage, needs_metadata
+    )
     result = runs.run(stage, options)
     if symbols:
         # A filtered log has no types, variables or metadata of its own.
@@ -203,20 +213,27 @@ def _data_of_compile(
 
 
 def record_log(
-    runs: CompilerRuns, names: Sequence[str], stage: Stage, notes: Sequence[str], script: str
+    runs: CompilerRuns,
+    names: Sequence[str],
+    stage: Stage,
+    notes: Sequence[str],
+    script: str,
+    *,
+    needs_metadata: bool = False,
 ) -> TraceData:
     """Have a compiler print its log, and return the trace's data, with its times.
 
     `names` are the only functions to follow, if there are any. `notes` become hints, and `script`
     is the Python that makes the same trace. A compile that crashes is returned, and not raised.
+    With `needs_metadata`, whole modules are dumped even if that makes a far longer log.
     """
     if runs.compilation.toolchain.is_jit:
         logged = _log_jit(runs, names, stage)
     else:
-        logged = _log_compiler(runs, names, stage)
+        logged = _log_compiler(runs, names, stage, needs_metadata)
     if logged.result.was_refused:
         printed = logged.reader.output.decode(errors="replace")
         if not runs.tolerate_warnings(printed):
             raise runs.error_for(logged.result, printed)
-        return record_log(runs, names, stage, notes, script)
+        return record_log(runs, names, stage, notes, script, needs_metadata=needs_metadata)
     return _data_of_compile(runs, logged, stage, notes, script)

@@ -198,6 +198,12 @@ class LoggedModule:
             revision = state.function.read(*parts, definitions, name, self.host)
         self._record(name, size, slot, *revision)
 
+    def share_numbers_with_machine_code(self, functions: Iterable[str]) -> None:
+        """Note that the back end has just dumped these, so their machine code has those numbers."""
+        for name in functions:
+            if name in self.globals:
+                self.globals[name].shares_numbers = True
+
     def lose_loop(self, name: str, header: str, slot: int, pass_name: str) -> None:
         """Mark a loop that a pass has removed without leaving a dump of what remains."""
         state = self.globals[name]

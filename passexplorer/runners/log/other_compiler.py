@@ -93,6 +93,8 @@ class OtherCompilerRunner(ProgramRunner):
     # The call of `px.record` that was given that command.
     call: str = ""
     notes: tuple[str, ...] = ()
+    # Whether the run is made for its debug information, which only dumps of the whole module have.
+    needs_metadata: bool = False
     # These two are known once the run has been recorded.
     has_failed: bool = False
     input_checksum: int | None = None
@@ -255,7 +257,14 @@ class OtherCompilerRunner(ProgramRunner):
         del watcher
         with self._compiler_runs() as runs:
             script = self._python_script()
-            data = record_log(runs, self.given_settings.functions, self._stage, self.notes, script)
+            data = record_log(
+                runs,
+                self.given_settings.functions,
+                self._stage,
+                self.notes,
+                script,
+                needs_metadata=self.needs_metadata,
+            )
         if self.follows_link:
             data = with_link_told(data, self.compilation, self.given_settings)
         # Later compiles are shown the headers as this one read them.

@@ -449,6 +449,8 @@ class Reader:
         module = self._module
         if contents.module_id is not None:
             self._read_whole_module(unit, contents, slot)
+            if banner.is_legacy:
+                module.share_numbers_with_machine_code(unit.functions)
             return
         for name, text in contents.functions.items():
             # Before instruction selection, a machine function is there, and empty.

@@ -1,0 +1,1 @@
+"""Where each source variable is at each step, and the steps that lose it."""
