@@ -121,9 +121,9 @@ def fate_of(run: Recording, variable: FollowedVariable) -> LifePoint:
     log = variable.log
     last_moment = log.emission or log.stages[-1].moment
     life = life_of(run, log, variable.number)
-    point = life[-1] if life else LifePoint(last_moment, VariableState.NO_CODE, (), (), 0, None, ())
+    point = life[-1] if life else LifePoint(last_moment, VariableState.NO_CODE)
     point = point._replace(moment=last_moment)
     state = state_at(run, variable, point)
     if state is VariableState.UNKNOWN:
-        return LifePoint(last_moment, state, (), (), 0, None, ())
+        return LifePoint(last_moment, state)
     return point._replace(state=state)

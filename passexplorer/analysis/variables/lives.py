@@ -34,15 +34,17 @@ class LifePoint(NamedTuple):
     moment: VariableMoment
     state: VariableState
     # The lines of its scope on which all or some of it can be read.
-    readable_lines: tuple[int, ...]
+    readable_lines: tuple[int, ...] = ()
     # The lines that still have code, and on which some of it could once be read and now cannot.
-    lost_lines: tuple[int, ...]
+    lost_lines: tuple[int, ...] = ()
+    # For each of those, the moment that lost it there.
+    lost_lines_at: tuple[VariableMoment, ...] = ()
     # The bytes that are lost on any of those, as a mask. It is ALL_BYTES if none remain there.
-    lost_bytes: int
+    lost_bytes: int = 0
     # The moment that lost it wholly or, if it is lost in part, the first whose loss still lasts.
-    lost_at: VariableMoment | None
+    lost_at: VariableMoment | None = None
     # The lines on which this very moment lost some of it.
-    newly_lost_lines: tuple[int, ...]
+    newly_lost_lines: tuple[int, ...] = ()
 
 
 def _numbered_lines(lines: Iterable[int]) -> tuple[int, ...]:
@@ -82,6 +84,7 @@ def life_points(changes: Iterable[VariableChange], data_bytes: int) -> Iterator[
                 newly_lost.append(line)
         readable_lines = [line for line in with_code if readable[line]]
         lost_lines = _numbered_lines(with_code.intersection(losses))
+        lost_lines_at = tuple(losses[line][1] for line in lost_lines)
         lost_bytes = 0
         for line in lost_lines:
             lost_bytes |= losses[line][0] if readable[line] & data_bytes else ALL_BYTES
@@ -89,8 +92,7 @@ def life_points(changes: Iterable[VariableChange], data_bytes: int) -> Iterator[
         if readable_lines:
             wholly_lost_at = None
             state = VariableState.PARTLY_LOST if lost_lines else VariableState.AVAILABLE
-            moments = (losses[line][1] for line in lost_lines)
-            lost_at = min(moments, key=lambda moment: moment.order, default=None)
+            lost_at = min(lost_lines_at, key=lambda moment: moment.order, default=None)
         elif with_code:
             state = VariableState.LOST
             lost_at = wholly_lost_at = wholly_lost_at or moment
@@ -101,6 +103,7 @@ def life_points(changes: Iterable[VariableChange], data_bytes: int) -> Iterator[
             state,
             _numbered_lines(readable_lines),
             lost_lines,
+            lost_lines_at,
             lost_bytes,
             lost_at,
             _numbered_lines(newly_lost),

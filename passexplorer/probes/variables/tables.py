@@ -69,18 +69,29 @@ def lines_in_words(lines: tuple[int, ...]) -> str:
     return f"{'line' if len(lines) == 1 else 'lines'} {ranges_in_words(lines)}"
 
 
+def _lost_bytes_in_words(point: LifePoint) -> str:
+    """The bytes that a variable lacks, with a space after them; "" if it lacks them all."""
+    # A negative mask is that of all the bytes, or of all from some byte on.
+    return f"{bytes_in_words(point.lost_bytes)} " if point.lost_bytes > 0 else ""
+
+
 def loss_in_words(point: LifePoint, lines: tuple[int, ...]) -> str:
     """What a variable that is partly lost lacks on some lines, as in "bytes 0-3 on line 7"."""
-    where = f"on {lines_in_words(lines)}"
-    # A negative mask is that of all the bytes, or of all from some byte on.
-    return where if point.lost_bytes <= 0 else f"{bytes_in_words(point.lost_bytes)} {where}"
+    return f"{_lost_bytes_in_words(point)}on {lines_in_words(lines)}"
 
 
 def what_is_lost(point: LifePoint) -> str | None:
     """What a variable lacks, in words; None if it lacks nothing."""
-    if point.state is VariableState.PARTLY_LOST:
+    if point.state is not VariableState.PARTLY_LOST:
+        return "everywhere" if point.state is VariableState.LOST else None
+    lines_by_pass: dict[str, tuple[int, ...]] = {}
+    losses = zip(point.lost_lines_at, point.lost_lines, strict=True)
+    for moment, line in sorted(losses, key=lambda loss: loss[0].order):
+        lines_by_pass[moment.name] = tuple(sorted((*lines_by_pass.get(moment.name, ()), line)))
+    if len(lines_by_pass) == 1:
         return loss_in_words(point, point.lost_lines)
-    return "everywhere" if point.state is VariableState.LOST else None
+    parts = [f"{lines_in_words(lines)} ({name})" for name, lines in lines_by_pass.items()]
+    return f"{_lost_bytes_in_words(point)}on {'; '.join(parts)}"
 
 
 def _require_debug_info(debug: DebugRun, function: str) -> None:
