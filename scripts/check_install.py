@@ -6,6 +6,8 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+NOTEBOOK_FOLDER = Path(__file__).parents[1] / "notebooks"
+# Its arguments are the names of the notebooks that the package must have.
 USE = """
 import importlib.metadata, pathlib, shutil, sys
 import passexplorer as px
@@ -18,7 +20,8 @@ assert explorer.error is None, explorer.error
 sent = {question[0]: answer for question, answer in explorer._viewer._overview["answers"]}
 assert "for.body" in sent["graph"]["value"]["svg"], sent["graph"]
 assert "<svg" in explorer.trace.final.domtree("hoist").svg
-assert len(list(pathlib.Path(px.__file__).parent.glob("notebooks/*.ipynb"))) == 18
+notebooks = pathlib.Path(px.__file__).parent.glob("notebooks/*.ipynb")
+assert sorted(notebook.name for notebook in notebooks) == sys.argv[1:], "The course is not whole."
 assert pathlib.Path(px.__file__).with_name("recorder.plugin").is_file()
 assert sys.platform != "linux" or pathlib.Path(px.__file__).with_name("overlay.preload").is_file()
 assert "LLVM" in importlib.metadata.distribution("passexplorer").read_text("licenses/NOTICE")
@@ -51,7 +54,9 @@ def use_alone(folder: Path, launcher: Sequence[str | Path] = ()) -> None:
     `launcher` goes before each command, to run it in another userland.
     """
     environment = {"PATH": str(folder / "bin"), "HOME": str(folder)}
-    for program, *arguments in (("python", "-c", USE), ("passexplorer", "passes", "mem2reg")):
+    notebooks = sorted(notebook.name for notebook in NOTEBOOK_FOLDER.glob("*.ipynb"))
+    uses = [("python", "-c", USE, *notebooks), ("passexplorer", "passes", "mem2reg")]
+    for program, *arguments in uses:
         command = [*launcher, folder / "bin" / program, *arguments]
         subprocess.run(command, cwd=folder, env=environment, check=True)
 

@@ -6,7 +6,36 @@ must have. A notebook needs no entry here.
 
 ANOTHER, ELSE, DOES_NOT, WHOLE = "another pass", "something else", "does not do", "whole pipeline"
 
+TRIPLE = "define i32 @f(i32 %x, i32 %y) {{\n%triple = mul {} i32 %x, 3\n{}\nret i32 %r\n}}"
+
 ANSWERS = {
+    "00-first-function": [
+        (
+            ["loop, entry", ["%entry", "loop:"]],
+            [("entry", "1 missing"), ("loop done", "1 too many")],
+        ),
+        (["48"], [(24, ELSE), (0, ELSE), (720, ELSE)]),
+        (["24"], [(12, ELSE), (3, ELSE)]),
+        (
+            [
+                TRIPLE.format("nsw", "%r = sub nsw i32 %triple, %y"),
+                TRIPLE.format("", "%minus = mul i32 %y, -1\n%r = add i32 %minus, %triple"),
+                "define i32 @f(i32, i32) {\n%3 = mul i32 3, %0\n%4 = sub i32 %3, %1\nret i32 %4}",
+            ],
+            [
+                (TRIPLE.format("", "%r = sub i32 %y, %triple"), "should be 7, and yours is -7"),
+                (
+                    TRIPLE.format("", "%low = and i32 %y, 255\n%r = sub i32 %triple, %low"),
+                    "is wrong",
+                ),
+                (TRIPLE.format("nuw", "%r = sub i32 %triple, %y"), "poison"),
+                (TRIPLE.format("", "%r = sub %triple, %y"), "expected"),
+                ("%r = mul i32 %x, 3", "a whole function"),
+                ("define void @g() { ret void }", "call it @f"),
+                ("define i8 @f(i8 %x) { ret i8 %x }", "type"),
+            ],
+        ),
+    ],
     "01-tour": [
         (["7", 7.0], [(8, ELSE), ("seven", "a number")]),
         (["SROA", "SROAPass", "sroa<modify-cfg>", " sroa"], [("mem2reg", ANOTHER)]),
@@ -57,12 +86,12 @@ ANSWERS = {
     "08-aliasing": [
         ([" MayAlias", ["MayAlias"]], [("NoAlias", ELSE), ("PartialAlias", ELSE)]),
         (["other_type, same_type", ("@same_type", "@other_type")], [("same_type", "1 missing")]),
-        (["p"], [("f", DOES_NOT), ("c", "three pointers"), ("p, q", "one of")]),
+        (["p", "%q", " q"], [("f", DOES_NOT), ("c", "one of p, q and f"), ("p, q", "one of")]),
     ],
     "09-loops": [
         (["4", 4.0], [(1, ELSE)]),
         (
-            ["znver2", "x86-64-v3", "skylake-avx512", "sandybridge"],
+            ["znver2", "x86-64-v3", "skylake-avx512", " Haswell", "sandybridge"],
             [
                 ("znver4", "takes 16"),
                 ("knl", "takes 16"),
@@ -70,7 +99,7 @@ ANSWERS = {
                 ("haswel", "Did"),
             ],
         ),
-        ([], [("fast", "seven"), ("reassoc nsz", "seven"), ("contract", DOES_NOT)]),
+        (["Reassoc "], [("fast", "one of"), ("reassoc nsz", "one of"), ("contract", DOES_NOT)]),
     ],
     "10-inlining": [
         (["digits, mix", {"@mix", "@digits"}], [("mix", "1 missing")]),
@@ -87,7 +116,10 @@ ANSWERS = {
     "12-inside-o2": [
         (["LoopVectorizePass", "-loop-vectorize"], [("loop-unroll", ANOTHER), ("O2", ANOTHER)]),
         (["SLP-Vectorizer", ["slp-vectorizer"]], [("loop-vectorize", ANOTHER)]),
-        ([], [("slp_vectorization", DOES_NOT), ("loop-vectorize", "no knob"), (False, "no knob")]),
+        (
+            ["loop_vectorization", "vectorise loops"],
+            [("slp_vectorization", DOES_NOT), ("loop-vectorize", "one of"), (False, "one of")],
+        ),
     ],
     "13-debugging": [
         (["InstCombine", "add_instruction_combine_pass"], [("tailcallelim", ANOTHER)]),
@@ -121,13 +153,23 @@ ANSWERS = {
         (["-128"], [(127, "only where"), (0, "only where"), (128, "from -128 to 127")]),
         ([], [("instcombine", "of your own")]),
         (
-            ["%f = freeze i1 %b\n%r = mul i1 %f, %a"],
+            ["%f = freeze i1 %b\n%r = mul i1 %f, %a ; with no select or br"],
             [
                 ("%r = and i1 %a, %b", "%b = poison"),
                 ("%f = freeze i1 %a\n%r = and i1 %f, %b", "%b = poison"),
                 ("%t = and i1 %a, %b\n%r = freeze i1 %t", "is wrong"),
                 ("%r = select i1 %a, i1 %b, i1 false", "no select"),
+                ("%r=select i1 %a, i1 %b, i1 false", "no select"),
             ],
         ),
+    ],
+    "19-whole-program": [
+        (
+            ["@scramble, @scale"],
+            [("scramble", "1 missing"), ("scale spare scramble", "1 too many")],
+        ),
+        (["121", 121.0], [(120, "not imported"), (200, "a lower limit"), (0, "from 1 to")]),
+        (["no"], [(True, ELSE)]),
+        (["no"], [(True, ELSE)]),
     ],
 }

@@ -9,7 +9,7 @@ import pytest
 from answers import ANSWERS
 from kernels import BLANK, NOTEBOOKS, ROOT, answered, exercises, insert_after, read, run, verdict
 
-# What a notebook's prose claims, as code that runs after its last cell.
+# What a notebook's prose claims, as code that runs after its last cell and may read NOTEBOOK_PATH.
 CLAIMS = {path.stem: path for path in Path(__file__).parent.glob("claims/*.py")}
 STEMS = [path.stem for path in NOTEBOOKS]
 
@@ -43,9 +43,10 @@ def test_a_notebook_follows_the_conventions(stem):
 def test_the_tour_and_the_manual_list_the_whole_course_in_order():
     names = [path.name for path in NOTEBOOKS]
     listed = r"\[(\d+)\. .*?\]\((?:\.\./notebooks/)?(.*?)\)"
-    numbered = [(str(number), name) for number, name in enumerate(names, 1)]
+    numbered = [(str(number), name) for number, name in enumerate(names)]
     assert re.findall(listed, (ROOT / "docs/reference/course.md").read_text()) == numbered
-    assert re.findall(listed, read("01-tour").cells[-1].source) == numbered[1:]
+    assert re.findall(listed, read("01-tour").cells[-1].source) == numbered[2:]
+    assert re.findall(listed, read("00-first-function").cells[-1].source) == numbered[1:2]
 
 
 def test_every_link_leads_to_a_file():
@@ -74,7 +75,9 @@ def test_a_notebook(stem, exporter, tmp_path):
         insert_after(notebook, cell, cells)
         expected += [(cell, (BLANK, "Put", "")), *zip(cells, tries, strict=True)]
     if stem in CLAIMS:
-        notebook.cells.append(nbformat.v4.new_code_cell(CLAIMS[stem].read_text()))
+        path = str(NOTEBOOKS[STEMS.index(stem)])
+        claims = f"NOTEBOOK_PATH = {path!r}\n{CLAIMS[stem].read_text()}"
+        notebook.cells.append(nbformat.v4.new_code_cell(claims))
     run(notebook, tmp_path)
     mismarked = [
         (code, said)

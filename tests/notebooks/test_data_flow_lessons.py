@@ -69,53 +69,91 @@ def surely_set(meet, initial, boundary="set()"):
     return f"lambda f: px.dataflow(f, lambda b, v: v | {stores}, {meet}, {start})"
 
 
+def counting(condition, instructions="f.instructions"):
+    return f"lambda f: len([i for i in {instructions} if {condition}])"
+
+
 ALL = "set(f.instructions)"
 # Right answers, and wrong ones with words of their objection.
 ANSWERS = {
     (LIVENESS, 1): (
+        [counting("i.incoming"), "lambda f: sum(i.opcode == 'phi' for i in f.instructions)"],
+        {
+            "lambda f: 3": "with 0 phis, yours returns 3",
+            counting("i.opcode == 'phi'", "f.blocks[1].instructions"): "yours returns",
+            counting("i.opcode == 'phi'", "function.instructions"): "yours returns",
+            "lambda f: sum(b.instructions[0].opcode == 'phi' for b in f.blocks)": "yours returns",
+            "lambda f: None": "yours returns None",
+            "2": "with no brackets",
+        },
+    ),
+    (LIVENESS, 2): (["'x, b, a'"], {"['%a', '%b']": "1 missing", "'a b c x'": "1 too many"}),
+    (LIVENESS, 3): (
         ["'steps.0 n.addr.0'", "liveness(collatz).IN['if.else']"],
         {"['%n.addr.0']": "1 missing", "['%n', '%n.addr.0', '%steps.0']": "1 too many"},
     ),
-    (LIVENESS, 2): (["3.0"], {"2": "", "4": ""}),
-    (LIVENESS, 3): (
+    (LIVENESS, 4): (["3.0"], {"2": "", "4": ""}),
+    (LIVENESS, 5): (
         ["lambda i, live: i in live or i.type == 'void' or i.opcode == 'call'"],
         {
             "lambda i, live: True": "adce deletes",
             "lambda i, live: i in live": "adce keeps `ret",
             "lambda i, live: i in live or not i.name": "adce keeps `%call",
             "lambda i, live: i in live or i.opcode in ('br', 'ret', 'call')": "adce keeps `store",
-            "lambda i, live: i.users or i.opcode in EFFECTS": "adce deletes",
+            "lambda i, live: i.users or i.opcode in SIDE_EFFECTS": "adce deletes",
+            "lambda i, live: 'calls' not in i.text": "adce keeps",
+            "lambda i, live: i in live or i.opcode in {'load', *SIDE_EFFECTS}": "deletes `%unread",
             "'adce'": "a function",
         },
     ),
-    (REACHING, 1): (
+    (REACHING, 1): (["'c#1 b#1 %a#3'"], {"'a#3 c#1'": "1 missing", "'a#2 a#3 b#1 c#1'": "1 too"}),
+    (REACHING, 2): (
+        ["set.intersection", "lambda a, b: {e for e in a if e in b}", "lambda a, b: a - (a - b)"],
+        {
+            "set.union": "one path has not computed",
+            "lambda a, b: a and b": "one path has not computed",
+            "lambda a, b: a & b if a and b else a | b": "one path has not computed",
+            "lambda a, b: set()": "loses an expression",
+            "lambda a, b: list(a & b)": "Return a set",
+            "'intersection'": "a function",
+        },
+    ),
+    (REACHING, 3): (
         ["'steps#2, steps#1, %n.addr#3, %n.addr#2'"],
         {
             "['n.addr#2', 'n.addr#3', 'steps#1']": "1 missing",
             "['n.addr#1', 'n.addr#2', 'n.addr#3', 'steps#1', 'steps#2']": "1 too many",
         },
     ),
-    (REACHING, 2): (["'mul6'"], {"['%sub2', '%mul6']": "1 too many", "[]": "1 missing"}),
-    (REACHING, 3): (
+    (REACHING, 4): (["'mul6'"], {"['%sub2', '%mul6']": "1 too many", "[]": "1 missing"}),
+    (REACHING, 5): (
         [surely_set("lambda a, b: a & b", ALL)],
         {
             surely_set("set.union", "set()"): "misses a variable",
             surely_set("set.intersection", "set()"): "always set",
             surely_set("set.intersection", ALL, ALL): "misses a variable",
+            surely_set("set.intersection", *["{'n.addr', 'a', 'c'}"] * 2): "Yours ",
             "lambda f: {'b'}": "Return what px.dataflow returns",
             "'b'": "a function",
         },
     ),
-    (LATTICES, 1): (["0"], {"True": ""}),
-    (LATTICES, 2): (
+    (LATTICES, 1): (
+        ["'d and a'"],
+        {"'a'": "1 missing", "'a c d'": "1 too many", "[]": "2 missing"},
+    ),
+    (LATTICES, 2): (["'i8 -56'"], {"200": "", "127": ""}),
+    (LATTICES, 3): (["0"], {"True": ""}),
+    (LATTICES, 4): (
         ["'zero, small'"],
         {"['%small']": "1 missing", "['%four', '%small', '%zero']": "1 too many"},
     ),
-    (LATTICES, 3): (
+    (LATTICES, 5): (
         ["lambda i, o: 0 if i.opcode in 'mul and' and any(x == 0 for x in o) else fold(i, o)"],
         {
             "fold": "`%product = mul i32 %n, %none`, yours says varies, and sccp says 0",
             "lambda i, o: 0 if 0 in o else fold(i, o)": "%same",
+            "lambda i, o: 0 if 0 in o and i.opcode != 'add' else fold(i, o)": "%negated",
+            "lambda i, o: 0 if i.opcode in 'mul and' and o[1] == 0 else fold(i, o)": "%turned",
             "lambda i, o: 0 if i.opcode == 'mul' and 0 in o else fold(i, o)": "%masked",
             "lambda i, o: 0 if i.opcode in ('mul', 'and') else fold(i, o)": "%twice",
             "lambda i, o: 0 if i.opcode in ('mul', 'and') and 0 in o else VARIES": "%none",
@@ -144,18 +182,30 @@ def test_a_notebook_runs_on_other_c(stem):
 
 
 def test_what_liveness_says():
-    own = lesson(LIVENESS)
-    live = own["live"]
+    names = lesson(LIVENESS)
+    solution = names["solution"]
     for block in ("while.cond", "while.body"):
-        assert "n" in names_of(live.IN[block]) & names_of(live.OUT[block])
-    assert "base" not in names_of(live.IN["while.end"])
-    visits = live.iterations.query("block == 'while.body'")["IN"]
-    assert ["%n" in each for each in visits] == [False, True]
-    removed = px.run(own["program"], "mem2reg,dce")[1].diff().removed
-    assert [line.strip() for line in removed] == [each.text for each in own["dead"]]
+        assert "n" in names_of(solution.IN[block]) & names_of(solution.OUT[block])
+    assert "base" not in names_of(solution.IN["while.end"])
+    assert "mul1" not in names_of(solution.OUT["entry"])
+    assert "%result.0 = phi i32 [ 1, %entry ], [ %mul1, %while.body ]" in names["ir"].text()
+    visits = solution.iterations.query("block == 'while.body'")["IN"]
+    assert ["%n" in live_in for live_in in visits] == [False, True]
+    removed = px.run(names["program"], "mem2reg,dce")[1].diff().removed
+    assert [line.strip() for line in removed] == [dead.text for dead in names["dead"]]
     assert removed == ["  %mul = mul nsw i32 %base, %base"]
-    left = {p: px.run(own["counting"], f"mem2reg,{p}").final.text() for p in ("dce", "adce")}
+    left = {p: px.run(names["counting"], f"mem2reg,{p}").final.text() for p in ("dce", "adce")}
     assert ["%calls" in text for text in left.values()] == [True, False]
+    at_the_entry = names["liveness"](names["collatz"]).OUT
+    assert [block.name for block in at_the_entry if "n" in names_of(at_the_entry[block])] == [
+        "entry"
+    ]
+
+
+@pytest.mark.parametrize("source", [None, OTHER_C])
+def test_the_solver_that_is_written_out_finds_what_the_ready_made_one_does(source):
+    names = run(LIVENESS, source) if source else lesson(LIVENESS)
+    assert names["live_in"] == dict(names["solution"].IN)
 
 
 def test_the_notebooks_liveness_is_that_of_walking_up_from_each_use():
@@ -175,34 +225,41 @@ def test_the_notebooks_liveness_is_that_of_walking_up_from_each_use():
 
 
 def test_what_reaching_definitions_says():
-    own = lesson(REACHING)
-    assert {"x#1", "x#2", "x#3"} <= own["reach"].IN["while.end"]
-    assert {name for name in own["reach"].OUT["while.body"] if name[0] == "x"} == {"x#3"}
-    edits = px.run(own["program"], "mem2reg")[0].edits.query("event == 'replaced'")
+    names = lesson(REACHING)
+    assert {"x#1", "x#2", "x#3"} <= names["reach"].IN["while.end"]
+    assert {name for name in names["reach"].OUT["while.body"] if name[0] == "x"} == {"x#3"}
+    edits = px.run(names["program"], "mem2reg")[0].edits.query("event == 'replaced'")
     became = {t.split()[0]: by for t, by in zip(edits["text"], edits["replacement"], strict=True)}
-    for load, stores in own["chains"].items():
+    for load, stores in names["chains"].items():
         assert ("%x." in became[str(load)]) == (len(stores) > 1)
 
-    assert names_of(own["redundant"](own["g"], own["available"])) == {"sub2", "mul6"}
-    _, cse, gvn = px.run(own["repeats"], "mem2reg,early-cse,gvn")
+    assert names_of(names["redundant_instructions"](names["g"], names["available"])) == {
+        "sub2",
+        "mul6",
+    }
+    _, cse, gvn = px.run(names["repeats"], "mem2reg,early-cse,gvn")
     before, between, after = (
         names_of(each.function().instructions) for each in (cse.before, cse.after, gvn.after)
     )
     assert (before - between, between - after) == ({"mul6"}, {"sub2"})
+    assert (
+        "phi i32 [ %mul, %if.then ], [ undef, %if.else ]"
+        in px.run(names["careless"], "mem2reg").final.text()
+    )
     assert any("phi i32 [ %sub1, %if.else ], [ %sub, %if.then ]" in x for x in gvn.diff().added)
 
 
 def test_what_lattices_says():
-    own = lesson(LATTICES)
-    columns = own["columns"]
+    names = lesson(LATTICES)
+    columns = names["columns"]
     assert columns["plain"] == {"y.0": "3", "sub": "3"}
     assert columns["conditional"] == columns["sccp"]
     assert {"x.0": "1", "add": "4"}.items() <= columns["sccp"].items()
-    assert own["conditional"].IN["if.then"] is None
-    first = own["plain"].iterations.query("block == 'while.cond'")["IN"].iloc[0]
+    assert names["conditional"].IN["if.then"] is None
+    first = names["plain"].iterations.query("block == 'while.cond'")["IN"].iloc[0]
     assert first == "{%i.0: 0, %x.0: 1, %y.0: 3}"
     assert (
-        "ret i32 4" in steps_named(px.run(own["program"], "mem2reg,sccp"), "sccp")[0].after.text()
+        "ret i32 4" in steps_named(px.run(names["program"], "mem2reg,sccp"), "sccp")[0].after.text()
     )
-    swapped = px.run(own["swapped"], []).final
+    swapped = px.run(names["swapped"], []).final
     assert [swapped.call("sum", c) for c in (0, 1)] == [3, 3]

@@ -1,13 +1,16 @@
-table = verdicts(program)
+table = alias_table(program)
 assert list(table["stores"]) == ["MayAlias", "NoAlias", "NoAlias", "NoAlias", "MustAlias"]
 assert table["after gvn"]["same_type"].startswith("ret i32 %")
 assert list(table["after gvn"][1:]) == ["ret i32 1", "ret i32 1", "ret i32 1", "ret i32 2"]
-by_address, by_type = (verdicts(program, aa_pipeline=aa)["stores"] for aa in ("basic-aa", "tbaa"))
+by_address, by_type = (
+    alias_table(program, aa_pipeline=aa)["stores"] for aa in ("basic-aa", "tbaa")
+)
 assert list(table.index[by_address != table["stores"]]) == ["other_type"]
 assert list(table.index[by_type != "MayAlias"]) == ["other_type"]
 assert "noalias" in px.run(program, []).final.text("promised")
 assert "!tbaa" in program.ir
 assert "!tbaa" not in px.from_source(SOURCE, "c", args=["-fno-strict-aliasing"]).ir
+loose = alias_table(without_types)
 assert list(loose["after gvn"].str.contains("%")) == list(loose["stores"] == "MayAlias")
 printed = ir.analysis("memoryssa", "walk", steady_numbers=True)
 assert printed.count("MemoryPhi(") == printed.count(")\n; MemoryUse(") == 2

@@ -14,3 +14,11 @@ assert "by a factor of 4" in unrolled.remarks.query("function == 'many'")["messa
 assert "<4 x float>" in vectorised.final.text("add")
 assert "x float>" not in vectorised.final.text("sum")
 assert vectorised.remarks["message"].str.contains("reorder floating-point").any()
+assert [loop.preheader.name for loop in rotated.final.function("promote").loops] == [
+    "for.body.lr.ph"
+]
+assert vector_width(vectorised, function="add") == 4
+assert (
+    vector_width(px.run(px.from_source(floats.source, "c", args=["-ffast-math"])), function="sum")
+    > 1
+)

@@ -1,5 +1,5 @@
 costs = decisions(trace)
-assert list(costs["function"]) == ["digits", *["top"] * 5]
+assert list(costs["caller"]) == ["digits", *["top"] * 5]
 constant, general = costs.query("callee == 'digits'").itertuples()
 assert constant.cost < 0 < general.cost
 assert (general.threshold, constant.threshold) == (225, 225 * 3 // 2)
@@ -16,3 +16,7 @@ assert [called_by_top(int(at[size])) for size in (dip, stair, end)] == [
     {"digits"},
     set(),
 ]
+assert any(
+    "'mix' inlined into 'top' with (cost=20, threshold=337)" in message
+    for message in trace.remarks["message"]
+)

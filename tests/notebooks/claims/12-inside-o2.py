@@ -20,7 +20,8 @@ small, fast = px.sweep([program], ["default<Oz>", "default<O2>"], code_size=True
 assert small < fast / 3
 assert px.run(program, "default<Os>").final.text("many") == o2.final.text("many")
 marked = [px.run(source, f"default<O{level}>").initial.text("many") for level in "2sz"]
-assert [("optsize" in each) + ("minsize" in each) for each in marked] == [0, 1, 2]
+assert [("optsize" in text) + ("minsize" in text) for text in marked] == [0, 1, 2]
 assert o2.final.text("four").count(" = load <4 x i32>") == 1
 assert " x i32>" in px.run(program, tuning=px.Tuning(loop_vectorization=False)).final.text("four")
 assert len(o2.final.loops("many")) == 2
+assert not px.bisect(o2, four_has_vectors).before.function("four").loops

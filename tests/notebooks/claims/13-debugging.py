@@ -1,9 +1,13 @@
-assert (found.step.name, found.function, found.blame) == ("early-cse", "wraps", "program")
-assert found.step.number < 15 < 200 < len(found.trace)
+assert (diagnosis.step.name, diagnosis.function, diagnosis.blame) == (
+    "early-cse",
+    "wraps",
+    "program",
+)
+assert diagnosis.step.number < 15 < 200 < len(diagnosis.trace)
 assert history.query("event == 'replaced'")["text"].item() == "i1 false"
-assert "add nsw" in found.step.before.text("wraps")
+assert "add nsw" in diagnosis.step.before.text("wraps")
 assert verdict.result == "proved"
-assert (found.flag, wrapping.fails) == ("-fwrapv", False)
+assert (diagnosis.flag, wrapping.fails) == ("-fwrapv", False)
 assert (dangling.step.name, dangling.function) == ("stack-coloring", "pick")
 assert "`buffer` is used after its scope" in dangling.cause
 assert len(times) == 3
@@ -13,3 +17,5 @@ assert (culprit.name, culprit.function) == ("early-cse", "wraps")
 without = px.run(program, skip=[culprit.number])
 heir = px.bisect(without, is_wrong)
 assert ["icmp" in ir.text("wraps") for ir in (heir.before, heir.after)] == [True, False]
+assert "sanitizer" in diagnosis._repr_html_().lower()
+assert "nsw" not in px.from_source(program.source, "c", args=["-fwrapv"]).ir

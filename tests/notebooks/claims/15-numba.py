@@ -17,3 +17,4 @@ strided = px.load(numba.njit(add), "(float64[:], float64[:], float64[:])")
 assert is_vectorised(px.run(strided, "numba", target=px.Target(cpu="znver4")))
 assert by_hand[0].name == "instcombine"
 assert " = shl " in by_hand.final.text()
+assert "fcmp" in compiled(divide, fastmath=True).final.text()

@@ -21,6 +21,7 @@ for undefined in ("%unused = udiv i8 1, 0", "%unused = load i8, ptr null", "stor
     assert may_replace(f"{undefined}\n%r = add i8 1, 0", "%r = add i8 2, 0").result == "proved"
 assert may_replace("%r = add i8 0, 0", "%f = freeze i8 %x\n%r = sub i8 %f, %f").result == "proved"
 
+sides = trace.initial, trace.final
 assert [[side.call("by_top_bit", x) for side in sides] for x in (0, 1)] == [[0, 0], [-128, -128]]
 assert list(trace.validate()["result"]) == ["proved", "wrong", "proved", "wrong"]
 assert trace[1].validate().inputs == {"%x": 1}
