@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 import passexplorer as px
-from passexplorer.course.folder import FIRST, write_course
+from passexplorer.course.folder import course_folder, write_course
+from passexplorer.course.handout.hand_out import hand_out
 from passexplorer.course.lab_notebooks import write_notebook, write_project_notebook
 from passexplorer.diagnosing.diagnose import diagnose
 from passexplorer.hints.hints import hint_texts
@@ -72,6 +73,8 @@ def _project_named_by(options: argparse.Namespace) -> dict[str, Any] | None:
 
 def _prepare_notebook(options: argparse.Namespace) -> Path:
     """Writes the notebook that `lab` should open, if it is missing, and returns its path."""
+    if options.students:
+        return _hand_out(options.file or course_folder(), options.output)
     if arguments := _project_named_by(options):
         return write_project_notebook(arguments)
     if options.recorded:
@@ -82,36 +85,41 @@ def _prepare_notebook(options: argparse.Namespace) -> Path:
         name = f"{Path(title).name}-{digest}"
         return write_notebook(name, f"px.record({options.recorded!r})")
     if not options.file:
-        return _copy_course(for_students=options.students)
+        return write_course(_COURSE_FOLDER)
     # Reading the file now reports a bad one before JupyterLab starts.
     read = reader_of(options.file) or px.load
     read(options.file)
     return write_notebook(options.file.name, repr(str(options.file)))
 
 
-def _copy_course(*, for_students: bool) -> Path:
-    """Copies the course's missing notebooks to a folder here, and returns the first's path."""
-    folder = _STUDENTS_FOLDER if for_students else _COURSE_FOLDER
-    write_course(folder, solutions=not for_students)
-    return folder / FIRST
+def _hand_out(source: Path, destination: Path) -> Path:
+    """Copies a folder for students, prints what was done, and returns the first notebook's path."""
+    report = hand_out(source, destination)
+    print(f"In {files.printable(destination)}:\n{report}", flush=True)
+    if report.failure_count:
+        raise px.Error("Not everything could be handed out. Mend what is listed, and run it again.")
+    if not report.notebooks:
+        raise px.Error("Every notebook was left out, for the reasons that are listed.")
+    return files.with_home(destination) / min(report.notebooks, key=lambda path: len(path.parts))
 
 
 def _run_lab(options: argparse.Namespace, jupyter_options: list[str]) -> None:
     """Runs `passexplorer lab`: writes the notebook, then replaces this process with JupyterLab."""
     if options.write_only:
         notebook = _prepare_notebook(options)
-        print(f"Open {notebook} in Jupyter.")
+        print(f"Open {files.printable(notebook)} in Jupyter.")
         return
     if not importlib.util.find_spec("jupyterlab"):
         raise px.Error("JupyterLab is not installed. Run: pip install jupyterlab")
     notebook = _prepare_notebook(options)
     as_root = ["--allow-root"] if os.geteuid() == 0 else []
-    root = files.absolute(options.root or notebook.parent).resolve()
+    root = files.absolute(options.root or options.output or notebook.parent).resolve()
     if not notebook.resolve().is_relative_to(root):
         raise px.Error(f"JupyterLab could not open {notebook}, which is outside {root}.")
     path = urllib.parse.quote(str(notebook.resolve().relative_to(root)))
     # The course keeps the usual interface, whose file browser lists the notebooks.
-    interface = _FULL_WIDTH_INTERFACE if options.file or options.recorded else "lab"
+    is_course = options.students or not (options.file or options.recorded)
+    interface = "lab" if is_course else _FULL_WIDTH_INTERFACE
     address = f"--LabApp.default_url=/{interface}/tree/{path}"
     command = [sys.executable, "-m", "jupyterlab", f"--notebook-dir={root}", address, *as_root]
     os.execv(sys.executable, command + jupyter_options)
@@ -268,7 +276,15 @@ def _parser() -> argparse.ArgumentParser:
     lab.add_argument(
         "--students",
         action="store_true",
-        help=f"copy the course without its solutions, to ./{_STUDENTS_FOLDER}",
+        help="copy the course, or your own folder given as FILE, without its solutions",
+    )
+    lab.add_argument(
+        "-o",
+        "--output",
+        action=Once,
+        type=Path,
+        metavar="FOLDER",
+        help=f"where --students copies to, in place of ./{_STUDENTS_FOLDER}",
     )
     lab.add_argument(
         "--write-only", action="store_true", help="write the notebooks, and do not start JupyterLab"
@@ -331,6 +347,20 @@ def _is_to_be_recorded(word: str) -> bool:
     return is_command(word) or (is_test and b"RUN:" in Path(word).read_bytes())
 
 
+def _check_students_options(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
+    """Refuses the options of `lab` that do not go with --students, and fills in --output."""
+    if not options.students:
+        if options.output:
+            parser.error("--output names the students' folder, so it needs --students")
+        return
+    if options.recorded or options.project or options.target or options.link:
+        parser.error("--students copies notebooks, so it takes no command or project")
+    if options.file and not files.with_home(options.file).is_dir():
+        name = files.printable(options.file)
+        parser.error(f"--students takes a folder of notebooks, and {name} is not a folder")
+    options.output = options.output or _STUDENTS_FOLDER
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Runs the `passexplorer` command. A failure ends it with a message, not a traceback."""
     parser = _parser()
@@ -349,8 +379,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     has_args_for_file = getattr(options, "args", "") and not options.project
     if options.recorded and (options.file or has_args_for_file):
         parser.error("a command takes the place of FILE and --args")
-    if options.command == "lab" and options.students and (options.file or options.recorded):
-        parser.error("--students copies the course, so it takes no FILE or command")
+    if options.command == "lab":
+        _check_students_options(parser, options)
     if getattr(options, "project", False) and not (options.file or options.recorded):
         parser.error("--project needs a command after --")
     if options.command == "report" and not (options.file or options.recorded):

@@ -1,11 +1,8 @@
-"""Writes the course to a folder, and never changes a notebook that is there already."""
+"""Finds the course's notebooks, and copies them to a folder with their solutions."""
 
-import json
 from pathlib import Path
 
 from passexplorer.support.files import replacing
-
-FIRST = "01-tour.ipynb"
 
 # An installed package has the notebooks inside it, and a checkout has them beside it.
 _NOTEBOOK_FOLDERS = [
@@ -14,28 +11,18 @@ _NOTEBOOK_FOLDERS = [
 ]
 
 
-def _without_solutions(contents: bytes) -> bytes:
-    """Returns a notebook's JSON without the cells that are tagged "solution"."""
-    notebook = json.loads(contents)
-    notebook["cells"] = [
-        cell for cell in notebook["cells"] if "solution" not in cell["metadata"].get("tags", [])
-    ]
-    return f"{json.dumps(notebook, indent=1, ensure_ascii=False)}\n".encode()
+def course_folder() -> Path:
+    """Returns the folder that has the course's own notebooks."""
+    return next(candidate for candidate in _NOTEBOOK_FOLDERS if candidate.is_dir())
 
 
-def write_course(folder: Path, *, solutions: bool = True) -> None:
-    """Copies into `folder` each of the course's notebooks that it lacks.
-
-    With `solutions=False` the copies have no solution cells.
-    """
-    originals = next(candidate for candidate in _NOTEBOOK_FOLDERS if candidate.is_dir())
+def write_course(folder: Path) -> Path:
+    """Copies into `folder` each of the course's notebooks that it lacks. Returns the first."""
+    originals = sorted(course_folder().glob("*.ipynb"))
     folder.mkdir(exist_ok=True)
-    for original in originals.glob("*.ipynb"):
+    for original in originals:
         copy = folder / original.name
-        if copy.exists():
-            continue
-        contents = original.read_bytes()
-        if not solutions:
-            contents = _without_solutions(contents)
-        with replacing(copy) as file:
-            file.write(contents)
+        if not copy.exists():
+            with replacing(copy) as file:
+                file.write(original.read_bytes())
+    return folder / originals[0].name

@@ -32,18 +32,24 @@ def contents(folder):
 
 def test_the_students_copy_lacks_the_solutions_and_nothing_else(write):
     write()
-    assert write("--students") == f"Open {STUDENTS}/01-tour.ipynb in Jupyter.\n"
+    printed = write("--students")
+    assert f"Wrote {len(ORIGINALS)} files:" in printed
+    assert "Please check" not in printed
+    assert printed.endswith(f"\nOpen {STUDENTS / min(ORIGINALS)} in Jupyter.\n")
     assert contents(COURSE) == ORIGINALS
     for name in ORIGINALS:
         whole, theirs = (nbformat.read(folder / name, 4) for folder in (COURSE, STUDENTS))
         nbformat.validate(theirs)
         assert "<summary>Solution" not in (STUDENTS / name).read_text()
         left_out = [cell for cell in whole.cells if cell not in theirs.cells]
-        assert left_out
+        assert len(theirs.cells) < len(whole.cells)
         assert all("solution" in cell.metadata.tags for cell in left_out)
 
 
-@pytest.mark.parametrize("options", [["--students", "f.c"], ["--port=1"]])
+@pytest.mark.parametrize(
+    "options",
+    [["--students", "f.c"], ["--port=1"], ["--output=here"], ["--students", "--target=x"]],
+)
 def test_an_option_that_would_have_no_effect_is_refused(write, options):
     with pytest.raises(SystemExit, match="2"):
         write(*options)

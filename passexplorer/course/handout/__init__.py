@@ -1,0 +1,1 @@
+"""Copies a lecturer's folder for students, without its solutions."""
