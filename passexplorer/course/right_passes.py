@@ -9,6 +9,7 @@ from passexplorer.errors import Error, InputError
 from passexplorer.probes.validation.verdict import Verdict
 from passexplorer.trace.step import Step
 from passexplorer.trace.trace import Trace
+from passexplorer.validation.problem import NOT_INTERCHANGEABLE
 
 _accepted_verdicts: ContextVar[list[Verdict] | None] = ContextVar("verdicts", default=None)
 
@@ -31,6 +32,7 @@ def require_right(change: Trace | Step | Verdict, seconds: float = 20) -> None:
     Call it inside a function that you give to `check`, on the trace of the student's pass, on one
     step, or on a verdict of `px.validate`. Each step may take `seconds`. A step that is neither
     proved nor wrong is accepted, since the machine may just be slow, and `check` says so.
+    But one that deletes or renames a function, or changes its type, is rejected.
     """
     for verdict in _verdicts_on(change, seconds):
         if verdict.result == "wrong":
@@ -38,6 +40,9 @@ def require_right(change: Trace | Step | Verdict, seconds: float = 20) -> None:
             place = f" in {in_words(str(verdict.function))}" if is_named else ""
             blame = f" {verdict.rewrite.sentence}" if verdict.rewrite else ""
             raise Error(f"The change{place} is wrong. {verdict.reason}{blame}")
+        for part in verdict.parts or (verdict,):
+            if part.result == "unknown" and part.reason.endswith(NOT_INTERCHANGEABLE):
+                raise Error(f"The new code cannot take the place of the old. {part.reason}")
         accepted = _accepted_verdicts.get()
         if accepted is not None:
             accepted.append(verdict)

@@ -8,6 +8,12 @@ Result = Literal["proved", "bounded", "wrong", "unknown"]
 # The index of a block in its function, and that of an instruction in the block.
 Position = tuple[int, int]
 OUT_OF_TIME = "The search ran out of time. To allow more, pass seconds=."
+# The ends of the reasons for "unknown" where the old code's callers could not use the new code.
+IS_GONE = "is gone, and other modules may use it."
+IS_RENAMED = "has been renamed, which bears on the whole program."
+HAS_OTHER_LAYOUT = "The two functions have different data layouts."
+HAS_OTHER_TYPE = "The function's type, or the way it is called, has changed."
+NOT_INTERCHANGEABLE = (IS_GONE, IS_RENAMED, HAS_OTHER_LAYOUT, HAS_OTHER_TYPE)
 
 
 class Knowledge(enum.IntEnum):

@@ -303,6 +303,12 @@ def test_a_wrong_verdict_is_no_true_result(capsys):
 
     assert not check(2, lambda number: px.validate(constant(1), constant(number)))
     assert "is wrong" in capsys.readouterr().out
+    for other in (
+        "define i16 @f() {\n  ret i16 1\n}",
+        'target datalayout = "E"\n' + constant(2).ir,
+    ):
+        assert not check(px.from_source(other), lambda program: px.validate(constant(1), program))
+        assert "cannot take the place of the old" in capsys.readouterr().out
 
 
 def test_an_answer_that_raises_is_shown_its_own_line(capsys):

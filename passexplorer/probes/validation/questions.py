@@ -21,7 +21,7 @@ from passexplorer.store.history import GlobalState
 from passexplorer.store.received import Received
 from passexplorer.store.schema import Kind
 from passexplorer.toolchains.installed import LLVM_MAJOR
-from passexplorer.validation.problem import FunctionText, Knowledge, Problem
+from passexplorer.validation.problem import IS_GONE, IS_RENAMED, FunctionText, Knowledge, Problem
 
 IS_MACHINE_CODE = "This is machine code, and only IR can be validated."
 _START_OF_GLOBAL = r'(?:define|@(?:"[^"]*"|\S+) =)'
@@ -210,7 +210,7 @@ def _question_about_global(
     if old and new:
         spelling = spelling_of(old.name, "@")
         if old.name != new.name:
-            return _unknown(f"{spelling} has been renamed, which bears on the whole program.")
+            return _unknown(f"{spelling} {IS_RENAMED}")
         headers = visible_text(before.history.header(old)), visible_text(after.history.header(new))
         if gained := sorted(_promises_in(headers[1]) - _promises_in(headers[0])):
             reason = f"{spelling} is now `{gained[-1]}`, which rests on the whole program."
@@ -241,7 +241,7 @@ def _question_about_global(
             "and its code is not here."
         )
     if old and not _MAY_BE_DROPPED.match(before.history.header(old)):
-        return _unknown(f"{spelling_of(old.name, '@')} is gone, and other modules may use it.")
+        return _unknown(f"{spelling_of(old.name, '@')} {IS_GONE}")
     if new and new.kind != Kind.DECLARATION:
         line = after.history.header(new)
         # Only a changed function can lead to a new local global, and that function is validated.

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from passexplorer.ir.model.module import FunctionModel
 from passexplorer.ir.model.parts import SignatureModel
 from passexplorer.validation import terms
+from passexplorer.validation.problem import HAS_OTHER_LAYOUT, HAS_OTHER_TYPE
 from passexplorer.validation.semantics import refinement
 from passexplorer.validation.semantics.constants import constant_value
 from passexplorer.validation.semantics.contents import ALL_POISON, UNINITIALISED, unknown_contents
@@ -55,13 +56,13 @@ class FunctionPair:
         environments: tuple[Environment, Environment] = (_OF_PROOFS, _OF_PROOFS),
     ) -> None:
         if source.module.layout.text != target.module.layout.text:
-            raise NotModelledError("The two functions have different data layouts.")
+            raise NotModelledError(HAS_OTHER_LAYOUT)
         shared = SharedContext(source, target, environments[0])
         self.source = FunctionContext(source, shared, environments[0], constant_value)
         self.target = FunctionContext(target, shared, environments[1], constant_value)
         is_passed_alike = self.source.contract.passing == self.target.contract.passing
         if _interface(source.signature) != _interface(target.signature) or not is_passed_alike:
-            raise NotModelledError("The function's type, or the way it is called, has changed.")
+            raise NotModelledError(HAS_OTHER_TYPE)
         shared.tags.target_tbaa = self.target.tags.tbaa_tags()
         assign_local_objects(self.source, self.target)
         self.target.speculated_loads = speculated_loads(self.source, self.target)
