@@ -75,8 +75,10 @@ def holds_solution(page_text, solution_text):
     if any(ast.dump(node) == ast.dump(assignment) for block in blocks for node in block.body):
         return True
     answer = assignment.value.value if isinstance(assignment.value, ast.Constant) else None
-    is_pipeline_or_ir = isinstance(answer, str) and "," in answer
-    return is_pipeline_or_ir and without_names_or_spaces(answer) in without_names_or_spaces(page_text)
+    if not (isinstance(answer, str) and "," in answer):
+        return False
+    # It is a pipeline of several passes, or some IR.
+    return without_names_or_spaces(answer) in without_names_or_spaces(page_text)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: str(path.relative_to(ROOT)))
