@@ -322,11 +322,11 @@ class Trace:
         *,
         names_only: bool = False,
     ) -> None:
-        """Write a function's CFG as a PDF with a page a step, in which blocks keep their places.
+        """Write a function's CFG as 16:9 slides, which show what each step changed.
 
-        `steps` are Steps or their numbers, such as `trace[10:40]`; or else all. The first page has
-        the function as the first of them was given it. Each later page marks what one step changed.
-        A step that leaves the function's blocks as they were has no page.
+        `steps` are Steps or their numbers, such as `trace[10:40]`; or else all. The slides have the
+        function before those steps, each step that changes its blocks, and then the result. Type
+        is never smaller than 16 points, so what is too long for one slide goes on over several.
         """
         numbers = set()
         for step in range(len(self)) if steps is None else steps:
