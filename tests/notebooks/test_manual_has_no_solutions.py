@@ -25,7 +25,7 @@ def python_in(page_text):
     """Yields the syntax tree of each block of Python in a page. A cell magic is not Python."""
     for block in re.findall(r"(?ms)^```python\n(.*?)^```", page_text):
         if not block.startswith("%%"):
-            yield ast.parse(re.sub(r"(?m)^%.*", "", block))
+            yield ast.parse(re.sub(r"(?m)^%load_ext .*", "", block))
 
 
 def ingredients_of(tree):
@@ -57,8 +57,11 @@ def holds_code(block, solution):
         return True
     needed = ingredients_of(solution)
     shared = needed & ingredients_of(block)
-    is_distinctive = len(needed) >= FEWEST_INGREDIENTS
-    return is_distinctive and len(shared) >= SHARE_THAT_GIVES_IT_AWAY * len(needed)
+    # All passes use much the same attributes. The opcodes that one names say what it is about.
+    lacks_a_word = any(ingredient.startswith("'") for ingredient in needed - shared)
+    if lacks_a_word or len(needed) < FEWEST_INGREDIENTS:
+        return False
+    return len(shared) >= SHARE_THAT_GIVES_IT_AWAY * len(needed)
 
 
 def without_names_or_spaces(text):
