@@ -66,6 +66,7 @@ def may_address_stack(register: str) -> bool:
     return register in _STACK_POINTERS or register in _FRAME_POINTERS
 
 
+@functools.lru_cache(2**14)
 def writes_of(instruction: str) -> RegisterWrites:
     """The physical registers that a machine instruction overwrites."""
     results = _RESULTS.match(instruction)

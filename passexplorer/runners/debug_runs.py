@@ -1,7 +1,9 @@
 """Makes the runner that repeats a run with full debug information."""
 
+import contextlib
 import dataclasses
 
+from passexplorer.errors import Error
 from passexplorer.programs.debug_programs import can_have_variables, with_variables
 from passexplorer.runners.log.other_compiler import OtherCompilerRunner
 from passexplorer.runners.native import NativeRunner
@@ -15,8 +17,10 @@ def can_repeat_with_variables(runner: Runner) -> bool:
     """Whether `runner_with_variables` can make a runner for the same passes."""
     if isinstance(runner, OtherCompilerRunner):
         return not runner.compilation.toolchain.is_jit
-    if isinstance(runner, NativeRunner | SavedRunner):
-        return runner.can(Need.SAME_RUN) and can_have_variables(runner.program)
+    if isinstance(runner, NativeRunner | SavedRunner) and runner.can(Need.SAME_RUN):
+        # A saved trace's module may not be one that LLVM can read.
+        with contextlib.suppress(Error):
+            return can_have_variables(runner.program)
     return False
 
 

@@ -13,13 +13,14 @@ from passexplorer.analysis.source_files import program_files
 from passexplorer.analysis.symbols import function_named
 from passexplorer.errors import Error, InputError
 from passexplorer.hints.hints import hint_texts, quick_hints
+from passexplorer.probes.variables.debug_run import share_debug_run
 from passexplorer.programs.commands import command_of
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.support.files import FileKind, writing
 from passexplorer.support.markup import counted, list_briefly
 from passexplorer.tasks.executor import TaskPool
 from passexplorer.tasks.progress import wait_for
-from passexplorer.viewer import assets, events, prefetch
+from passexplorer.viewer import assets, events, prefetch, variables
 from passexplorer.viewer.answers import Answers
 from passexplorer.viewer.comparison import RunComparison
 from passexplorer.viewer.comparison_prefetch import comparison_questions
@@ -155,6 +156,7 @@ def _command_of_run(run: RecordedRun) -> str:
 def _page_data(whole: RecordedRun, kept: list[str] | None, on_screen: OnScreen | None) -> PageData:
     """All that a page holds: of the `kept` functions or, with None, of the whole run."""
     run = whole.with_empty_cache()
+    share_debug_run(whole, run)
     if kept is not None:
         run.cached(Functions).narrow_to(kept)
     comparison = None
@@ -172,6 +174,7 @@ def _page_data(whole: RecordedRun, kept: list[str] | None, on_screen: OnScreen |
     overview["all"] = kept is None
     asked = [prefetch.all_questions(answers, overview["passes"], scopes)]
     asked += (prefetch.history_questions(answers, name) for name in names)
+    asked += (variables.questions_about_function(run, name) for name in names)
     asked.append(
         prefetch.step_questions(answers, on_screen.step, on_screen.function, whole=kept is None)
     )

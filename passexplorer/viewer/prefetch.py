@@ -12,6 +12,7 @@ from passexplorer.analysis.dags.record import dag_record, has_dags
 from passexplorer.analysis.provenance import Provenance
 from passexplorer.analysis.source_files import LINES, SourceFiles
 from passexplorer.runners.runner import RecordedRun
+from passexplorer.viewer import variables
 from passexplorer.viewer.answers import Answers
 from passexplorer.viewer.first_screen import first_views
 from passexplorer.viewer.functions import Functions
@@ -134,6 +135,7 @@ def step_questions(
     if number is not None:
         yield from (["remarks", number, number, scope], ["output", number])
     moment = answers.timeline.moment(number, number, function)
+    yield from variables.questions_at_step(answers.run, moment, function)
     questions = _view_questions(moment, function, whole=whole, has_markers=has_markers)
     if has_dags(answers.run.data):
         yield from (asked for asked in questions if asked[0] not in ("graph", "callgraph"))

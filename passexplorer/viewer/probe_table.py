@@ -22,8 +22,18 @@ from passexplorer.probes.schedules import scheduler_steps
 from passexplorer.probes.trip_counts import trip_counts
 from passexplorer.probes.validation.steps import verdict_of
 from passexplorer.probes.value_facts import function_facts
+from passexplorer.probes.variables.debug_run import debug_run
 from passexplorer.runners.runner import RecordedRun
-from passexplorer.viewer import costs, edits, facts, registers, remarks, source_marks, verdicts
+from passexplorer.viewer import (
+    costs,
+    edits,
+    facts,
+    registers,
+    remarks,
+    source_marks,
+    variables,
+    verdicts,
+)
 from passexplorer.viewer.imports import import_rows
 from passexplorer.viewer.protocol import Table
 from passexplorer.viewer.schedules import shown_schedule
@@ -55,6 +65,11 @@ PROBE_QUESTIONS = {
     "registers": ProbeQuestion(registers.register_chart, register_report),
     "schedule": ProbeQuestion(shown_schedule, scheduler_steps),
     "imports": ProbeQuestion(import_rows, imports_of),
+    "variables": ProbeQuestion(variables.variable_list, debug_run),
+    "variable_life": ProbeQuestion(variables.variable_life, debug_run),
+    "variable_names": ProbeQuestion(variables.variable_names, debug_run),
+    "variable_holders": ProbeQuestion(variables.variable_holders, debug_run),
+    "step_losses": ProbeQuestion(variables.step_losses, debug_run),
     "verdict": ProbeQuestion(verdicts.shown_verdict, verdict_of),
 }
 

@@ -8,6 +8,7 @@ import itertools
 from collections.abc import Iterator
 
 from passexplorer.analysis.authors import Authors
+from passexplorer.analysis.dags.record import has_dags
 from passexplorer.analysis.symbols import in_words
 from passexplorer.analysis.variables.lives import subprograms_of_functions
 from passexplorer.analysis.variables.stages import debug_nodes, listing_at, moments_of
@@ -62,8 +63,10 @@ def has_own_variables(run: Recording) -> bool:
     return run.cached(_has_full_debug_info) and not run.cached(_lacks_metadata)
 
 
-def _why_no_variables(run: RecordedRun, _: int | None) -> str:
-    """Why a run's variables cannot be followed, or "" if they can."""
+def _why_no_variables(run: RecordedRun) -> str:
+    """Why a run's variables cannot be followed, or "" if they can. Call it through `run.cached`."""
+    if has_dags(run.data):
+        return "A SelectionDAG's nodes name no variables. Ask the whole trace."
     if can_repeat_with_variables(run.runner) or has_own_variables(run):
         return ""
     if is_inside_of_step(run.data):
@@ -129,47 +132,35 @@ class DebugRun:
             return self.described.data.last_version
         return theirs.before if version <= ours.before else theirs.after
 
-    def _listings(self, function: str, version: int) -> tuple[Listing, Listing] | None:
-        """A function in the described run and in the user's, at a version of the user's."""
-        described_version = self.described_version(version)
-        if described_version is None:
-            return None
+    def match(self, described: Listing, function: str, version: int) -> CodeMatch | None:
+        """What a described listing's ids and names are in the user's run; None if it differs."""
+        return self._matcher.match(described, listing_at(self.run, function, version))
+
+    def _is_same_at(self, function: str, version: int, described_version: int) -> bool:
+        """Whether a function is the same code at a version of each run."""
         described = listing_at(self.described, function, described_version)
-        return described, listing_at(self.run, function, version)
+        return self._matcher.is_same(described, listing_at(self.run, function, version))
 
-    def match_at(self, function: str, version: int) -> CodeMatch | None:
-        """What the described run's ids and names are in the user's; None if the code differs."""
-        listings = self._listings(function, version)
-        return self._matcher.match(*listings) if listings else None
+    def _is_same_after(self, function: str, step: int | None) -> bool:
+        """Whether a function is the same code in both runs after a step or, with None, at first."""
+        if step is None:
+            return self._is_same_at(function, 1, 1)
+        described_step = self.described_step(step)
+        if described_step is None:
+            return False
+        ours, theirs = self.run.data.step(step), self.described.data.step(described_step)
+        return self._is_same_at(function, ours.after, theirs.after)
 
-    def _is_same_at(self, function: str, version: int) -> bool:
-        """Whether a function is the same code in both runs, at a version of the user's."""
-        listings = self._listings(function, version)
-        return listings is not None and self._matcher.is_same(*listings)
+    def is_same_after(self, function: str, step: int) -> bool:
+        """Whether debug information leaves a function's code as it is after a step."""
+        return not self.is_repeat or self._is_same_after(function, step)
 
-    def is_same_across(self, function: str, first: int, last: int) -> bool:
-        """Whether a function is the same code in both runs before some steps and after them."""
-        if not self.is_repeat:
-            return True
-        versions = self.run.data.step(first).before, self.run.data.step(last).after
-        return all(self._is_same_at(function, version) for version in versions)
-
-    def _steps_with_other_code(self, function: str) -> Iterator[tuple[int | None, bool]]:
-        """Yield each step that changes a function in either run, and whether it then differs."""
+    def _steps_with_other_code(self, function: str) -> list[tuple[int | None, bool]]:
+        """Each step that changes a function in either run, and whether the code then differs."""
         steps = {moment.step for moment in moments_of(self.run, function)}
         steps |= {self.own_step(moment.step) for moment in moments_of(self.described, function)}
-        if None in steps:
-            yield None, not self._is_same_at(function, 1)
-        for step in sorted(step for step in steps if step is not None):
-            described_step = self.described_step(step)
-            if described_step is None:
-                yield step, True
-                continue
-            described = listing_at(
-                self.described, function, self.described.data.step(described_step).after
-            )
-            ours = listing_at(self.run, function, self.run.data.step(step).after)
-            yield step, not self._matcher.is_same(described, ours)
+        in_order = sorted(steps, key=lambda step: -1 if step is None else step)
+        return [(step, not self._is_same_after(function, step)) for step in in_order]
 
     def _in_words(self, step: int | None) -> str:
         """A step of the user's run as a sentence names it."""
@@ -183,7 +174,7 @@ class DebugRun:
         if not self.is_repeat:
             return ""
         if function not in self._differences:
-            self._differences[function] = list(self._steps_with_other_code(function))
+            self._differences[function] = self._steps_with_other_code(function)
         checks = self._differences[function]
         differing = [index for index, (_, differs) in enumerate(checks) if differs]
         if not differing:
@@ -236,11 +227,13 @@ def _made_debug_runs(_: Recording) -> list[DebugRun]:
     return []
 
 
-@probe("Compiling again with full debug information", _why_no_variables)
+@probe("Compiling again with full debug information", lambda run, _: run.cached(_why_no_variables))
 def debug_run(run: RecordedRun) -> DebugRun:
     """The run in which a run's variables can be followed."""
     if has_own_variables(run):
         return DebugRun(run, run)
+    if made_earlier := run.cached(_made_debug_runs):
+        return made_earlier[0]
     debug = _repeated_with_variables(run)
     described = debug.described
     if run.data.is_complete and not described.data.is_complete:
@@ -262,7 +255,13 @@ def debug_run(run: RecordedRun) -> DebugRun:
 
 def known_debug_run(run: RecordedRun) -> DebugRun | None:
     """The result of `debug_run`, if that needs no compile; otherwise None."""
-    return debug_run(run) if run.cached(_made_debug_runs) or has_own_variables(run) else None
+    is_known = run.cached(_made_debug_runs) or has_own_variables(run)
+    return debug_run(run) if is_known and not debug_run.why_not(run, None) else None
+
+
+def share_debug_run(run: RecordedRun, copy: RecordedRun) -> None:
+    """Let a copy of a run, whose cache is empty, use a compile that has been made for the run."""
+    copy.cached(_made_debug_runs).extend(run.cached(_made_debug_runs))
 
 
 def is_quick_to_repeat(run: RecordedRun) -> bool:

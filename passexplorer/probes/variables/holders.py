@@ -28,30 +28,52 @@ class HeldVariable(NamedTuple):
     marks: set[ValueMark]
 
 
-def held_variables(run: RecordedRun, function: str, version: int) -> list[HeldVariable]:
+def held_variables(
+    run: RecordedRun, function: str, version: int, step: int | None = None
+) -> list[HeldVariable]:
     """The variables that have a location in a function's code at a version.
 
-    Raises `InputError` if they are not known, or if debug information changes that code.
+    `step` is the last step that has run, which may be later than the one that made that version.
+    Raises `InputError` if the variables are not known, or if debug information changes that code.
     """
     debug = debug_run(run)
-    match = debug.match_at(function, version) if debug.is_repeat else None
-    described_version = debug.described_version(version)
-    if described_version is None or (debug.is_repeat and match is None):
-        raise InputError(
-            f"With full debug information, {in_words(function)} is other code at this step. To see "
-            "what holds its variables here, add -g (for rustc, -Cdebuginfo=2)."
-        )
+    described = debug.described
+    described_step = None if step is None else debug.described_step(step)
+    if debug.is_repeat and described_step is not None:
+        described_version: int | None = described.data.step(described_step).after
+    else:
+        described_version = debug.described_version(version)
+    if described_version is None:
+        raise _other_code_error(function)
     with reading_debug_info():
-        log = debug.described.cached(whole_log, function)
+        log = described.cached(whole_log, function)
     # A step may log several versions of a function, and a stage is at the step's last.
-    end = debug.described.cached(Authors).end(described_version)
-    stages = [stage for stage in log.stages if stage.moment.version <= end]
-    if not stages:
-        return []
-    marks = marks_by_variable(log.catalogue, stages[-1])
+    end = described.cached(Authors).end(described_version)
+    count = sum(stage.moment.version <= end for stage in log.stages)
+    return run.cached(_held_at_stage, function, version, count - 1) if count else []
+
+
+def _other_code_error(function: str) -> InputError:
+    """The error for a step at which debug information changes a function's code."""
+    return InputError(
+        f"With full debug information, {in_words(function)} is other code at this step. To see "
+        "what holds its variables here, add -g (for rustc, -Cdebuginfo=2)."
+    )
+
+
+def _held_at_stage(run: RecordedRun, function: str, version: int, index: int) -> list[HeldVariable]:
+    """The variables of one of the described run's stages, in the terms of the user's version."""
+    debug = debug_run(run)
+    log = debug.described.cached(whole_log, function)
+    stage, match = log.stages[index], None
+    if debug.is_repeat:
+        match = debug.match(stage.listing, function, version)
+        if match is None:
+            raise _other_code_error(function)
+    marks = marks_by_variable(log.catalogue, stage)
     held = []
-    for number, records in records_by_variable(log.catalogue, stages[-1]).items():
-        if number in log.catalogue.ambiguous and stages[-1].listing.is_machine_code:
+    for number, records in records_by_variable(log.catalogue, stage).items():
+        if number in log.catalogue.ambiguous and stage.listing.is_machine_code:
             continue
         own_marks = marks.get(number, set())
         if match:
@@ -60,7 +82,7 @@ def held_variables(run: RecordedRun, function: str, version: int) -> list[HeldVa
                 for key, spelling in own_marks
                 if key == ANY_INSTRUCTION or key in match.ids
             }
-        places = places_of(stages[-1], records, match.names if match else {})
+        places = places_of(stage, records, match.names if match else {})
         held.append(HeldVariable(FollowedVariable(log, number), places, own_marks))
     return held
 

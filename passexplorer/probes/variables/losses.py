@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from typing import NamedTuple
 
+from passexplorer.analysis.dags.record import has_dags
 from passexplorer.analysis.source_files import LINES, SourceFiles
 from passexplorer.analysis.variables.changes import ChangeLog, whole_log
 from passexplorer.analysis.variables.fates import FollowedVariable, state_at, variables_in
@@ -32,15 +33,13 @@ class VariableLoss(NamedTuple):
 
 
 def changed_functions(run: Recording, first: int, last: int, only: str | None) -> list[str]:
-    """The functions that some steps changed or, in the back end, were given; or `only` that one."""
-    if only is not None:
-        return [only]
+    """The functions that some steps changed or, in the back end, were given; of those, `only` one."""
     last_step = run.data.step(last)
     states = run.history.between(run.data.step(first).before, last_step.after)
     names = [state.name for state in states if state.is_defined]
     if last_step.scope == "machine":
         names += last_step.functions
-    return list(dict.fromkeys(names))
+    return [name for name in dict.fromkeys(names) if only in (None, name)]
 
 
 def _log_across(run: Recording, function: str, first: int, last: int) -> ChangeLog:
@@ -84,7 +83,7 @@ def _losses_in(run: Recording, function: str, first: int, last: int) -> Iterator
 def lost_variables(debug: DebugRun, first: int, last: int, only: str | None) -> list[VariableLoss]:
     """The variables that some steps of the user's run lost: wholly first, and then in part.
 
-    A function is left out if debug information makes it other code there.
+    A function is left out if debug information makes it other code after them.
     """
     described_first, described_last = debug.described_step(first), debug.described_step(last)
     if described_first is None or described_last is None:
@@ -92,7 +91,7 @@ def lost_variables(debug: DebugRun, first: int, last: int, only: str | None) -> 
     losses: dict[tuple[int, str], VariableLoss] = {}
     with reading_debug_info():
         for function in changed_functions(debug.described, described_first, described_last, only):
-            if debug.is_same_across(function, first, last):
+            if debug.is_same_after(function, last):
                 for loss in _losses_in(debug.described, function, described_first, described_last):
                     losses.setdefault((loss.variable.node, loss.extent), loss)
     return sorted(losses.values(), key=lambda loss: bool(loss.extent))
@@ -101,6 +100,8 @@ def lost_variables(debug: DebugRun, first: int, last: int, only: str | None) -> 
 def lost_lines(run: Recording, first: int, last: int, only: str | None) -> list[int]:
     """The source lines whose last instruction some steps took away, as places."""
     before, after = run.data.step(first).before, run.data.step(last).after
+    if before == after or has_dags(run.data):
+        return []
     return lost_places(run, changed_functions(run, first, last, only), before, after)
 
 

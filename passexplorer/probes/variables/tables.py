@@ -24,7 +24,7 @@ from passexplorer.analysis.variables.places import (
     ranges_in_words,
     records_by_variable,
 )
-from passexplorer.analysis.variables.stages import FunctionStage, RecordForm, VariableMoment
+from passexplorer.analysis.variables.stages import FunctionStage, VariableMoment
 from passexplorer.errors import InputError, did_you_mean
 from passexplorer.probes.variables.debug_run import DebugRun, debug_run, reading_debug_info
 from passexplorer.runners.runner import RecordedRun
@@ -184,12 +184,13 @@ def _event_between(earlier: LifeRow | None, row: LifeRow) -> str:
     return "moved" if row.places != earlier.places else ""
 
 
-def _names_in_users_run(debug: DebugRun, function: str, moment: VariableMoment) -> dict[str, str]:
-    """How the user's run spells the values that the described run has at a moment."""
-    step = debug.own_step(moment.step)
-    if not debug.is_repeat or (step is None and moment.step is not None):
+def _names_in_users_run(debug: DebugRun, function: str, stage: FunctionStage) -> dict[str, str]:
+    """How the user's run spells the values that the described run has at a stage."""
+    step = debug.own_step(stage.moment.step)
+    if not debug.is_repeat or (step is None and stage.moment.step is not None):
         return {}
-    match = debug.match_at(function, 1 if step is None else debug.run.data.step(step).after)
+    version = 1 if step is None else debug.run.data.step(step).after
+    match = debug.match(stage.listing, function, version)
     return match.names if match else {}
 
 
@@ -199,12 +200,7 @@ def _places_at(
     """Where a variable is at a stage."""
     records = records_by_variable(variable.log.catalogue, stage, variable.number)
     own_records = records.get(variable.number, [])
-    # Only the numbers of unnamed values differ between the two runs.
-    has_numbers = any(
-        operand[1:].isdigit() for record in own_records for operand in record.operands
-    )
-    needs_names = has_numbers and stage.form is RecordForm.IR
-    names = _names_in_users_run(debug, variable.log.function, stage.moment) if needs_names else {}
+    names = _names_in_users_run(debug, variable.log.function, stage) if own_records else {}
     return places_of(stage, own_records, names)
 
 

@@ -520,8 +520,13 @@ export class App {
    * Finds the selected block among its function's blocks at this step, and writes the legend.
    * @param {StepRange} stepRange
    */
-  async locateSelection({ now, after, focus }) {
+  async locateSelection(stepRange) {
     const { selection } = this;
+    const { now, after, focus } = stepRange;
+    selection.variableMarks.follow(selection.variable, this.ask, stepRange, () => {
+      this.footer.describeSelection();
+      for (const pane of this.panes.all) pane.shown?.mark?.(false);
+    });
     const owner = selection.block?.owner ?? focus;
     const canAskForBlocks =
       !selection.isEmpty && owner !== null && (owner === focus || this.overview?.live);

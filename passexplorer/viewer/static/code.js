@@ -57,7 +57,7 @@ export const lineAt = (element) => LINE_OF.get(element);
  * @param {Scene} scene
  */
 function markLines(within, { selection, labels }) {
-  const { value, place, sought } = selection;
+  const { value, place, sought, variableMarks } = selection;
   showLabels(within, labels);
   for (const element of within.querySelectorAll(".px-line")) {
     const line = LINE_OF.get(element);
@@ -71,7 +71,10 @@ function markLines(within, { selection, labels }) {
     element.classList.toggle("px-clicked", isClicked);
     const inScope = value?.text[0] === "@" || value?.owner === element.dataset.owner;
     for (const token of element.querySelectorAll(".px-t-value, .px-t-global, [data-spelling]")) {
-      const isSelectedValue = inScope && spellingOf(token) === value?.text;
+      const spelling = spellingOf(token);
+      const isSelectedValue =
+        (inScope && spelling === value?.text) ||
+        variableMarks.holds(element, instructionKey, spelling);
       token.classList.toggle("px-use", isSelectedValue);
       token.classList.toggle("px-definition", isSelectedValue && token.matches(".px-t-defined"));
     }

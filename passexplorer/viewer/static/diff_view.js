@@ -6,6 +6,7 @@ import { showAuthors } from "./edits_view.js";
 import { isFoldedMarker, isMarker, markersButton } from "./markers.js";
 import { linkPartners, markedTokens, sideBySide } from "./pairing.js";
 import { onlyRemarksView } from "./remarks_view.js";
+import { showStepLosses } from "./step_losses.js";
 import { isLabel } from "./tokens.js";
 
 /** @import { DiffSection } from "./protocol.js" */
@@ -181,9 +182,14 @@ export const diffView = {
     return hasOnlyRemarks ? onlyRemarksView : null;
   },
   show(scene, answer) {
-    if (!answer?.sections.length) return messageView(answer?.note || whyNoDiff(scene));
+    if (!answer?.sections.length) {
+      const message = messageView(answer?.note || whyNoDiff(scene));
+      showStepLosses(scene, message.element);
+      return message;
+    }
     const shown = diffBox(scene, answer.sections);
     showAuthors(scene, shown.element);
+    showStepLosses(scene, shown.element);
     return { ...shown, note: answer.note || scene.stepRange.absence };
   },
 };

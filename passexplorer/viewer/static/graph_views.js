@@ -80,7 +80,9 @@ function markNode(node, selection, kind) {
   if (role) element.dataset.role = role;
   else delete element.dataset.role;
   for (const [index, text] of element.querySelectorAll("text").entries()) {
-    text.classList.toggle("px-use", values[index]?.includes(selection.value?.text ?? "") ?? false);
+    const isSelected = (/** @type {string} */ value) =>
+      value === selection.value?.text || selection.variableMarks.after.has(`0 ${value}`);
+    text.classList.toggle("px-use", values[index]?.some(isSelected) ?? false);
   }
 }
 

@@ -1,8 +1,9 @@
-// What the user has pointed at, in any view: a block, a value, or a line of source.
+// What the user has pointed at, in any view: a block, a value, or a line or variable of source.
 
 import { LINES } from "./protocol.js";
+import { VariableMarks } from "./variable_marks.js";
 
-/** @import { FlowBlock } from "./protocol.js" */
+/** @import { FlowBlock, VariableChoice } from "./protocol.js" */
 
 /**
  * A block of a function. If its key is 0, its name may be as instructions write it, such as "%a".
@@ -21,6 +22,9 @@ export class Selection {
     this.block = null;
     /** @type {{owner: string | null, text: string} | null} */
     this.value = null;
+    /** @type {VariableChoice | null} */
+    this.variable = null;
+    this.variableMarks = new VariableMarks();
     /** The selected line of source, as a place; or 0. */
     this.place = 0;
     /** @type {number[]} All the places of the instruction by which that line was selected. */
@@ -40,11 +44,12 @@ export class Selection {
   /**
    * Replaces the selection with `parts`. The parts that it leaves out are cleared.
    * @param {Element | null} origin The view that was clicked, which need not scroll.
-   * @param {Partial<Pick<Selection, "block" | "value" | "place" | "frames" | "sought" | "instruction">>} parts
+   * @param {Partial<Pick<Selection, "block" | "value" | "variable" | "place" | "frames" | "sought" | "instruction">>} parts
    */
   choose(origin, parts) {
     this.block = parts.block ?? null;
     this.value = parts.value ?? null;
+    this.variable = parts.variable ?? null;
     this.place = parts.place ?? 0;
     this.frames = parts.frames ?? [];
     this.sought = parts.sought ?? "";
@@ -68,8 +73,9 @@ export class Selection {
     this.leaveFunction();
   }
 
-  /** Clears the selected value, source line and instruction. */
+  /** Clears the selected value, variable, source line and instruction. */
   leaveFunction() {
+    this.variable = null;
     this.value = null;
     this.place = 0;
     this.frames = [];
@@ -155,6 +161,7 @@ export class Selection {
     };
     /** @type {[string, string][]} */
     const parts = [];
+    if (this.variable) parts.push(["value", this.variableMarks.text]);
     if (this.value) parts.push(["value", this.value.text]);
     if (this.block)
       parts.push(["chosen", this.block.name + (selectedBlock ? "" : " is not there now")]);

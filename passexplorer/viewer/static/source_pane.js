@@ -7,6 +7,7 @@ import { SourceLinks } from "./source_links.js";
 import { marksFor, noteRow, notesByLine, tooltipLinesFor } from "./source_notes.js";
 import { SourceTools } from "./source_tools.js";
 import { TextSheet } from "./text_sheet.js";
+import { selectClickedVariable } from "./variable_marks.js";
 
 /** @import { Draft } from "./draft.js" */
 /** @import { Source } from "./protocol.js" */
@@ -79,6 +80,7 @@ export class SourcePane {
     this.element.onclick = (event) => {
       const line = this.sheet.clickedLine(event);
       if (line && window.getSelection()?.isCollapsed) this.pick(line);
+      if (line || event.target === this.editor?.area) selectClickedVariable(this);
     };
     this.element.onkeydown = (event) => {
       if (event.key !== "F8") return;
