@@ -52,12 +52,25 @@ def _has_location(stage: FunctionStage, record: DebugRecord) -> bool:
     return bool(record.operands) and stage.numbers.gone.isdisjoint(numbers_in(record))
 
 
+def _widest_homes(catalogue: VariableCatalogue, homes: list[PieceRecord]) -> list[PieceRecord]:
+    """Some records of variables in memory, without those for a part of another's memory."""
+    pieces = {piece for piece, _ in homes}
+
+    def is_part_of_another(piece: int) -> bool:
+        """Whether another of the pieces has all of this one's bytes."""
+        byte_mask = catalogue.pieces[piece].byte_mask
+        others = pieces.intersection(catalogue.overlapping[piece]) - {piece}
+        return any(byte_mask & ~catalogue.pieces[other].byte_mask == 0 for other in others)
+
+    return [home for home in homes if not is_part_of_another(home.piece)]
+
+
 def records_by_variable(
     catalogue: VariableCatalogue, stage: FunctionStage, only: int | None = None
 ) -> dict[int, list[DebugRecord]]:
     """The records that give each variable a location at a stage, or `only` those of one."""
     wanted = None if only is None else set(catalogue.pieces_of[only])
-    groups = [stage.homes]
+    groups = [_widest_homes(catalogue, stage.homes)]
     groups += (b.records for b in stage.blocks if wanted is None or not wanted.isdisjoint(b.pieces))
     records = defaultdict(list)
     for group in groups:

@@ -33,7 +33,7 @@ class VariableLoss(NamedTuple):
 
 
 def changed_functions(run: Recording, first: int, last: int, only: str | None) -> list[str]:
-    """The functions that some steps changed or, in the back end, were given; of those, `only` one."""
+    """The functions that some steps changed or, in the back end, were given; or `only` one."""
     last_step = run.data.step(last)
     states = run.history.between(run.data.step(first).before, last_step.after)
     names = [state.name for state in states if state.is_defined]
@@ -124,8 +124,11 @@ def losses_of_step(run: RecordedRun, step: int, only: str | None) -> DebuggerLos
         except InputError as problem:
             sentences.append(f"Whether it loses a variable is not known. {problem}")
     for loss in variables:
-        declared = f"{loss.label} (line {loss.variable.declaration.line})"
-        sentences.append(f"Loses the variable {declared} {loss.extent}".rstrip() + ".")
+        declared = f"{loss.label} (declared on line {loss.variable.declaration.line})"
+        if loss.extent:
+            sentences.append(f"Partly loses the variable {declared}: {loss.extent}.")
+        else:
+            sentences.append(f"Loses the variable {declared}.")
     places = lost_lines(run, step, step, only)
     if places:
         sentences.append(f"Leaves no code for {places_in_words(run, places)}.")

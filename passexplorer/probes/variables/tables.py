@@ -127,6 +127,12 @@ def notes_on(debug: DebugRun, function: str, variables: list[FollowedVariable]) 
         notes = [note for name in names if (note := debug.note_on_code(name))]
     if any(log.stages[-1].listing.is_machine_code and not log.emission for log in logs):
         notes.append(_NO_DWARF)
+    ambiguous = [v.declaration.name for v in variables if v.number in v.log.catalogue.ambiguous]
+    if ambiguous:
+        notes.append(
+            "Machine code gives only a variable's name, and one scope has several that are called "
+            f"{list_briefly(ambiguous)}. So their state is unknown from instruction selection on."
+        )
     return notes
 
 
@@ -226,6 +232,8 @@ def _life_rows(debug: DebugRun, followed: FollowedVariable) -> Iterator[LifeRow]
                 assert earlier
                 point = earlier.point._replace(moment=moment, newly_lost_lines=())
             point = point._replace(state=fates.state_at(described, variable, point))
+            if point.state is VariableState.UNKNOWN:
+                point = LifePoint(moment, point.state)
             has_place = point.state in (VariableState.AVAILABLE, VariableState.PARTLY_LOST)
             row = LifeRow(
                 variable, point, "", _places_at(debug, variable, stage) if has_place else []
