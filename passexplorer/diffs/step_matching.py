@@ -1,19 +1,31 @@
 """Finds a step again in another run, where its number may be another."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from passexplorer.analysis.symbols import in_words, source_names_of
+from passexplorer.diffs.sequences import Pair, pairs_in_order
 from passexplorer.store.data import WHOLE_MODULE, TraceData
 from passexplorer.store.rows import Rows
 from passexplorer.support.subsequence import common
 
 _FIELDS = ("class_name", "function", "unit")
-# A step of each run, or of one alone.
-Pair = tuple[int | None, int | None]
+# The passes that LLVM has renamed, and what it calls them now.
+_RENAMED_PASSES = {
+    "simple-register-coalescing": "register-coalescer",
+    "dwarfehprepare": "dwarf-eh-prepare",
+    "lowertilecopy": "x86-lower-tile-copy",
+    "x86-avoid-SFB": "x86-avoid-sfb",
+    "x86-evex-to-vex-compress": "x86-compress-evex",
+    "x86-optimize-LEAs": "x86-optimize-leas",
+}
+
+
+def current_name(pass_name: str) -> str:
+    """Return the name that the newest LLVM has for a pass."""
+    return _RENAMED_PASSES.get(pass_name, pass_name)
 
 
 def _passes_and_functions(data: TraceData) -> list[tuple[str, str]]:
@@ -26,18 +38,7 @@ def _passes_and_functions(data: TraceData) -> list[tuple[str, str]]:
         for name, f in data.steps[["name", "function"]].tolist()
     ]
     names = source_names_of(dict.fromkeys(function for _, function in rows))
-    return [(name, names[function]) for name, function in rows]
-
-
-def _pairs_in_order(old: list[tuple[str, str]], new: list[tuple[str, str]]) -> Iterator[Pair]:
-    """Pairs the steps of two runs as a diff would. A step with no partner is paired with None."""
-    i = j = 0
-    for x, y in [*common(old, new), (len(old), len(new))]:
-        yield from ((n, None) for n in range(i, x))
-        yield from ((None, n) for n in range(j, y))
-        if x < len(old):
-            yield x, y
-        i, j = x + 1, y + 1
+    return [(current_name(name), names[function]) for name, function in rows]
 
 
 def aligned(a: TraceData, b: TraceData) -> tuple[list[Pair], dict[Pair, Pair]]:
@@ -48,7 +49,7 @@ def aligned(a: TraceData, b: TraceData) -> tuple[list[Pair], dict[Pair, Pair]]:
     have a partner elsewhere: `moved` maps each such (i, None) and (None, j) to (i, j).
     """
     old, new = map(_passes_and_functions, (a, b))
-    pairs = [*_pairs_in_order(old, new)]
+    pairs = pairs_in_order(old, new, a.steps["changed"], b.steps["changed"])
     # A step may move past those on other functions, but past none on its own or on the module.
     last_paired: dict[str, int] = {}
     left = defaultdict[object, tuple[list[int], list[int]]](lambda: ([], []))

@@ -1,0 +1,1 @@
+"""Finds where two runs really part, by following each difference in a function's code."""

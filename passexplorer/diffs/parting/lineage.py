@@ -1,0 +1,252 @@
+"""Tells, of the nodes that differ after a step, which carry on an earlier difference."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from typing import NamedTuple
+
+from passexplorer.diffs.parting.pairing import SIDES, CodePairing, Mismatch
+from passexplorer.ir.canonical.form import CanonicalFunction, CanonicalNode, NodeKey
+from passexplorer.ir.locations import Locations
+
+# A node, as its side and its key.
+NodeId = tuple[int, NodeKey]
+# The numbers of the differences that a node comes from.
+Origins = frozenset[int]
+# Through how many rewritten instructions a difference is followed within one step.
+_MOST_HOPS = 5
+# A trail that spreads wider than this has left the difference that it started from.
+_MOST_MARKS = 40
+# What is left of a difference may be twice as large, and this much more, and still be only that.
+_SLACK = 4
+_DEBUG_LOCATION = re.compile(r"(?:!dbg|debug-location) !(\d+)")
+
+
+class FreshGroup(NamedTuple):
+    """Some connected nodes that have only just come to differ."""
+
+    nodes: list[NodeId]
+    # The earlier differences that the step rewrote into these.
+    inherited: Origins
+    # Whether there is more to it than those differences can account for.
+    is_new: bool
+
+
+class EarlierPoint(NamedTuple):
+    """How things stood before a step."""
+
+    functions: tuple[CanonicalFunction, CanonicalFunction]
+    partners: tuple[dict[NodeKey, NodeKey], dict[NodeKey, NodeKey]]
+    origins: dict[NodeId, Origins]
+
+
+def _values_of(node: CanonicalNode, function: CanonicalFunction) -> list[str]:
+    """Return the names of the values that a node defines or uses. Blocks are left out."""
+    names = (*node.defines, *node.uses)
+    return [name for name in names if name[:1] == "%" and name not in function.block_named]
+
+
+def _connected_groups(pairing: CodePairing, nodes: list[NodeId]) -> Iterator[list[NodeId]]:
+    """Split some nodes into groups, which are held together by uses, by blocks and by pairs."""
+    members = set(nodes)
+    neighbours: dict[NodeId, list[NodeId]] = defaultdict(list)
+    for node_id in nodes:
+        side, key = node_id
+        function = pairing.functions[side]
+        node = function.nodes[key]
+        definers = map(function.definers.get, (node.block, *node.uses))
+        others: list[NodeId] = [(side, definer.key) for definer in definers if definer]
+        if key in pairing.partners.keys[side]:
+            others.append((1 - side, pairing.partners.keys[side][key]))
+        for other in others:
+            if other in members:
+                neighbours[node_id].append(other)
+                neighbours[other].append(node_id)
+    for node_id in nodes:
+        if node_id not in members:
+            continue
+        members.remove(node_id)
+        group = [node_id]
+        for member in group:
+            for other in neighbours[member]:
+                if other in members:
+                    members.remove(other)
+                    group.append(other)
+        yield group
+
+
+def _marks_of(side: int, node: CanonicalNode, function: CanonicalFunction) -> list[Hashable]:
+    """Return what a node would have in common with its replacement or its copy."""
+    marks: list[Hashable] = [(side, node.key), *_values_of(node, function)]
+    if node.registers:
+        marks.append((side, node.block, node.registers[0]))
+    if node.instruction and (location := _DEBUG_LOCATION.search(node.instruction.text)):
+        marks.append((side, "at", location[1]))
+    return marks
+
+
+class _RewriteTrail:
+    """Follows the differing nodes that a step rewrote, through all else that it rewrote."""
+
+    def __init__(self, earlier: EarlierPoint, pairing: CodePairing, lost: list[NodeId]) -> None:
+        self._earlier = earlier
+        # For each mark, the lost nodes that lead to it.
+        self.sources: dict[Hashable, set[NodeId]] = defaultdict(set)
+        users: dict[Hashable, list[list[Hashable]]] = defaultdict(list)
+        passable: set[Hashable] = set()
+        for side in SIDES:
+            old, new = earlier.functions[side], pairing.functions[side]
+            for function, other in ((old, new), (new, old)):
+                for node in _rewritten_nodes(function, other):
+                    marks = _marks_of(side, node, function)
+                    passable.update((marks[0], *node.defines))
+                    for mark in marks:
+                        users[mark].append(marks)
+        for side, key in lost:
+            function = earlier.functions[side]
+            frontier = set(_marks_of(side, function.nodes[key], function))
+            reached = set(frontier)
+            for _ in range(_MOST_HOPS):
+                steps = (marks for mark in frontier & passable for marks in users[mark])
+                frontier = {mark for marks in steps for mark in marks if mark in passable} - reached
+                reached |= frontier
+                if len(reached) > _MOST_MARKS:
+                    break
+            for mark in reached:
+                self.sources[mark].add((side, key))
+
+
+def _rewritten_nodes(function: CanonicalFunction, other: CanonicalFunction) -> Iterator[CanonicalNode]:
+    """Yield the nodes of one version of a function that another version lacks, or has changed."""
+    unchanged = set(other.blocks)
+    for block in function.blocks:
+        if block in unchanged:
+            continue
+        for key, node in block.nodes.items():
+            twin = other.nodes.get(key)
+            if not twin or twin.uses != node.uses or twin.shape.label != node.shape.label:
+                yield node
+
+
+def _copy_mark(side: int, node: CanonicalNode) -> Hashable:
+    """Return what a node has in common with a copy of it, as unrolling makes; None if nothing."""
+    location = _DEBUG_LOCATION.search(node.instruction.text) if node.instruction else None
+    return (side, node.shape.label, location[1]) if location else None
+
+
+def fresh_groups(
+    earlier: EarlierPoint, pairing: CodePairing, fresh: list[NodeId], lost: list[NodeId]
+) -> Iterator[FreshGroup]:
+    """Group the nodes that have come to differ. `lost` are those that have ceased to, or gone."""
+    edited = [
+        (side, key)
+        for side, key in earlier.origins.keys() - set(lost)
+        if earlier.functions[side].nodes[key].uses != pairing.functions[side].nodes[key].uses
+    ]
+    sources = _RewriteTrail(earlier, pairing, [*lost, *edited]).sources if lost or edited else {}
+    originals: dict[Hashable, set[NodeId]] = defaultdict(set)
+    fresh_labels = {pairing.functions[side].nodes[key].shape.label for side, key in fresh}
+    for side, key in earlier.origins:
+        node = earlier.functions[side].nodes[key]
+        if node.shape.label in fresh_labels:
+            originals[_copy_mark(side, node)].add((side, key))
+    originals.pop(None, None)
+    for group in _connected_groups(pairing, fresh):
+        rewritten: set[NodeId] = set()
+        copied: set[NodeId] = set()
+        copy_count = 0
+        for side, key in group:
+            function = pairing.functions[side]
+            node = function.nodes[key]
+            marks = _marks_of(side, node, function)
+            if key in earlier.partners[side]:
+                marks.append((1 - side, earlier.partners[side][key]))
+            rewritten.update(*(sources.get(mark, ()) for mark in marks))
+            if alike := originals.get(_copy_mark(side, node)):
+                copied |= alike
+                copy_count += 1
+        is_new = not rewritten or len(group) > 2 * len(rewritten) + _SLACK
+        if copy_count == len(group):
+            rewritten, is_new = rewritten | copied, False
+        if is_new:
+            # What is still there goes on by itself, and may yet heal.
+            rewritten.difference_update(edited)
+        yield FreshGroup(group, _origins_of(earlier, rewritten), is_new)
+
+
+def _origins_of(earlier: EarlierPoint, nodes: Iterable[NodeId]) -> Origins:
+    return frozenset().union(*(earlier.origins[node] for node in nodes))
+
+
+class _Places:
+    """Says where nodes are, in terms that IR shares with the machine code that is made of it."""
+
+    def __init__(self, locations: tuple[Locations, Locations]) -> None:
+        self._locations = locations
+
+    def line_of(self, side: int, node: CanonicalNode) -> Hashable:
+        """Return a node's line of the source; None if it has none."""
+        location = self._locations[side].of(node.instruction.text) if node.instruction else None
+        return (side, location.line) if location and location.line else None
+
+    @staticmethod
+    def blocks_of(side: int, function: CanonicalFunction) -> dict[NodeKey, Hashable]:
+        """Return the name that each node's block has in IR, by the node's key."""
+        names: dict[NodeKey, Hashable] = {}
+        for block in function.listing.blocks:
+            name = block.name
+            if function.is_machine_code:
+                name = ".".join(name.split(".")[2:])
+            elif name.isdigit():
+                name = ""
+            keys = [block.id, *(instruction.id for instruction in block.instructions)]
+            names |= dict.fromkeys(keys, (side, "in", name))
+        return names
+
+
+def groups_after_selection(
+    earlier: EarlierPoint,
+    pairing: CodePairing,
+    fresh: list[NodeId],
+    locations: tuple[Locations, Locations],
+) -> Iterator[FreshGroup]:
+    """Group the differing nodes of machine code that has just been made of the earlier IR.
+
+    No instruction lives through that, so a group comes from the differences at its lines of the
+    source or, where there are no lines, in its blocks.
+    """
+    places = _Places(locations)
+    sources: dict[Hashable, set[NodeId]] = defaultdict(set)
+    for side in SIDES:
+        function = earlier.functions[side]
+        blocks = places.blocks_of(side, function)
+        for node in function.nodes.values():
+            # An instruction may be selected together with those that it uses, or that use it.
+            definers = filter(None, map(function.definers.get, _values_of(node, function)))
+            for other in (node, *definers):
+                for differing, beside in ((node, other), (other, node)):
+                    if (side, differing.key) not in earlier.origins:
+                        continue
+                    line, block = places.line_of(side, beside), blocks.get(beside.key)
+                    marks = [line, block]
+                    if beside is differing and line is None:
+                        marks.append((block, "with no line"))
+                    for mark in marks:
+                        sources[mark].add((side, differing.key))
+    sources.pop(None, None)
+    blocks_by_side = [places.blocks_of(side, pairing.functions[side]) for side in SIDES]
+    for group in _connected_groups(pairing, fresh):
+        nodes = [(side, pairing.functions[side].nodes[key]) for side, key in group]
+        lines = {places.line_of(side, node) for side, node in nodes} - {None}
+        in_blocks = {blocks_by_side[side].get(node.key) for side, node in nodes}
+        marks_of_group = in_blocks
+        if lines:
+            marks_of_group = lines | {(block, "with no line") for block in in_blocks}
+        selected = set[NodeId]().union(*(sources.get(mark, ()) for mark in marks_of_group))
+        yield FreshGroup(group, _origins_of(earlier, selected), not selected)
+
+
+def kind_of_group(kinds: Iterable[Mismatch]) -> str:
+    """Return the word for a difference whose nodes have these mismatches. The gravest decides."""
+    gravest = min(kinds, key=list(Mismatch).index)
+    return "instructions" if gravest in (Mismatch.UNPAIRED, Mismatch.OPERATION) else gravest.value

@@ -1,0 +1,145 @@
+"""Where two runs part, function by function."""
+
+import bisect
+import functools
+import threading
+
+from passexplorer.analysis.inlining import definition_at
+from passexplorer.analysis.symbols import labels_of, nearest_names, symbol_of
+from passexplorer.diffs.counterparts import namesakes
+from passexplorer.diffs.parting.following import CodeDifference
+from passexplorer.diffs.parting.function_parting import FunctionParting
+from passexplorer.diffs.parting.readers import ModuleReaders
+from passexplorer.errors import InputError
+from passexplorer.store.recording import Recording
+from passexplorer.store.schema import Kind
+from passexplorer.support.markup import list_briefly
+from passexplorer.tasks.progress import progress
+
+
+def defined_symbols(run: Recording) -> list[str]:
+    """Return each function that has a body at any step. Call it through `run.cached`."""
+    deltas = run.data.deltas
+    has_body = (deltas["kind"] == Kind.DEFINITION) | (deltas["kind"] == Kind.MACHINE)
+    return [run.data.strings[name] for name in dict.fromkeys(deltas["name"][has_body].tolist())]
+
+
+def _no_such_function(name: str, symbols: list[str], which_run: str) -> InputError:
+    listed = list_briefly(list(labels_of(symbols).values()))
+    choices = f"The functions are {listed}." if symbols else "There are none."
+    nearest = nearest_names(name, symbols)
+    return InputError(f"{which_run} has a function {name!r} at any step.{nearest} {choices}")
+
+
+def _position(parting: FunctionParting, index: int) -> tuple[int, int]:
+    """Return what orders the points of different functions: the steps that both runs have reached."""
+    step_a, step_b = parting.points[index].reached
+    return step_b, step_a
+
+
+class RunParting:
+    """Pairs the functions of two runs, and keeps what is worked out about each pair."""
+
+    def __init__(self, a: Recording, b: Recording) -> None:
+        self.runs = a, b
+        self._partings: dict[tuple[str, str], FunctionParting] = {}
+        self._lock = threading.Lock()
+
+    @functools.cached_property
+    def readers(self) -> ModuleReaders:
+        """The readers of both runs' functions."""
+        return ModuleReaders(*self.runs)
+
+    @functools.cached_property
+    def symbol_pairs(self) -> list[tuple[str, str]]:
+        """Each function's symbol in both runs. One that a run lacks has the other run's twice."""
+        old, new = (run.cached(defined_symbols) for run in self.runs)
+        respelled = self.readers.respelled
+        old_symbols = {respelled.get(symbol, symbol): symbol for symbol in old}
+        known = set(new)
+        lost = [symbol for name, symbol in old_symbols.items() if name not in known]
+        gained = [symbol for symbol in new if symbol not in old_symbols]
+        if lost and gained:
+            old_symbols |= {new_symbol: symbol for symbol, new_symbol in namesakes(lost, gained)}
+        pairs = [(old_symbols.get(symbol, symbol), symbol) for symbol in new]
+        paired = {symbol for symbol, _ in pairs}
+        return pairs + [(symbol, symbol) for symbol in lost if symbol not in paired]
+
+    def symbols_for(self, name: str) -> tuple[str, str]:
+        """Return both runs' symbols for the function that a user names."""
+        for side in (1, 0):
+            pairs = {pair[side]: pair for pair in self.symbol_pairs}
+            bare = name.removeprefix("@")
+            if symbol := (bare if bare in pairs else symbol_of(name, list(pairs))):
+                return pairs[symbol]
+        raise _no_such_function(name, [symbol for _, symbol in self.symbol_pairs], "Neither run")
+
+    def twin_symbols(self, names: tuple[str, str]) -> tuple[str, str]:
+        """Return the symbols of a function of the first run and of one of the second."""
+        symbols = []
+        for run, name, letter in zip(self.runs, names, "ab", strict=True):
+            defined = run.cached(defined_symbols)
+            bare = name.removeprefix("@")
+            symbol = bare if bare in defined else symbol_of(name, defined)
+            if not symbol:
+                raise _no_such_function(name, defined, f"No module of run {letter}")
+            symbols.append(symbol)
+        return symbols[0], symbols[1]
+
+    def function(self, symbols: tuple[str, str]) -> FunctionParting:
+        """Return the comparison of a function of the first run with one of the second."""
+        with self._lock:
+            if symbols not in self._partings:
+                are_twins = symbols not in self.symbol_pairs
+                readers = ModuleReaders(*self.runs, symbols) if are_twins else self.readers
+                self._partings[symbols] = FunctionParting(readers, symbols)
+            return self._partings[symbols]
+
+    @functools.cached_property
+    def surviving_pairs(self) -> list[tuple[str, str]]:
+        """Those of `symbol_pairs` whose function is in at least one run's result."""
+        return [
+            pair
+            for pair in self.symbol_pairs
+            if any(
+                definition_at(run.history, symbol, run.data.final_version)
+                for run, symbol in zip(self.runs, pair, strict=True)
+            )
+        ]
+
+    @functools.cached_property
+    def first_lasting(self) -> tuple[FunctionParting, CodeDifference] | None:
+        """The earliest of the first lasting differences of the functions in the results."""
+        best: tuple[FunctionParting, CodeDifference] | None = None
+        best_rank: tuple[bool, bool, tuple[int, int]] | None = None
+        partings = [self.function(pair) for pair in self.surviving_pairs]
+        # A small function is quick to follow, and then bounds how far the others must be.
+        partings.sort(key=lambda parting: parting.courses[1].initial.instructions if parting.courses[1].initial else 0)
+        with progress("Comparing the runs", "function") as report:
+            for count, parting in enumerate(partings):
+                report(count)
+                if best_rank and not any(best_rank[:2]) and not _may_part_before(parting, best_rank[2]):
+                    continue
+                if difference := parting.first_lasting:
+                    is_given = parting.has_two_sources and difference.start == 0
+                    rank = difference.is_slight, is_given, _position(parting, difference.start)
+                    if best_rank is None or rank < best_rank:
+                        best, best_rank = (parting, difference), rank
+        return best
+
+
+def _may_part_before(parting: FunctionParting, position: tuple[int, int]) -> bool:
+    """Return whether a function has a difference that begins before a position, and may last.
+
+    It follows the function only until each such difference has healed.
+    """
+    indices = range(len(parting.points))
+    count = bisect.bisect_left(indices, position, key=lambda index: _position(parting, index))
+    for index in indices[count - 1 :] if count else ():
+        if not any(
+            difference.start < count and difference.end is None and not difference.is_slight
+            and not (parting.has_two_sources and difference.start == 0)
+            for difference in parting.differences_until(index)
+        ):
+            return False
+    return count > 0
