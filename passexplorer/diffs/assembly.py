@@ -28,15 +28,19 @@ class AssemblyParts(NamedTuple):
         return sum(line.is_instruction for line in self.functions.get(function, ()))
 
 
+def without_comment(line: str) -> str:
+    """Return a line of assembly without its comment."""
+    return _COMMENT.sub(lambda match: match[1] or "", line).rstrip()
+
+
 def assembly_parts(run: Recording) -> AssemblyParts:
     """Split a run's assembly into functions and data. Call it through `run.cached`."""
     lines_after_label: dict[str | None, list[AssemblyLine]] = defaultdict(list)
     for line in run.cached(assembly.rows_of):
-        code = _COMMENT.sub(lambda match: match[1] or "", line.text).rstrip()
-        code = with_operands_lined_up(code)
+        code = with_operands_lined_up(without_comment(line.text))
         if code:
-            without_comment = AssemblyLine(code, line.function, line.frames, line.is_instruction)
-            lines_after_label[line.function].append(without_comment)
+            plain_line = AssemblyLine(code, line.function, line.frames, line.is_instruction)
+            lines_after_label[line.function].append(plain_line)
     data = lines_after_label.pop(None, [])
     if run.data.followed_functions:
         # These are the lines of the functions that the trace does not follow.

@@ -1,6 +1,6 @@
 """Two graphs of a function in one, with what changed marked."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
 from passexplorer.analysis.module_state import ModuleState
@@ -74,13 +74,26 @@ def graph_diff(
     # A function may have been renamed on the way.
     pairs = Differences(a, b, name).pairs
     names = [state.name if state else name for state in pairs[0]] if pairs else [name, name]
+    key: _Key = (lambda node: node.key) if a.run is b.run else (lambda node: node.name)
+    return merge_graphs(*_graphs_of(a, b, kind, names), key, names_only=names_only)
+
+
+def twin_graph_diff(
+    a: ModuleState, b: ModuleState, kind: GraphKind, symbols: Sequence[str], *, names_only: bool
+) -> Graph:
+    """As `graph_diff`, for a function of each module. Their blocks go by their names."""
+    old, new = _graphs_of(a, b, kind, symbols)
+    return merge_graphs(old, new, lambda node: node.name, names_only=names_only)
+
+
+def _graphs_of(
+    a: ModuleState, b: ModuleState, kind: GraphKind, symbols: Sequence[str]
+) -> tuple[Graph, Graph]:
+    """The graph of a function of each module. It is empty where the module lacks that."""
     old, new = (
         graph_of(kind, symbol, side.listing(symbol).blocks, names_only=False)
         if symbol in side.definitions
         else Graph("", [], [])
-        for side, symbol in zip((a, b), names, strict=True)
+        for side, symbol in zip((a, b), symbols, strict=True)
     )
-    same_run = a.run is b.run
-    return merge_graphs(
-        old, new, lambda node: node.key if same_run else node.name, names_only=names_only
-    )
+    return old, new

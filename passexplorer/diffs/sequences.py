@@ -17,7 +17,9 @@ _SURE_RUN = 24
 _PAIR_SCORE = 4
 
 
-def _best_matches(old: Rows, new: Rows, old_changed: Rows, new_changed: Rows) -> list[tuple[int, int]]:
+def _best_matches(
+    old: Rows, new: Rows, old_changed: Rows, new_changed: Rows
+) -> list[tuple[int, int]]:
     """Return the pairs of equal numbers, in order, that are worth most together."""
     # Of equally good alignments, going from the ends gives the one that pairs earlier steps.
     old, new, old_changed, new_changed = old[::-1], new[::-1], old_changed[::-1], new_changed[::-1]

@@ -15,7 +15,7 @@ from passexplorer.projects.pairing import paired_files, paired_functions
 from passexplorer.projects.project import Project, file_and_function
 from passexplorer.projects.summary import FileSummary, FunctionSummary, original_symbol
 from passexplorer.queries import comparison as trace_comparison
-from passexplorer.queries.comparison import Comparison
+from passexplorer.queries.comparison import Comparison, FunctionChoice
 from passexplorer.store.project_data import LINK
 from passexplorer.support import markup
 from passexplorer.support.frames import frame
@@ -288,19 +288,29 @@ class ProjectComparison:
 
 
 @overload
-def compare(a: Trace, b: Trace) -> Comparison: ...
+def compare(a: Trace, b: Trace | None = None, *, function: FunctionChoice = None) -> Comparison: ...
 @overload
 def compare(a: Project, b: Project) -> ProjectComparison: ...
-def compare(a: Any, b: Any) -> Comparison | ProjectComparison:
-    """Align two runs, to see what a knob, an order or a skipped step changed.
+def compare(
+    a: Any, b: Any = None, *, function: FunctionChoice = None
+) -> Comparison | ProjectComparison:
+    """Find where two runs part: of two compilers, levels, knobs, orders or inputs.
+
+    With `function="f"`, it is about that function alone. `function=("f", "g")` compares a's f with
+    b's g, and then `b` may be left out, to compare two functions of one run.
 
     Of two Projects, under other flags, by another compiler or of another checkout, it lists the
     functions whose code changed.
     """
     if isinstance(a, Project) and isinstance(b, Project):
+        if function is not None:
+            raise InputError(
+                "function= is for Traces. Of two Projects, use "
+                "px.compare(a, b).comparison(file, function)."
+            )
         return ProjectComparison(a, b)
     if isinstance(a, Project) or isinstance(b, Project):
         raise InputError(
             "compare takes two Projects, or two Traces. project.trace(file) gives a file's Trace."
         )
-    return trace_comparison.compare(a, b)
+    return trace_comparison.compare(a, b, function)

@@ -1,27 +1,72 @@
-"""`px.compare`: what does this knob, or this order, change?"""
+"""`px.compare`: where do two runs really part?"""
 
 import functools
 import os
 
 import pandas as pd
 
+from passexplorer.analysis.module_state import ModuleState
+from passexplorer.analysis.symbols import in_words
 from passexplorer.diffs.alignment import Alignment
-from passexplorer.diffs.diff import Diff
+from passexplorer.diffs.paired_diff import PairedDiff
+from passexplorer.diffs.parting import tables
+from passexplorer.diffs.parting.function_parting import FunctionParting
+from passexplorer.diffs.parting.summary import PartingSummary, SideNames
+from passexplorer.diffs.results import DifferencesOfRuns, has_marks, section_of_pairing
+from passexplorer.diffs.sequences import Pair
 from passexplorer.errors import InputError
 from passexplorer.probes import main_loops
+from passexplorer.probes.stages.cause import DivergenceCause, StageTrials
+from passexplorer.probes.stages.parting_remarks import remarks_where_parting
+from passexplorer.queries import comparison_display
 from passexplorer.store.merged_crates import follow_same_functions
+from passexplorer.support.frames import frame
 from passexplorer.tasks.progress import progress
-from passexplorer.trace.snapshot import diff
 from passexplorer.trace.step import Step
 from passexplorer.trace.trace import Trace
 
+FunctionChoice = str | tuple[str, str] | None
+
 
 class Comparison:
-    """Two runs side by side. Get one from `px.compare`. `a` and `b` are their traces."""
+    """Two runs side by side. Get one from `px.compare`. `a` and `b` are their traces.
 
-    def __init__(self, a: Trace, b: Trace) -> None:
+    `function` is the symbol of the one function that it is about, a pair of symbols, or None.
+    """
+
+    def __init__(self, a: Trace, b: Trace, function: FunctionChoice = None) -> None:
         self.a, self.b = a, b
         self._alignment = Alignment(a.recording, b.recording)
+        self._runs = self._alignment.parting
+        self._chosen: FunctionParting | None = None
+        self._names: SideNames = "a", "b"
+        self.function: FunctionChoice = None
+        if function is None:
+            return
+        if isinstance(function, str):
+            self._chosen = self._runs.function(self._runs.symbols_for(function))
+        else:
+            self._chosen = self._runs.function(self._runs.twin_symbols(function))
+        old, new = self._chosen.symbols
+        self.function = new
+        if self._chosen.readers.are_twins:
+            self.function = old, new
+            self._names = in_words(old), in_words(new)
+
+    @property
+    def _partings(self) -> list[FunctionParting]:
+        """The chosen function's comparison, or else that of each function."""
+        if self._chosen:
+            return [self._chosen]
+        return [self._runs.function(pair) for pair in self._runs.symbol_pairs]
+
+    @property
+    def _main_parting(self) -> FunctionParting | None:
+        """The chosen function's comparison, or else that of the first to part for good."""
+        if self._chosen:
+            return self._chosen
+        first = self._runs.first_lasting
+        return first[0] if first else None
 
     @functools.cached_property
     def steps(self) -> pd.DataFrame:
@@ -29,17 +74,27 @@ class Comparison:
 
         The columns are `name`, `function`, the numbers `step_a` and `step_b`, of which one may be
         missing, and `effect`: whether the pass changed the IR in "both" runs or "neither", or
-        "stopped" or "started" doing so in b.
+        "stopped" or "started" doing so in b. For a function, `code` says what that did to its
+        differences: "parts", "strays", "heals", "reworks", "alike" or "same".
         """
-        return self._alignment.table()
+        return tables.steps_table(self._chosen) if self._chosen else self._alignment.table()
+
+    @property
+    def _first_pair(self) -> Pair | None:
+        if not self._chosen:
+            return self._alignment.first_divergence
+        first = self._chosen.first_lasting
+        return self._chosen.points[first.start].steps if first else None
 
     @functools.cached_property
     def first_divergence(self) -> tuple[Step | None, Step | None] | None:
-        """The step of each run after which their IR first differs, or None if it never does.
+        """The step of each run that makes the first difference that lasts; None if none does.
 
-        One of the two is None if only the other run has that step. Both are, if the inputs differ.
+        One of the two is None if only the other run has that step. Both are, if that difference is
+        in the inputs. If no function was named, and one LLVM was given the same IR twice, these are
+        the steps after which the IR first differs at all.
         """
-        numbers = self._alignment.first_divergence
+        numbers = self._first_pair
         if numbers is None:
             return None
         number_a, number_b = numbers
@@ -48,9 +103,131 @@ class Comparison:
         return step_a, step_b
 
     @functools.cached_property
-    def diff(self) -> Diff:
-        """The diff from the final IR of run a to the final IR of run b."""
-        return diff(self.a.final, self.b.final)
+    def summary(self) -> str:
+        """Where the runs part, in a few sentences."""
+        sentences = []
+        if not self._chosen and self._alignment.starts_alike:
+            sentences.append(self._alignment.sentence)
+            if self._alignment.first_divergence is None:
+                return sentences[0]
+        if parting := self._main_parting:
+            summary = PartingSummary(self._runs, parting, self._names)
+            sentences += [summary.headline(), *summary.details()]
+        else:
+            sentences.append("Every function ends with the same code.")
+        return " ".join(sentences)
+
+    @functools.cached_property
+    def functions(self) -> pd.DataFrame:
+        """A row for each function, with its first lasting difference.
+
+        `result` is "same", "heals" or "differs". `name`, `step_a`, `step_b` and `kind` are as in
+        `differences`. `largest_by` is the pass that makes the largest lasting difference, and
+        `lasting` and `healed` count the function's differences.
+        """
+        with progress("Comparing the runs", "function") as report:
+            return tables.functions_table(comparison_display.reporting(self._partings, report))
+
+    @functools.cached_property
+    def differences(self) -> pd.DataFrame:
+        """A row for each difference in the code, from the step that makes it to its end.
+
+        `name`, `step_a` and `step_b` say where it begins, and `a` and `b` are its lines there.
+        `kind` is "instructions", "operands", "place", "order", "flags", "registers", "schedule" or
+        "existence". `fate` is "lasts", "fades", "heals" or "absorbed". `ended_by`, `end_a` and
+        `end_b` say where it ends.
+        """
+        with progress("Comparing the runs", "function") as report:
+            return tables.differences_table(comparison_display.reporting(self._partings, report))
+
+    @functools.cached_property
+    def annotations(self) -> pd.DataFrame:
+        """The attributes, alignments, metadata and newer flags that only one side's code has.
+
+        They never count as differences. `at` is "input" or "result", and `only_a` and `only_b`
+        count the instructions that have the `annotation` while their counterparts lack it.
+        """
+        with progress("Comparing the runs", "function") as report:
+            return tables.annotations_table(comparison_display.reporting(self._partings, report))
+
+    @functools.cached_property
+    def remarks(self) -> pd.DataFrame:
+        """Both sides' remarks on the function, from the steps that make lasting differences.
+
+        The columns are `side`, `function`, `step`, `name`, `kind`, `line` and `message`.
+        """
+        parting = self._main_parting
+        runs = self.a.recording, self.b.recording
+        rows = [
+            (
+                "ab"[side],
+                remark.function,
+                remark.step,
+                name,
+                remark.kind,
+                remark.line,
+                remark.message,
+            )
+            for side, name, remark in (remarks_where_parting(runs, parting) if parting else ())
+        ]
+        columns = {"side": str, "function": str, "step": int, "name": str, "kind": str}
+        return frame(rows, {**columns, "line": int, "message": str})
+
+    @functools.cached_property
+    def cause(self) -> DivergenceCause:
+        """Whether the front end, the optimiser or the back end makes the function differ.
+
+        It gives one run's IR to the other's compiler, and so takes about as long as a compile.
+        """
+        parting = self._main_parting
+        if parting is None:
+            return DivergenceCause(None, {}, "No difference lasts, so there is no cause to find.")
+        return StageTrials(self.a.recording, self.b.recording).cause_for(parting, ("a", "b"))
+
+    def _diff_at(self, parting: FunctionParting, index: int) -> PairedDiff:
+        """Return the diff of two functions at one of their points."""
+        point = parting.points[index]
+        section = section_of_pairing(parting.pairing_at(index), parting.readers, point.states)
+        a, b = (
+            ModuleState.initial(run) if step < 0 else ModuleState.after(run, step)
+            for run, step in zip(parting.runs, point.reached, strict=True)
+        )
+        return PairedDiff(a, b, [section] if has_marks(section) else [], parting.symbols)
+
+    @functools.cached_property
+    def diff(self) -> PairedDiff:
+        """The diff from the final IR of run a to that of run b. It marks only real differences."""
+        if self._chosen:
+            return self._diff_at(self._chosen, self._chosen.last_ir_point)
+        a, b = ModuleState.final(self.a.recording), ModuleState.final(self.b.recording)
+        with progress("Comparing the IR"):
+            differences = DifferencesOfRuns(a, b, None, self._runs.readers)
+            return PairedDiff(a, b, differences.sections(metadata=False))
+
+    def diff_after(self, step: Step | int | None = None) -> PairedDiff:
+        """The function's real differences after a step of either run. A number is one of run b's.
+
+        By default, that is the step of its first lasting difference, or else its last.
+        """
+        parting = self._main_parting
+        if parting is None:
+            raise InputError(
+                "No function parts for good. Name one with px.compare(a, b, function=...)."
+            )
+        if step is None:
+            first = parting.first_lasting
+            return self._diff_at(parting, first.start if first else len(parting.points) - 1)
+        if not isinstance(step, Step):
+            step = self.b[step]
+        sides = [side for side, run in enumerate(parting.runs) if step.after.state.run is run]
+        if not sides:
+            raise InputError("That step is of neither of the two runs that are compared.")
+        if (
+            len(sides) == 2
+            and parting.symbols[0] in parting.runs[0].data.step(step.number).functions
+        ):
+            sides.pop()
+        return self._diff_at(parting, parting.point_after(step.number, sides[-1]))
 
     @functools.cached_property
     def cycles(self) -> pd.DataFrame:
@@ -63,18 +240,43 @@ class Comparison:
         missing if the loop is gone there. Both runs need `codegen`. These are only estimates:
         `px.benchmark(comparison, "f", *args)` measures the two.
         """
-        return main_loops.compared(self.a.recording, self.b.recording)
+        if isinstance(self.function, tuple):
+            raise InputError(
+                "Two functions have no loop in common. trace.cycles(function) has each one's."
+            )
+        table = main_loops.compared(self.a.recording, self.b.recording)
+        return table[table.index == self.function] if self.function else table
 
     def __repr__(self) -> str:
+        if self._chosen:
+            return (
+                f"<Comparison: {PartingSummary(self._runs, self._chosen, self._names).headline()}>"
+            )
         return f"<Comparison: {self._alignment.summary}>"
 
     def _repr_html_(self) -> str:
         with progress("Comparing the runs"):
-            return self._alignment.html()
+            if self._chosen:
+                return comparison_display.function_html(self)
+            return comparison_display.runs_html(self, lists_steps=self._alignment.starts_alike)
 
 
-def compare(a: Trace, b: Trace) -> Comparison:
-    """Align two runs, to see what a knob, an order or a skipped step changed."""
+def _checked_choice(function: object) -> FunctionChoice:
+    """Return the user's `function`, or raise `InputError` if it is neither one name nor two."""
+    if function is None or isinstance(function, str):
+        return function
+    if isinstance(function, tuple | list) and [type(name) for name in function] == [str, str]:
+        return function[0], function[1]
+    raise InputError(f'function is a name, or two as in ("f", "g"). It cannot be {function!r}.')
+
+
+def compare(a: Trace, b: Trace | None = None, function: FunctionChoice = None) -> Comparison:
+    """Align two runs, or two functions of one, to see where their code parts."""
+    choice = _checked_choice(function)
+    if b is None and not isinstance(choice, tuple):
+        raise InputError('compare takes two Traces, or one and function=("f", "g").')
+    if b is None:
+        b = a
     if not (isinstance(a, Trace) and isinstance(b, Trace)):
         has_path = any(isinstance(given, str | os.PathLike) for given in (a, b))
         advice = (
@@ -83,8 +285,8 @@ def compare(a: Trace, b: Trace) -> Comparison:
             else "For two Snapshots, use px.diff."
         )
         raise InputError(f"compare takes two Traces. {advice}")
-    if not follow_same_functions(a.recording.data, b.recording.data):
+    if choice is None and not follow_same_functions(a.recording.data, b.recording.data):
         raise InputError(
             "These traces follow different functions. Record both with the same functions=."
         )
-    return Comparison(a, b)
+    return Comparison(a, b, choice)

@@ -134,6 +134,7 @@ class Clang(SourceCompiler):
     reports = ClangReports()
     # A command may name the language of its source, and the last such option counts.
     arguments_to_read_ir = ("-x", "ir")
+    arguments_to_skip_optimiser = ("-Xclang", "-disable-llvm-passes")
     program_names = ("clang", "clang++")
     extensions: ClassVar[Mapping[str, str]] = {
         **dict.fromkeys((".c", ".h", ".i"), "c"),

@@ -133,6 +133,8 @@ class Compiler(Toolchain):
     is_jit: ClassVar[bool] = False
     # The arguments after which it takes a file of IR as its input; None if it cannot take one.
     arguments_to_read_ir: ClassVar[tuple[str, ...] | None] = None
+    # The arguments with which it gives that IR straight to its back end.
+    arguments_to_skip_optimiser: ClassVar[tuple[str, ...]] = ()
     # How to ask it for its optimisation record and its time trace.
     reports: ClassVar[Reports] = Reports()
 

@@ -90,7 +90,10 @@ class PartnerSearch:
     def _pair_exact_copies(self) -> None:
         """Pair each node whose operands and block are paired with the one copy that it has."""
         names = self._partners.names
-        copies: tuple[dict[Hashable, list[CanonicalNode]], ...] = defaultdict(list), defaultdict(list)
+        copies: tuple[dict[Hashable, list[CanonicalNode]], ...] = (
+            defaultdict(list),
+            defaultdict(list),
+        )
         for side, nodes in enumerate(self._free):
             for node in nodes:
                 shape = node.shape
@@ -133,7 +136,9 @@ class PartnerSearch:
             is_ordered = not node.shape.group_size
             for position, name in enumerate((node.block, *node.uses)):
                 if name in definers:
-                    edges.append((node.key, definers[name], position if is_ordered else min(position, 1)))
+                    edges.append(
+                        (node.key, definers[name], position if is_ordered else min(position, 1))
+                    )
         levels = [hashes]
         for _ in range(_DEPTH if edges else 0):
             wider = hashes.copy()
@@ -164,7 +169,10 @@ class PartnerSearch:
             yield from zip(old.uses[:ordered], new.uses[:ordered], strict=False)
         if not size:
             return
-        groups: tuple[dict[Hashable, list[tuple[str, ...]]], ...] = defaultdict(list), defaultdict(list)
+        groups: tuple[dict[Hashable, list[tuple[str, ...]]], ...] = (
+            defaultdict(list),
+            defaultdict(list),
+        )
         for side, node in enumerate((old, new)):
             for start in range(ordered, len(node.uses), size):
                 group = node.uses[start : start + size]
@@ -236,8 +244,13 @@ class PartnerSearch:
             if not new_name or partners.names.get(old_name) == new_name:
                 continue
             old, new = a.definers[old_name], b.definers[new_name]
-            rivals = [(old_name, partners.names.get(old_name)), (partners.names_back.get(new_name), new_name)]
-            if old.shape.label != new.shape.label or count <= sum(self._shared_count(*rival) for rival in rivals):
+            rivals = [
+                (old_name, partners.names.get(old_name)),
+                (partners.names_back.get(new_name), new_name),
+            ]
+            if old.shape.label != new.shape.label or count <= sum(
+                self._shared_count(*rival) for rival in rivals
+            ):
                 continue
             for side, node in enumerate((old, new)):
                 if rival := partners.partner_of(side, node):
@@ -274,7 +287,9 @@ class PartnerSearch:
             # Pairs keep the rest in step. A second diff finds those that have passed such a pair.
             for _ in range(2):
                 old_marks = [partners.keys[0].get(node.key) or (likeness(node),) for node in olds]
-                new_marks = [node.key if node.key in partners.keys[1] else (likeness(node),) for node in news]
+                new_marks = [
+                    node.key if node.key in partners.keys[1] else (likeness(node),) for node in news
+                ]
                 for i, j in common(old_marks, new_marks):
                     has_paired |= self._pair(olds[i], news[j])
                 olds = [node for node in olds if node.key not in partners.keys[0]]

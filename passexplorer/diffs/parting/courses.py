@@ -67,7 +67,9 @@ class FunctionCourse:
     def pass_names(self) -> list[str]:
         """Return the pass of each of `steps`, by the name that it has in the newest LLVM."""
         data = self.run.data
-        return [current_name(data.strings[name]) for name in data.steps["name"][self.steps].tolist()]
+        return [
+            current_name(data.strings[name]) for name in data.steps["name"][self.steps].tolist()
+        ]
 
 
 class AlignedPoint(NamedTuple):
@@ -105,10 +107,14 @@ def aligned_points(a: FunctionCourse, b: FunctionCourse) -> tuple[list[Pair], li
                     pending[side] = step
         is_mixed = len({state.kind for state in states if state}) > 1
         if pending != [None, None] and not is_mixed:
-            step_a, step_b = (pair[side] if pending[side] is None else pending[side] for side in (0, 1))
+            step_a, step_b = (
+                pair[side] if pending[side] is None else pending[side] for side in (0, 1)
+            )
             changed = pending[0] is not None, pending[1] is not None
             points.append(
-                AlignedPoint((step_a, step_b), (states[0], states[1]), changed, (reached[0], reached[1]))
+                AlignedPoint(
+                    (step_a, step_b), (states[0], states[1]), changed, (reached[0], reached[1])
+                )
             )
             pending = [None, None]
     return pairs, points

@@ -149,7 +149,8 @@ class DifferenceFollower:
                 node = side, key
                 partner = 1 - side, partners.get(key, "")
                 known = old_grave.get(node) or old_grave.get(partner)
-                if kind in SLIGHT_MISMATCHES:
+                # Once registers are allocated, they are all that shows of different operands.
+                if kind in SLIGHT_MISMATCHES and not (known and kind is Mismatch.REGISTERS):
                     if known := known or old_slight.get(node) or old_slight.get(partner):
                         self._slight_origins[node] = known
                     else:

@@ -162,11 +162,11 @@ class FunctionParting:
         old_reader, new_reader = self.readers.function_readers()
         return CodePairing.restored(old_reader.read(states[0]), new_reader.read(states[1]), pairs)
 
-    def point_after(self, step: int) -> int:
-        """Return the index of the point that shows how things stand after a step of run b."""
+    def point_after(self, step: int, side: int = 1) -> int:
+        """Return the index of the point that shows how things stand after a step of one run."""
         indices = (
             index
             for index, point in enumerate(self.points)
-            if point.reached[1] < step or point.steps[1] == step
+            if point.reached[side] < step or point.steps[side] == step
         )
         return max(indices, default=0)

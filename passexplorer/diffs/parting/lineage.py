@@ -116,7 +116,9 @@ class _RewriteTrail:
                 self.sources[mark].add((side, key))
 
 
-def _rewritten_nodes(function: CanonicalFunction, other: CanonicalFunction) -> Iterator[CanonicalNode]:
+def _rewritten_nodes(
+    function: CanonicalFunction, other: CanonicalFunction
+) -> Iterator[CanonicalNode]:
     """Yield the nodes of one version of a function that another version lacks, or has changed."""
     unchanged = set(other.blocks)
     for block in function.blocks:

@@ -11,7 +11,7 @@ from passexplorer.ir.canonical.form import HEADER_KEY, CanonicalFunction, Canoni
 from passexplorer.ir.listing import ListingLine, visible_text
 from passexplorer.ir.names import NAME, STRING
 
-_IR_NAME = re.compile(rf'(%{NAME})|^({NAME})(?=:)|@?{STRING}')
+_IR_NAME = re.compile(rf"(%{NAME})|^({NAME})(?=:)|@?{STRING}")
 _MACHINE_NAME = re.compile(r"(%(?:bb\.|stack\.|const\.|jump-table\.)?\d+)|^(bb\.\d+)")
 _LISTED_IN_HEADER = re.compile(r" *(fi|cp)#(-?\d+):| *(%jump-table\.\d+):")
 _ATTACHMENT_KIND = re.compile(r", (![-\w.]+) !")
@@ -201,7 +201,7 @@ def rows_of_pairing(pairing: CodePairing, *, marks_annotations: bool) -> list[Ro
     """
     a, b = pairing.functions
     lines = a.listing.lines(metadata=False), b.listing.lines(metadata=False)
-    if not (a.blocks and b.blocks):
+    if not (a.blocks and b.blocks) or a.is_machine_code != b.is_machine_code:
         olds = [Row("-", ListingLine(line.text), n, 0) for n, line in enumerate(lines[0], 1)]
         return olds + [Row("+", line, 0, n) for n, line in enumerate(lines[1], 1)]
     keys = [
@@ -220,7 +220,9 @@ def rows_of_pairing(pairing: CodePairing, *, marks_annotations: bool) -> list[Ro
             partner = pairing.partners.keys[0].get(block.id) if block else None
             shown_block = new_blocks.get(partner) if isinstance(partner, int) else None
             old_number += 1
-            rows.append(Row("-", ListingLine(renaming.rewrite(text), shown_block), old_number, index))
+            rows.append(
+                Row("-", ListingLine(renaming.rewrite(text), shown_block), old_number, index)
+            )
         if index < len(lines[1]):
             is_marked = keys[1][index] in marked[1]
             old_number += not is_marked

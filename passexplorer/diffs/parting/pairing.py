@@ -60,7 +60,9 @@ class CodePairing:
         return pairing
 
     @classmethod
-    def restored(cls, a: CanonicalFunction, b: CanonicalFunction, pairs: SavedPairs) -> "CodePairing":
+    def restored(
+        cls, a: CanonicalFunction, b: CanonicalFunction, pairs: SavedPairs
+    ) -> "CodePairing":
         """Return the pairing of two functions whose `saved_pairs` were these."""
         pairing = cls()
         pairing.partners = Partners(a, b)
@@ -119,7 +121,10 @@ class CodePairing:
         old_functions, old_names = partners.functions, partners.names
         old_keys = partners.keys[0].copy()
         partners.functions = a, b
-        changed = [set(new.blocks) - set(old.blocks) for old, new in zip(old_functions, (a, b), strict=True)]
+        changed = [
+            set(new.blocks) - set(old.blocks)
+            for old, new in zip(old_functions, (a, b), strict=True)
+        ]
         widowed: tuple[set[NodeKey], set[NodeKey]] = set(), set()
         for side in SIDES:
             for key in old_functions[side].nodes.keys() - partners.functions[side].nodes.keys():
@@ -150,10 +155,14 @@ class CodePairing:
             keys = widowed[other].union(
                 *(map(partners.keys[side].get, block.nodes) for block in changed[side])  # type: ignore[arg-type]
             )
-            has_loose_block = None in (partners.name_for(side, block.name) for block in changed[side])
+            has_loose_block = None in (
+                partners.name_for(side, block.name) for block in changed[side]
+            )
             for block in partners.functions[other].blocks:
                 is_loose = has_loose_block and partners.name_for(other, block.name) is None
-                has_mismatch = is_loose and not block.nodes.keys().isdisjoint(self.mismatches[other])
+                has_mismatch = is_loose and not block.nodes.keys().isdisjoint(
+                    self.mismatches[other]
+                )
                 if has_mismatch or not block.nodes.keys().isdisjoint(keys):
                     active[other].add(block)
         return active
@@ -199,7 +208,9 @@ class CodePairing:
         keys_a: set[NodeKey | None] = set()
         for block in blocks[1]:
             keys_a.update(map(partners.keys[1].get, block.nodes))
-            new_mismatches.update(dict.fromkeys(block.nodes.keys() - partners.keys[1].keys(), Mismatch.UNPAIRED))
+            new_mismatches.update(
+                dict.fromkeys(block.nodes.keys() - partners.keys[1].keys(), Mismatch.UNPAIRED)
+            )
         for block in a.blocks:
             if block not in blocks[0] and block.nodes.keys().isdisjoint(keys_a):
                 continue
@@ -254,4 +265,6 @@ def _conflicts(node: CanonicalNode, others: Iterable[CanonicalNode]) -> bool:
     use = node.shape.memory
     if use is MemoryUse.NONE:
         return False
-    return any(other.shape.memory and MemoryUse.WRITES in (use, other.shape.memory) for other in others)
+    return any(
+        other.shape.memory and MemoryUse.WRITES in (use, other.shape.memory) for other in others
+    )

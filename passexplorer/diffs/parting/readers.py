@@ -27,6 +27,7 @@ _ANONYMOUS_CONSTANT = re.compile(
     rf"@{NAME} = (?:private|internal) unnamed_addr constant (.*?)(?:, align \d+)?$"
 )
 _GLOBAL = re.compile(rf"(@{NAME})|{STRING}")
+_ADDRESS_NOTE = re.compile(r"(?:local_)?unnamed_addr |, align \d+$")
 _PRODUCER = re.compile(rb"(?:clang|rustc) version [\d.]+")
 
 
@@ -86,7 +87,19 @@ class ModuleReader:
 
     def with_globals_spelled(self, text: str) -> str:
         """Return some IR with `spell_global` applied to each global in it."""
-        return _GLOBAL.sub(lambda match: self.spell_global(match[1]) if match[1] else match[0], text)
+        return _GLOBAL.sub(
+            lambda match: self.spell_global(match[1]) if match[1] else match[0], text
+        )
+
+    def spell_line(self, text: str) -> str:
+        """Return what a variable's or a declaration's line says, in any LLVM's spelling.
+
+        It is "" for an intrinsic's declaration. Another function's says only that it is declared.
+        """
+        if text.startswith("declare "):
+            name = next((match[1] for match in _GLOBAL.finditer(text) if match[1]), "")
+            return "" if name.startswith("@llvm.") else f"declare {self.spell_global(name)}"
+        return self.with_globals_spelled(self.spelling.constant_text(_ADDRESS_NOTE.sub("", text)))
 
     def _contents(self, symbol: str) -> list[str]:
         """Return each value that an anonymous constant has had; none for any other global."""

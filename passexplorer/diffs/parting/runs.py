@@ -114,11 +114,19 @@ class RunParting:
         best_rank: tuple[bool, bool, tuple[int, int]] | None = None
         partings = [self.function(pair) for pair in self.surviving_pairs]
         # A small function is quick to follow, and then bounds how far the others must be.
-        partings.sort(key=lambda parting: parting.courses[1].initial.instructions if parting.courses[1].initial else 0)
+        partings.sort(
+            key=lambda parting: (
+                parting.courses[1].initial.instructions if parting.courses[1].initial else 0
+            )
+        )
         with progress("Comparing the runs", "function") as report:
             for count, parting in enumerate(partings):
                 report(count)
-                if best_rank and not any(best_rank[:2]) and not _may_part_before(parting, best_rank[2]):
+                if (
+                    best_rank
+                    and not any(best_rank[:2])
+                    and not _may_part_before(parting, best_rank[2])
+                ):
                     continue
                 if difference := parting.first_lasting:
                     is_given = parting.has_two_sources and difference.start == 0
@@ -137,7 +145,9 @@ def _may_part_before(parting: FunctionParting, position: tuple[int, int]) -> boo
     count = bisect.bisect_left(indices, position, key=lambda index: _position(parting, index))
     for index in indices[count - 1 :] if count else ():
         if not any(
-            difference.start < count and difference.end is None and not difference.is_slight
+            difference.start < count
+            and difference.end is None
+            and not difference.is_slight
             and not (parting.has_two_sources and difference.start == 0)
             for difference in parting.differences_until(index)
         ):

@@ -249,7 +249,9 @@ class IrReader:
         if known := self._blocks.get(key):
             return known
         name = block.name
-        nodes = [CanonicalNode(block.key, ENTRY_SHAPE if is_entry else BLOCK_SHAPE, "", (name,), ())]
+        nodes = [
+            CanonicalNode(block.key, ENTRY_SHAPE if is_entry else BLOCK_SHAPE, "", (name,), ())
+        ]
         for instruction, pattern, defines, uses in block.statements:
             if not (pattern.offsets and defines):
                 values = tuple(map(stand_ins.get, uses, uses))

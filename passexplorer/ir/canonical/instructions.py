@@ -25,7 +25,16 @@ NEWER_FLAGS = {
         f"{cast} {flag}" for cast in ("fpext", "fptrunc") for flag in FAST_MATH_FLAGS
     ),
 }
-FLAGS = FAST_MATH_FLAGS | {"nuw", "nsw", "exact", "inbounds", "nusw", "disjoint", "nneg", "samesign"}
+FLAGS = FAST_MATH_FLAGS | {
+    "nuw",
+    "nsw",
+    "exact",
+    "inbounds",
+    "nusw",
+    "disjoint",
+    "nneg",
+    "samesign",
+}
 _COMMUTATIVE = frozenset(("add", "mul", "and", "or", "xor", "fadd", "fmul"))
 _SYMMETRIC_PREDICATES = frozenset(("eq", "ne", "oeq", "one", "ueq", "une", "ord", "uno"))
 _PURE = frozenset(

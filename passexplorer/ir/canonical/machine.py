@@ -49,7 +49,10 @@ _COMMUTATIVE = re.compile(
 _RENAMED_OPCODES = (
     (re.compile(r"((?:ADD|ADC|SUB|SBB|AND|OR|XOR|CMP|IMUL)\d+[rm]+i)(?:8|32)(_DB)?"), r"\1\2"),
     (re.compile(r"(PUSH\d+i)(?:8|32)?"), r"\1"),
-    (re.compile(r"(V?(?:PINSR|PEXTR|CMP[PS]|INSERT|EXTRACT|ROUND|PERM2)\w+?[rm]{2})i(_Int)?"), r"\1\2"),
+    (
+        re.compile(r"(V?(?:PINSR|PEXTR|CMP[PS]|INSERT|EXTRACT|ROUND|PERM2)\w+?[rm]{2})i(_Int)?"),
+        r"\1\2",
+    ),
     (re.compile(r"(V?ROUND\w+?[rm])i(_Int)?"), r"\1\2"),
 )
 _SHIFT_BY_ONE = re.compile(r"((?:SH[LR]|SAR|RO[LR])\d+[rm])1")
@@ -149,7 +152,9 @@ class MachineReader:
             instruction.id, pattern.shape, block, defines, uses, instruction, pattern.registers
         )
 
-    def _block(self, block: BlockText, successors: tuple[str, ...], *, is_entry: bool) -> CanonicalBlock:
+    def _block(
+        self, block: BlockText, successors: tuple[str, ...], *, is_entry: bool
+    ) -> CanonicalBlock:
         name = self._name_of(block)
         shape = ENTRY_SHAPE if is_entry else BLOCK_SHAPE
         nodes = [CanonicalNode(block.id, shape, "", (name,), successors)]
