@@ -158,18 +158,11 @@ class Comparison:
         """
         parting = self._main_parting
         runs = self.a.recording, self.b.recording
-        rows = [
-            (
-                "ab"[side],
-                remark.function,
-                remark.step,
-                name,
-                remark.kind,
-                remark.line,
-                remark.message,
-            )
-            for side, name, remark in (remarks_where_parting(runs, parting) if parting else ())
-        ]
+        rows = []
+        for _, side, remark in remarks_where_parting(runs, parting) if parting else ():
+            name = runs[side].data.step(remark.step or 0).name
+            about = "ab"[side], remark.function, remark.step, name
+            rows.append((*about, remark.kind, remark.line, remark.message))
         columns = {"side": str, "function": str, "step": int, "name": str, "kind": str}
         return frame(rows, {**columns, "line": int, "message": str})
 

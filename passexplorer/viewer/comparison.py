@@ -9,7 +9,7 @@ from passexplorer.analysis.module_state import ModuleState
 from passexplorer.diffs.alignment import Alignment
 from passexplorer.diffs.assembly import assembly_parts, data_rows
 from passexplorer.diffs.sections import Differences, Row
-from passexplorer.diffs.step_matching import Pair
+from passexplorer.diffs.sequences import Pair
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.data import StepData
 from passexplorer.store.merged_crates import follow_same_functions

@@ -8,6 +8,7 @@ from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.diffs.assembly import assembly_partners, assembly_parts, function_rows
 from passexplorer.diffs.diff import Changes, changes_between
+from passexplorer.diffs.parting.summary import note_on_annotations
 from passexplorer.diffs.results import DifferencesOfRuns
 from passexplorer.diffs.sections import Section
 from passexplorer.errors import InputError
@@ -71,13 +72,25 @@ class ComparisonAnswers:
 
         return sorted(sections, key=rank)
 
+    def _differences(
+        self, old: ModuleState, new: ModuleState, function: str | None
+    ) -> DifferencesOfRuns:
+        readers = self._comparison.alignment.parting.readers
+        return DifferencesOfRuns(old, new, self._names(function), readers)
+
+    def _with_unmarked(self, note: str, differences: DifferencesOfRuns) -> str:
+        """A diff's note, and a sentence on the annotations that it leaves unmarked."""
+        names = self._comparison.earlier_name, "this run"
+        return f"{note} {note_on_annotations(differences.unmarked, names)}".strip()
+
     def _ir_diff(self, function: str | None, first: str | None, *, metadata: bool) -> ResultDiff:
         """The diff of the two final modules, or of one function in them."""
         comparison = self._comparison
-        differences = DifferencesOfRuns(*comparison.results, self._names(function))
+        differences = self._differences(*comparison.results, function)
         sections = differences.sections(metadata=metadata)
         change = Changes(sections, is_all_hidden=False)
         diff = diff_of(change, self._users_first(sections, first), self._line, comparison.labels)
+        diff["note"] = self._with_unmarked(diff["note"], differences)
         result = comparison.results[1]
         state = None if sections else result.definitions.get(first or "")
         unchanged = result.lines(state, metadata=metadata) if state else []
@@ -165,9 +178,11 @@ class ComparisonAnswers:
         return [row for row in rows if (row.earlier, row.later) in pairs]
 
     @slow_question
-    def aligned(self, function: str | None, finds_first: bool = True) -> AlignedSteps:
+    def aligned(self, function: str | None, compares_code: bool = True) -> AlignedSteps:
         """The steps of both runs in pairs, without those in which neither changed the IR."""
-        return comparison_tables.aligned_steps(self._comparison, function, finds_first=finds_first)
+        return comparison_tables.aligned_steps(
+            self._comparison, function, compares_code=compares_code
+        )
 
     @slow_question
     def compared_functions(self, with_cycles: bool) -> Table:
@@ -195,7 +210,10 @@ class ComparisonAnswers:
         comparison = self._comparison
         old: ModuleOfRun = ModuleState(comparison.earlier, earlier)
         new: ModuleOfRun = ModuleState(comparison.later, later)
-        sections = DifferencesOfRuns(old, new, self._names(function)).sections(metadata=False)
+        differences = self._differences(old, new, function)
+        sections = differences.sections(metadata=False)
         change = Changes(sections, is_all_hidden=False)
         ordered = self._users_first(sections, None)
-        return diff_of(change, ordered, lambda line: unlinked(line.text), comparison.labels)
+        diff = diff_of(change, ordered, lambda line: unlinked(line.text), comparison.labels)
+        diff["note"] = self._with_unmarked(diff["note"], differences)
+        return diff

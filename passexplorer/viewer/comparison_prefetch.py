@@ -1,6 +1,7 @@
-"""Every question that the view "What changed" can ask of an exported page.
+"""Every question that the views that compare two runs can ask of an exported page.
 
-These mirror the `ask` calls in static/comparison_*.js, as those of prefetch.py do the others.
+These mirror the `ask` calls in static/comparison_*.js and static/parting_view.js, as those of
+prefetch.py do the others.
 """
 
 from collections.abc import Iterator
@@ -21,6 +22,15 @@ def _result_questions(
         yield ["result_diff", "assembly", function, first, False]
 
 
+def _parting_questions(comparison: RunComparison, function: str) -> Iterator[Question]:
+    """The questions of the view "Where they part" about one function in both runs."""
+    runs = comparison.alignment.parting
+    yield ["parting", function, "earlier", None]
+    yield ["parting_remarks", function, "earlier", None]
+    for point in range(len(runs.function(runs.symbols_for(function)).points)):
+        yield ["parting_diff", function, "earlier", None, point]
+
+
 def comparison_questions(
     answers: Answers, comparison: RunComparison, scopes: list[str | None]
 ) -> Iterator[Question]:
@@ -32,8 +42,9 @@ def comparison_questions(
     for scope in scopes:
         yield ["one_sided", scope]
         yield ["aligned", scope, True]
-        if scope not in (None, MINE):
+        if scope is not None and scope != MINE:
             yield from _result_questions(comparison, scope, scope)
+            yield from _parting_questions(comparison, scope)
         for pair in step_pairs(comparison, scope):
             yield ["between_runs", *pair.versions, pair.function]
             if pair.earlier is not None:

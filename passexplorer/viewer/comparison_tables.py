@@ -5,6 +5,8 @@ from typing import Any
 import pandas as pd
 
 from passexplorer.analysis.symbols import readable
+from passexplorer.diffs.parting.summary import PartingSummary
+from passexplorer.diffs.parting.verdicts import StepVerdicts
 from passexplorer.errors import InputError
 from passexplorer.probes import main_loops
 from passexplorer.store.data import WHOLE_MODULE
@@ -37,7 +39,7 @@ def _all_pairs(comparison: RunComparison) -> list[tuple[StepPair, list[str]]]:
             name=step.name,
             where=", ".join(step.functions) or WHOLE_MODULE,
             effect=effect,
-            growths=alignment.growths(pair),
+            verdict=None,
             versions=(versions[0], versions[1]),
             function=step.functions[0] if len(step.functions) == 1 else None,
         )
@@ -49,12 +51,19 @@ def _all_pairs(comparison: RunComparison) -> list[tuple[StepPair, list[str]]]:
     ]
 
 
-def step_pairs(comparison: RunComparison, function: str | None) -> list[StepPair]:
-    """The pairs of steps that ran on some functions, or on the module, and changed the IR."""
+def _symbols_in_scope(comparison: RunComparison, function: str | None) -> set[str]:
+    """Both runs' symbols for the functions that a scope other than None stands for."""
     runs = comparison.earlier, comparison.later
     names = {name for run in runs for name in run.cached(Functions).among(function) or ()}
     if comparison.later.cached(Functions).is_extract:
         names &= comparison.later.cached(Functions).mine
+    pairs = comparison.alignment.parting.symbol_pairs
+    return names.union(*(pair for pair in pairs if names.intersection(pair)))
+
+
+def step_pairs(comparison: RunComparison, function: str | None) -> list[StepPair]:
+    """The pairs of steps that ran on some functions, or on the module, and changed the IR."""
+    names = set() if function is None else _symbols_in_scope(comparison, function)
     return [
         row
         for row, functions in comparison.cached(_all_pairs)
@@ -63,20 +72,34 @@ def step_pairs(comparison: RunComparison, function: str | None) -> list[StepPair
 
 
 def aligned_steps(
-    comparison: RunComparison, function: str | None, *, finds_first: bool
+    comparison: RunComparison, function: str | None, *, compares_code: bool
 ) -> AlignedSteps:
-    """The rows of `step_pairs`. With `finds_first`, which is slow, also where the runs part."""
+    """The rows of `step_pairs`. With `compares_code`, which is slow, they have their verdicts."""
     alignment = comparison.alignment
     rows = step_pairs(comparison, function)
-    if not finds_first:
-        return {"summary": "Looking for where the runs first differ…", "rows": rows, "first": -1}
-    pairs = [(row.earlier, row.later) for row in rows]
-    first = alignment.first_difference
-    return {
-        "summary": alignment.account,
-        "rows": rows,
-        "first": pairs.index(first) if first in pairs else -1,
-    }
+    if not compares_code:
+        return {"summary": "Comparing the code at each step…", "rows": rows, "first": -1}
+    runs = alignment.parting
+    names = _symbols_in_scope(comparison, function)
+    partings = [
+        runs.function(pair) for pair in runs.symbol_pairs if function is None or pair[1] in names
+    ]
+    verdicts = StepVerdicts(partings)
+    rows = [row._replace(verdict=verdicts.of_pair((row.earlier, row.later))) for row in rows]
+    if len(partings) == 1:
+        [parting] = partings
+        summary = PartingSummary(runs, parting, (comparison.earlier_name, "this run")).headline()
+        first = parting.points[parting.first_lasting.start].steps if parting.first_lasting else None
+    else:
+        summary, first = alignment.sentence, alignment.first_divergence
+    step_a, step_b = first or (None, None)
+    indices = (
+        index
+        for index, row in enumerate(rows)
+        if (step_b is not None and row.later == step_b)
+        or (step_a is not None and row.earlier == step_a)
+    )
+    return {"summary": summary, "rows": rows, "first": next(indices, -1)}
 
 
 def _cycles_in_words(cycles: Any, elements: Any) -> str:

@@ -4,6 +4,7 @@ import enum
 
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.diffs.assembly import assembly_parts, function_rows
+from passexplorer.diffs.parting.summary import PartingSummary
 from passexplorer.diffs.results import DifferencesOfRuns
 from passexplorer.store.dump_coverage import coverage_of
 from passexplorer.store.schema import Document
@@ -53,9 +54,12 @@ def _ir_likeness(comparison: RunComparison) -> _Likeness:
     new_text = comparison.later.data.texts(Document.MODULE)
     if old_text and old_text == new_text:
         return _Likeness.SAME_TEXT
-    if any(sizes.before != sizes.now for sizes in comparison.cached(ir_sizes).values()):
+    readers = comparison.alignment.parting.readers
+    is_resized = any(sizes.before != sizes.now for sizes in comparison.cached(ir_sizes).values())
+    # Two LLVMs may spell the same code with different numbers of instructions.
+    if is_resized and readers.is_one_llvm:
         return _Likeness.DIFFERENT
-    if DifferencesOfRuns(*comparison.results, None).sections(metadata=False):
+    if DifferencesOfRuns(*comparison.results, None, readers).sections(metadata=False):
         return _Likeness.DIFFERENT
     return _Likeness.SAME_CODE
 
@@ -143,6 +147,8 @@ def _ir_in_words(comparison: RunComparison, function: str | None) -> str:
             return "The IR of the followed functions is the same."
         return "The IR is the same."
     if comparison.cached(_ir_likeness) is not _Likeness.DIFFERENT:
+        if not comparison.alignment.parting.readers.is_one_llvm:
+            return "The IR is the same but for names, spelling, order or annotations."
         runs = comparison.earlier, comparison.later
         has_texts = all(run.data.texts(Document.MODULE) for run in runs)
         if has_texts and all(map(_is_known_whole, comparison.results)):
@@ -173,8 +179,16 @@ def _assembly_in_words(comparison: RunComparison, function: str | None) -> str:
     return f"Assembly: {counts}."
 
 
-def _steps_in_words(comparison: RunComparison) -> str:
-    """Sentences that name the passes of the steps that stopped or started changing the IR."""
+def _steps_in_words(comparison: RunComparison, function: str | None) -> str:
+    """Sentences that name the passes of the steps that stopped or started changing the IR.
+
+    Two LLVMs have many such steps that make no real difference, so for those it says where a
+    function parts.
+    """
+    runs = comparison.alignment.parting
+    if function is not None and not runs.readers.is_one_llvm:
+        parting = runs.function(runs.symbols_for(function))
+        return PartingSummary(runs, parting, (comparison.earlier_name, "this run")).headline()
     steps = comparison.cached(one_sided_steps)
     stopped = [entry.step.name for entry in steps if not entry.has_started]
     started = [entry.step.name for entry in steps if entry.has_started]
@@ -196,7 +210,7 @@ def outcome_in_words(comparison: RunComparison, function: str | None) -> str:
     if reason := comparison.why_no_result:
         return reason
     on_ir = _ir_in_words(comparison, function)
-    on_steps = _steps_in_words(comparison)
+    on_steps = _steps_in_words(comparison, function)
     # Only the start of a note is in sight, so what differs comes first.
     if _is_result_the_same(comparison):
         sentences = [on_ir, on_steps]

@@ -110,7 +110,8 @@ class _Renaming:
         self._pattern = _MACHINE_NAME if a.is_machine_code else _IR_NAME
         self._local = a.definers.keys() | a.folded.keys()
         self._folded = a.folded
-        self._names = dict(pairing.partners.names)
+        self._partners = pairing.partners.names
+        self._names: dict[str, str] = {}
         self._taken = b.definers.keys() | b.folded.keys()
         self._line_for = {line.stand_in: name for name, line in reversed(b.folded.items())}
         self._definers = b.definers
@@ -120,7 +121,7 @@ class _Renaming:
         if name not in self._local:
             return spelling
         stand_in = self._folded[name].stand_in if name in self._folded else name
-        if new_name := self._names.get(stand_in):
+        if new_name := self._partners.get(stand_in):
             is_constant_offset = self._definers[new_name].key == new_name
             return self._line_for.get(new_name, new_name) if is_constant_offset else new_name
         if name not in self._names:

@@ -16,7 +16,6 @@ from passexplorer.support.markup import counted, list_briefly
 SideNames = tuple[str, str]
 INPUT = "input"
 _MOST_ANNOTATIONS = 6
-_LONGEST_ANNOTATION = 40
 # A difference is named as the largest if it is so many times the size of the first, and more.
 _MUCH_LARGER = 2
 _SLIGHT_KINDS = {"flags": "flags", "registers": "registers", "schedule": "order of instructions"}
@@ -40,22 +39,29 @@ def place_in_words(parting: FunctionParting, index: int) -> str:
 
 def annotations_in_words(counts: tuple[Counter[str], Counter[str]], names: SideNames) -> str:
     """Return a clause for the annotations that each side has and the other lacks; "" for none."""
+    # An attribute such as "target-features" is named once, without its two long values.
+    settings = [{word.partition("=")[0] for word in side if "=" in word} for side in counts]
+    changed_settings = sorted(settings[0] & settings[1])
     clauses = []
     for name, counter in zip(names, counts, strict=True):
-        words = []
-        for annotation, count in counter.most_common(_MOST_ANNOTATIONS):
-            # An attribute such as "target-features" may have a very long value.
-            word = (
-                annotation
-                if len(annotation) <= _LONGEST_ANNOTATION
-                else annotation.partition("=")[0]
-            )
-            words.append(word if count == 1 else f"{word} \N{MULTIPLICATION SIGN}{count}")
-        if len(counter) > _MOST_ANNOTATIONS:
-            words.append(f"and {len(counter) - _MOST_ANNOTATIONS} more")
+        words = [
+            annotation if count == 1 else f"{annotation} \N{MULTIPLICATION SIGN}{count}"
+            for annotation, count in counter.most_common()
+            if annotation.partition("=")[0] not in changed_settings
+        ]
+        if len(words) > _MOST_ANNOTATIONS:
+            words[_MOST_ANNOTATIONS:] = [f"and {len(words) - _MOST_ANNOTATIONS} more"]
         if words:
             clauses.append(f"only {name} has {', '.join(words)}")
+    if changed_settings:
+        clauses.append(f"each has its own {list_briefly(changed_settings)}")
     return "; ".join(clauses)
+
+
+def note_on_annotations(counts: tuple[Counter[str], Counter[str]], names: SideNames) -> str:
+    """Return a sentence on the annotations that a diff leaves unmarked; "" if there are none."""
+    clause = annotations_in_words(counts, names)
+    return f"Not marked: {clause}." if clause else ""
 
 
 def largest_lasting(parting: FunctionParting) -> CodeDifference | None:
@@ -181,7 +187,7 @@ class PartingSummary:
             index = max(first.start - 1, 0)
             when = "just before that" if first.start else "in the input"
         clause = annotations_in_words(unshared_annotations(parting.pairing_at(index)), self._names)
-        return [f"Annotations are not counted, and differ {when}: {clause}."] if clause else []
+        return [f"Annotations, which are not counted, differ {when}: {clause}."] if clause else []
 
     def _caveats(self) -> list[str]:
         """Return sentences on what could not be compared."""

@@ -9,10 +9,10 @@ from passexplorer.store.remarks import Remark
 
 
 class SideRemark(NamedTuple):
-    """A remark of the first run (side 0) or of the second, and the pass that made it."""
+    """A remark of the first run (side 0) or of the second, and the index of its step's point."""
 
+    point: int
     side: int
-    pass_name: str
     remark: Remark
 
 
@@ -31,7 +31,7 @@ def remarks_where_parting(
         for run, symbol in zip(runs, parting.symbols, strict=True)
     ]
     return [
-        SideRemark(side, runs[side].data.step(step).name, remark)
+        SideRemark(index, side, remark)
         for index in starts
         for side, step in enumerate(parting.points[index].steps)
         for remark in remarks[side]

@@ -8,48 +8,34 @@ import { showTable } from "./show_table.js";
 /** @import { Scene, View } from "./types.js" */
 
 /**
- * Returns a word on how a pair's steps compare: "started", "stopped", "differs" or "alike".
+ * Returns whether a pair's steps made, changed or ended a real difference in the code.
  * @param {StepPair} pair
- * @param {boolean} isFirstDifference
  */
-function likenessOf([, , , , effect, [earlierGrowth, laterGrowth]], isFirstDifference) {
-  if (effect !== "both") return effect;
-  return isFirstDifference || earlierGrowth !== laterGrowth ? "differs" : "alike";
-}
-
-/**
- * Returns what a step did in one run, for a cell: the instructions that it added, or a word.
- * @param {StepPair} pair
- * @param {0 | 1} side 0 for the earlier run, and 1 for this one.
- */
-function growthCell(pair, side) {
-  const [, , , , effect, growths] = pair;
-  if (pair[side] === null) return "not run";
-  return effect === (side ? "stopped" : "started") ? "idle" : growths[side];
-}
+const isRealDifference = ([, , , , , verdict]) => !["alike", "same", null].includes(verdict);
 
 /**
  * Returns the table of the pairs of steps. A row's key is its index among all the pairs.
  * @param {AlignedSteps} aligned
- * @param {boolean} listsAlike Whether to list the pairs whose steps did alike.
+ * @param {boolean} listsAll Whether to list the pairs that made no real difference too.
  * @returns {Table}
  */
-function pairsTable({ rows, first }, listsAlike) {
+function pairsTable({ rows, first }, listsAll) {
   const tableRows = rows.flatMap((pair, index) => {
-    const [, later, name, where] = pair;
-    const likeness = likenessOf(pair, index === first);
-    if (likeness === "alike" && !listsAlike) return [];
-    const cells = [later, name, where, likeness, growthCell(pair, 0), growthCell(pair, 1)];
+    const [, later, name, where, effect, verdict] = pair;
+    if (!listsAll && index !== first && !isRealDifference(pair)) return [];
+    const cells = [later, name, where, verdict, effect];
     return [{ key: index, cells, link: { tooltip: "Compare the runs at this step" } }];
   });
+  const verdictHelp =
+    "What it did to the code's differences. It parts if it makes one that lasts, strays if it " +
+    "makes one that does not, heals if it ends one, and reworks if it changes one.";
   return {
     columns: [
       { title: "Step", kind: "step", help: "Its number in this run." },
       { title: "Pass", kind: "name" },
       { title: "On", kind: "name" },
+      { title: "Code", kind: "badge", help: verdictHelp },
       { title: "Effect", kind: "badge", help: "Whether it started or stopped changing the IR." },
-      { title: "Before", kind: "change", help: "The instructions that it added before." },
-      { title: "Now", kind: "change", help: "The instructions that it adds in this run." },
     ],
     rows: tableRows,
     linkColumn: 1,
@@ -57,38 +43,37 @@ function pairsTable({ rows, first }, listsAlike) {
 }
 
 /**
- * Returns whether the step at which the runs part can be had at once. In a long run it takes seconds.
+ * Returns whether the steps' verdicts can be had at once. In a long run they take seconds.
  * @param {Scene} scene
  */
-const isFirstDifferenceKnown = ({ memory, overview }) =>
-  !overview.live || memory.alignedRun === overview.run;
+const areVerdictsKnown = ({ memory, overview, scope }) =>
+  !overview.live || memory.judgedSteps === `${overview.run} ${scope}`;
 
 /**
- * The steps of the earlier run beside those of this run. The first difference is marked.
+ * The steps of the earlier run beside those of this run. The one where they part is marked.
  * @type {View<"aligned">}
  */
 export const stepsTableView = {
   label: "",
   switches: {},
   doing: "Aligning the steps",
-  question: (scene) => ["aligned", scene.scope, isFirstDifferenceKnown(scene)],
+  question: (scene) => ["aligned", scene.scope, areVerdictsKnown(scene)],
   show(scene, answer) {
     if (!answer) return messageView("");
-    const { memory, options, overview } = scene;
+    const { memory, options, overview, scope } = scene;
     const note = `${overview.compared?.whyNoResult} ${answer.summary}`.trim();
-    const listsAlike = Boolean(options.alike);
-    if (memory.pairs?.answer !== answer || memory.pairs.listsAlike !== listsAlike) {
-      memory.pairs = { answer, listsAlike, table: pairsTable(answer, listsAlike) };
+    const listsAll = options.differences === false || !areVerdictsKnown(scene);
+    if (memory.pairs?.answer !== answer || memory.pairs.listsAll !== listsAll) {
+      memory.pairs = { answer, listsAll, table: pairsTable(answer, listsAll) };
     }
     const noteKnown = () => {
-      memory.alignedRun = overview.run;
+      memory.judgedSteps = `${overview.run} ${scope}`;
     };
-    const more = isFirstDifferenceKnown(scene)
+    const more = areVerdictsKnown(scene)
       ? undefined
-      : scene.ask("aligned", scene.scope, true).then(noteKnown, noteKnown);
+      : scene.ask("aligned", scope, true).then(noteKnown, noteKnown);
     if (!memory.pairs.table.rows.length) {
-      const text = "Every step adds or removes as many instructions as before.";
-      return { ...messageView(text), note, more };
+      return { ...messageView("No step makes a real difference in the code."), note, more };
     }
     const table = showTable(scene, memory.pairs.table, {
       label: "Steps of both runs",

@@ -113,7 +113,9 @@ function unchangedCode(scene, lines) {
   const isAssembly = kind === "assembly";
   const what = isAssembly ? "assembly" : "IR";
   const subject = only ? `${what} of ${scene.labelOf(only)}` : what;
-  const hidden = isAssembly ? " Comments are left out." : " Metadata is left out.";
+  const hidden = isAssembly
+    ? " Comments are left out."
+    : " Names, spelling, harmless order and metadata are left out.";
   const sentence = `No line of the ${subject} differs.${showsMetadata ? "" : hidden}`;
   if (!lines.length) return messageView(sentence);
   const heading = { lines: [], build: () => el("div", "section no-difference", sentence) };
@@ -182,9 +184,9 @@ function partControls(scene) {
     control.ariaPressed = `${part === shownPart}`;
     group.append(control);
   }
-  /** @type {(key: string, label: string) => HTMLElement} */
-  const switchFor = (key, label) => {
-    const box = checkbox(label, Boolean(options[key]), (isOn) => set(key, isOn));
+  /** @type {(key: string, label: string, startsOn?: boolean) => HTMLElement} */
+  const switchFor = (key, label, startsOn = false) => {
+    const box = checkbox(label, options[key] ?? startsOn, (isOn) => set(key, isOn));
     box.querySelector("input")?.setAttribute("aria-label", label);
     box.dataset.key = key;
     return box;
@@ -192,7 +194,7 @@ function partControls(scene) {
   const switches = {
     ir: [switchFor("split", "Split"), switchFor("metadata", "Metadata")],
     assembly: [switchFor("split", "Split")],
-    steps: [switchFor("alike", "All steps")],
+    steps: [switchFor("differences", "Differences only", true)],
     functions: [],
   };
   return [group, ...(detailOf(scene) ? [] : switches[shownPart])];

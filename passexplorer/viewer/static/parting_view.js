@@ -1,0 +1,345 @@
+// The view "Where they part": one function beside itself in an earlier run, or beside its twin.
+
+import { comparedDiffBox } from "./comparison_detail.js";
+import { button, el, menu, messageView } from "./dom.js";
+import { showTable } from "./show_table.js";
+
+/** @import { PartingPoint, PartingRemark, PartingReport, SectionedDiff, Table } from "./protocol.js" */
+/** @import { RenderedView, Scene, View } from "./types.js" */
+/** @typedef {[shown: string, where: "earlier" | "same", other: string | null]} PartingSubject */
+
+// The menu's value for the same function in the earlier run. No symbol is empty.
+const SAME_FUNCTION = "";
+/** @type {Record<string, string>} */
+const VERDICT_PHRASES = {
+  parts: "makes a difference that lasts",
+  strays: "makes a difference that does not last",
+  heals: "heals a difference",
+  reworks: "reworks a difference",
+  alike: "leaves the differences as they are",
+  same: "leaves the code the same",
+};
+
+/**
+ * Returns the two functions that the user has chosen to compare, the other one first; or null.
+ * @param {Scene} scene
+ * @returns {{other: string, shown: string, where: "earlier" | "same"} | null}
+ */
+function chosenTwins({ options, session, overview }) {
+  const twins = options.twins === undefined ? session.twins : options.twins;
+  const has = (/** @type {string} */ name) => overview.functions.some(([symbol]) => symbol === name);
+  if (!twins || !has(twins.shown)) return null;
+  return (twins.where === "same" ? has(twins.other) : overview.compared) ? twins : null;
+}
+
+/**
+ * Returns what is compared with what, as the first arguments of this view's questions; or null.
+ * @param {Scene} scene
+ * @returns {PartingSubject | null}
+ */
+function partingSubject(scene) {
+  const twins = chosenTwins(scene);
+  const shown = scene.filter ?? scene.stepRange.focus ?? twins?.shown;
+  if (!shown) return null;
+  if (!twins) return scene.overview.compared ? [shown, "earlier", null] : null;
+  // At a step of the twin, the two change places.
+  const isSwapped = twins.where === "same" && shown === twins.other;
+  return [shown, twins.where, isSwapped ? twins.shown : twins.other];
+}
+
+/**
+ * Returns the menu of what to compare the shown function with.
+ * @param {Scene} scene
+ */
+function twinMenu(scene) {
+  const { overview, labelOf, set, memory } = scene;
+  const [shown, where, other] = partingSubject(scene) ?? [scene.filter ?? scene.stepRange.focus];
+  /** @type {[string, string][]} */
+  const choices = [[SAME_FUNCTION, `With ${overview.compared?.name ?? "a function…"}`]];
+  if (other && where === "earlier")
+    choices.push([other, `With ${labelOf(other)} of ${overview.compared?.name}`]);
+  for (const [symbol] of overview.live ? overview.functions : []) {
+    const isListed = where === "earlier" && symbol === other;
+    if (symbol !== shown && !isListed) choices.push([symbol, `With ${labelOf(symbol)}`]);
+  }
+  const control = menu("Compare with", choices, other ?? SAME_FUNCTION, (symbol) => {
+    memory.chosenPoint = null;
+    set("twins", symbol && shown ? { other: symbol, shown, where: "same" } : null);
+  });
+  control.classList.add("px-twin-menu");
+  control.title = overview.live
+    ? "Compare this function with itself in an earlier run, or with another function of this run"
+    : "To compare two functions of one run, open the run in a notebook";
+  return control;
+}
+
+/**
+ * Returns the index of the point to show: that of the selected step, or else where they part.
+ * @param {Scene} scene
+ * @param {PartingReport} report
+ */
+function pointToShow({ stepRange, memory }, report) {
+  const step = stepRange.step?.number ?? null;
+  if (memory.chosenPoint?.report === report && memory.chosenPoint.step === step)
+    return memory.chosenPoint.index;
+  if (step === null) return report.firstPoint;
+  return report.points.findLastIndex(
+    ([reached, isOwnStep]) => reached === null || reached < step || (isOwnStep && reached === step),
+  );
+}
+
+/**
+ * Selects the step of a point, and shows the code there.
+ * @param {Scene} scene
+ * @param {PartingReport} report
+ * @param {number} index
+ */
+async function goToPoint(scene, report, index) {
+  const [reached] = report.points[index];
+  const step = reached ?? scene.stepRange.step?.number ?? null;
+  scene.memory.chosenPoint = { report, step, index };
+  if (reached !== null) await scene.go(reached, partingSubject(scene)?.[0]);
+  scene.set("part", "code");
+}
+
+/**
+ * Returns the line that names the shown point, between buttons for the differences around it.
+ * @param {Scene} scene
+ * @param {PartingReport} report
+ * @param {number} index
+ */
+function pointLine(scene, report, index) {
+  const [, isOwnStep, name, verdict] = report.points[index];
+  const matters = (/** @type {PartingPoint} */ point) => /parts|strays|heals/.test(point[3]);
+  /** @type {(label: string, name: string, target: number) => HTMLElement} */
+  const arrow = (label, spokenName, target) => {
+    const control = button(label, spokenName, () => goToPoint(scene, report, target));
+    control.ariaLabel = spokenName;
+    control.disabled = target < 0 || target === index;
+    return control;
+  };
+  const previous = report.points.findLastIndex((point, at) => at < index && matters(point));
+  const next = report.points.findIndex((point, at) => at > index && matters(point));
+  const actor = isOwnStep ? name : `${name}, for ${report.names[0]},`;
+  const inputs = verdict === "same" ? "The inputs are the same" : "The inputs differ";
+  const title = el("span", "detail-title", index ? `${actor} ${VERDICT_PHRASES[verdict]}` : inputs);
+  title.title = title.textContent ?? "";
+  const arrows = [
+    arrow("‹", "Previous step that makes or heals a difference", previous),
+    arrow("›", "Next step that makes or heals a difference", next),
+    arrow("First", "The first difference that lasts", report.firstPoint),
+  ];
+  return { line: el("div", "one-sided", title), arrows };
+}
+
+/**
+ * Returns the remarks of the shown point, which are filled in when they come.
+ * @param {Scene} scene
+ * @param {PartingSubject} subject
+ * @param {number} index
+ */
+function pointRemarks(scene, subject, index) {
+  const list = el("div", "parting-remarks");
+  /** @param {PartingRemark[]} remarks */
+  const fill = (remarks) => {
+    for (const [point, side, kind, message] of remarks) {
+      if (point !== index) continue;
+      const badge = el("span", "badge", kind);
+      badge.dataset.word = kind;
+      list.append(el("p", "", badge, " ", el("b", "", `${side}: `), message));
+    }
+  };
+  scene.ask("parting_remarks", ...subject).then(fill, ({ message }) => {
+    list.append(el("p", "faint", message));
+  });
+  return list;
+}
+
+/**
+ * Returns the headline, which opens to show the rest of the summary; and the cause, once asked for.
+ * @param {Scene} scene
+ * @param {PartingSubject} subject
+ * @param {PartingReport} report
+ */
+function partingSummary(scene, subject, report) {
+  const { memory } = scene;
+  const summary = el("div", "parting-summary");
+  if (report.details.length) {
+    const headline = el("summary", "", report.headline);
+    const details = el("details", "", headline, el("p", "", report.details.join(" ")));
+    details.open = Boolean(memory.showsDetails);
+    details.addEventListener("toggle", () => {
+      memory.showsDetails = details.open;
+    });
+    summary.append(details);
+  } else {
+    summary.append(el("p", "headline", report.headline));
+  }
+  if (memory.causeFor === report) {
+    const cause = el("p", "cause", "Giving one run's IR to the other's compiler…");
+    cause.role = "status";
+    scene
+      .ask("parting_cause", subject[0])
+      .catch(({ message }) => message)
+      .then((text) => cause.replaceChildren(text));
+    summary.append(cause);
+  }
+  return summary;
+}
+
+/**
+ * Returns the table of all the differences. A row's key is its index.
+ * @param {PartingReport} report
+ * @returns {Table}
+ */
+function differencesTable({ differences, points, names }) {
+  return {
+    columns: [
+      { title: "Step", kind: "step", help: "The step of this run at which it begins." },
+      { title: "Pass", kind: "name" },
+      { title: "Fate", kind: "badge", help: "Whether it lasts to the end." },
+      { title: "Until", kind: "name", help: "The pass after which nothing is left of it." },
+      { title: "Kind", kind: "name" },
+      { title: "Lines", kind: "number", help: "How many lines differ when it begins." },
+      { title: `In ${names[0]}`, kind: "code" },
+      { title: `In ${names[1]}`, kind: "code" },
+    ],
+    rows: differences.map(([point, kind, fate, endedBy, size, otherLine, shownLine], key) => {
+      const [step, isOwnStep, name] = points[point];
+      const cells = [isOwnStep ? step : null, name, fate, endedBy, kind, size, otherLine, shownLine];
+      return { key, cells, link: { tooltip: "Show this difference where it begins" } };
+    }),
+    linkColumn: 1,
+  };
+}
+
+/**
+ * Returns the buttons that choose the code or the list, and the one that looks for the cause.
+ * @param {Scene} scene
+ * @param {PartingSubject} subject
+ * @param {PartingReport} report
+ */
+function partingControls(scene, subject, report) {
+  const group = el("span", "parts");
+  group.role = "group";
+  group.ariaLabel = "What to show";
+  for (const [part, label, tooltip] of [
+    ["code", "Code", "The real differences at the selected step"],
+    ["list", "List", "Every difference, and whether it lasts"],
+  ]) {
+    const control = button(label, tooltip, () => scene.set("part", part));
+    control.ariaLabel = `Show the ${part}`;
+    control.ariaPressed = `${part === (scene.options.part ?? "code")}`;
+    group.append(control);
+  }
+  if (subject[2] !== null) return [group];
+  const tooltip = scene.overview.live
+    ? "Find out whether the front end, the optimiser or the back end is the cause. This compiles again"
+    : "Finding the cause takes the compilers, which a page does not have";
+  const cause = button("Cause", tooltip, () => {
+    scene.memory.causeFor = scene.memory.causeFor === report ? null : report;
+    scene.set("part", scene.options.part);
+  });
+  cause.ariaLabel = "Find the cause";
+  cause.disabled = !scene.overview.live;
+  return [group, cause];
+}
+
+/**
+ * Returns the list of all the differences.
+ * @param {Scene} scene
+ * @param {PartingReport} report
+ * @param {number} index The point whose differences are marked.
+ * @returns {RenderedView}
+ */
+function differenceList(scene, report, index) {
+  const { memory } = scene;
+  if (!report.differences.length) return messageView("There is no difference to list.");
+  if (memory.list?.report !== report) memory.list = { report, table: differencesTable(report) };
+  return showTable(scene, memory.list.table, {
+    label: "Differences",
+    keepsItsPane: true,
+    isCurrent: ({ key }) => report.differences[Number(key)][0] === index,
+    follow: ({ key }) => goToPoint(scene, report, report.differences[Number(key)][0]),
+  });
+}
+
+/**
+ * Returns the view for a report that has come: its list, or the diff at the selected step.
+ * @param {Scene} scene
+ * @param {PartingSubject} subject
+ * @param {PartingReport} report
+ * @returns {View<"parting_diff">}
+ */
+function reportView(scene, subject, report) {
+  const index = pointToShow(scene, report);
+  const showsList = scene.options.part === "list";
+  /** @type {(shownScene: Scene, diff: SectionedDiff | null) => RenderedView} */
+  const show = (shownScene, diff) => {
+    const head = el("div", "parting-head", partingSummary(shownScene, subject, report));
+    const tools = [twinMenu(shownScene), ...partingControls(shownScene, subject, report)];
+    let body = differenceList(shownScene, report, index);
+    if (!showsList) {
+      const { line, arrows } = pointLine(shownScene, report, index);
+      const [otherName, shownName] = report.names;
+      const sections = (diff?.sections ?? []).map((section) => ({
+        ...section,
+        title: `− ${otherName}   + ${shownName}`,
+      }));
+      body = sections.length
+        ? comparedDiffBox(shownScene, sections, false)
+        : messageView("Neither side has the function here.");
+      head.append(line);
+      tools.push(...arrows);
+      if (report.points[index][3] === "parts") head.append(pointRemarks(shownScene, subject, index));
+      if (diff?.note) head.append(el("p", "faint unmarked", diff.note));
+    }
+    return { ...body, tools, element: el("div", "stack headed", head, body.element) };
+  };
+  return {
+    label: "",
+    switches: {},
+    doing: "Comparing the code",
+    question: () => (showsList ? null : ["parting_diff", ...subject, index]),
+    show,
+  };
+}
+
+/**
+ * The view "Where they part". As itself, it fetches the report, and then `reportView` stands in.
+ * @type {View<"parting">}
+ */
+export const partingView = {
+  label: "Where they part",
+  switches: {},
+  needsWholeRun: true,
+  costly: true,
+  doing: "Following the differences",
+  readsSessionPart: "twins",
+  question(scene) {
+    const subject = partingSubject(scene);
+    return subject && ["parting", ...subject];
+  },
+  standIn(scene) {
+    const subject = partingSubject(scene);
+    const { fetched } = scene.memory;
+    const isFetched = subject && fetched?.about === `${scene.overview.run} ${subject}`;
+    return isFetched ? reportView(scene, subject, fetched.report) : null;
+  },
+  show(scene, report) {
+    const tools = [twinMenu(scene)];
+    if (report) {
+      scene.memory.fetched = { about: `${scene.overview.run} ${partingSubject(scene)}`, report };
+      return { ...messageView(report.headline), tools, more: Promise.resolve() };
+    }
+    let text = "Choose a function above the list of steps, or select a step of one.";
+    if (!scene.overview.live && !scene.overview.compared) {
+      text = "This page has one run. To compare two of its functions, open the run in a notebook.";
+    } else if (scene.filter ?? scene.stepRange.focus) {
+      text =
+        "Choose a function above to compare this one with. " +
+        "Or change the compiler, the level or the source, and this compares the two runs.";
+    }
+    return { ...messageView(text), tools };
+  },
+};
