@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from passexplorer.viewer import machine_protocol, project_protocol, protocol
+from passexplorer.viewer import machine_protocol, parting_protocol, project_protocol, protocol
 from passexplorer.viewer.answers import all_questions
 
 _PLAIN = {int: "number", float: "number", str: "string", bool: "boolean", types.NoneType: "null"}
@@ -43,7 +43,9 @@ def _type(kind: Any) -> str:
 
 def _shapes() -> Iterator[str]:
     """Yields a declaration for each TypedDict and NamedTuple of the protocol."""
-    for name, shape in (vars(protocol) | vars(machine_protocol) | vars(project_protocol)).items():
+    modules = protocol, machine_protocol, parting_protocol, project_protocol
+    shapes = {name: shape for module in modules for name, shape in vars(module).items()}
+    for name, shape in shapes.items():
         if typing.is_typeddict(shape):
             fields = []
             for key, kind in typing.get_type_hints(shape).items():

@@ -48,7 +48,7 @@ class Alignment:
 
     @functools.cached_property
     def pairs(self) -> list[Pair]:
-        """Every pair of steps. One whose steps have moved stands where the second run has its own."""
+        """Every pair of steps. One that has moved stands where the second run has its step."""
         in_order, moved = self._aligned
         return [moved.get(pair, pair) for pair in in_order if pair[0] is None or pair not in moved]
 

@@ -125,12 +125,13 @@ class Diff:
         *,
         metadata: bool,
         find_losses: Callable[[], DebuggerLosses] = lambda: DebuggerLosses([], [], []),
+        changes: Changes | None = None,
     ) -> None:
         self._find_losses = find_losses
         self._a, self._b = a, b
         self._a_name, self._b_name = side_names(a, b)
         self._function = function
-        self._changes = changes_between(a, b, function, metadata=metadata)
+        self._changes = changes or changes_between(a, b, function, metadata=metadata)
 
     @property
     def added(self) -> list[str]:

@@ -19,10 +19,9 @@ class PairedDiff(Diff):
         sections: list[Section],
         symbols: tuple[str, str] | None = None,
     ) -> None:
-        self._a, self._b = a, b
+        changes = Changes(sections, is_all_hidden=False)
+        super().__init__(a, b, symbols[1] if symbols else None, metadata=False, changes=changes)
         self._symbols = symbols
-        self._function = symbols[1] if symbols else None
-        self._changes = Changes(sections, is_all_hidden=False)
 
     def _graph(self, kind: GraphKind, function: str | None, *, names_only: bool) -> Graph:
         if function is None and self._symbols:

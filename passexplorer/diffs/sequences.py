@@ -13,8 +13,9 @@ Pair = tuple[int | None, int | None]
 _MOST_CELLS = 4_000_000
 # In longer sequences, a quick diff is trusted wherever it finds this many pairs in a row.
 _SURE_RUN = 24
-# What a pair is worth. It is worth one more if both of its steps changed the code.
-_PAIR_SCORE = 4
+# What a pair is worth. If both of its steps changed the code, it outweighs two other pairs.
+_PAIR_SCORE = 2
+_CHANGES_SCORE = 3
 
 
 def _best_matches(
@@ -28,7 +29,7 @@ def _best_matches(
     keys = list(zip(old.tolist(), old_changed.tolist(), strict=True))
     for row, key in enumerate(keys):
         if key not in gains:
-            gains[key] = (new == key[0]) * (_PAIR_SCORE + (new_changed & key[1]))
+            gains[key] = (new == key[0]) * (_PAIR_SCORE + _CHANGES_SCORE * (new_changed & key[1]))
         best = np.maximum(scores[row, 1:], scores[row, :-1] + gains[key])
         np.maximum.accumulate(best, out=scores[row + 1, 1:])
     matches = []

@@ -191,7 +191,7 @@ class Comparison:
     def diff(self) -> PairedDiff:
         """The diff from the final IR of run a to that of run b. It marks only real differences."""
         if self._chosen:
-            return self._diff_at(self._chosen, self._chosen.last_ir_point)
+            return self._diff_at(self._chosen, self._chosen.optimised_point)
         a, b = ModuleState.final(self.a.recording), ModuleState.final(self.b.recording)
         with progress("Comparing the IR"):
             differences = DifferencesOfRuns(a, b, None, self._runs.readers)
@@ -252,6 +252,17 @@ class Comparison:
             if self._chosen:
                 return comparison_display.function_html(self)
             return comparison_display.runs_html(self, lists_steps=self._alignment.starts_alike)
+
+
+def step_to_open_at(comparison: Comparison) -> int | None:
+    """Return the step of run b at which the runs part, or else its last change before that."""
+    step_a, step_b = comparison.first_divergence or (None, None)
+    if step_b is not None or step_a is None:
+        return None if step_b is None else step_b.number
+    steps = comparison.steps
+    earlier = steps.loc[: (steps["step_a"] == step_a.number).idxmax()]
+    numbers = earlier.query("effect != 'neither'")["step_b"].dropna()
+    return int(numbers.iloc[-1]) if len(numbers) else None
 
 
 def _checked_choice(function: object) -> FunctionChoice:

@@ -22,6 +22,7 @@ from passexplorer.viewer.comparison_answers import ComparisonAnswers
 from passexplorer.viewer.dags import DagViews
 from passexplorer.viewer.first_screen import first_views
 from passexplorer.viewer.functions import Functions
+from passexplorer.viewer.parting import PartingAnswers
 from passexplorer.viewer.protocol import Answer, Overview, Question, Table
 from passexplorer.viewer.questions import is_marked_slow, question, questions_of, slow_question
 from passexplorer.viewer.story import Stories
@@ -56,6 +57,7 @@ class Answers:
             Views(run),
             DagViews(run),
             ComparisonAnswers(comparison),
+            PartingAnswers(run, comparison),
             self,
         ):
             self._answerers |= {name: getattr(owner, name) for name in questions_of(type(owner))}
@@ -128,7 +130,7 @@ class Answers:
 # The methods that answer questions about recorded data, by name.
 _METHODS = {
     name: method
-    for owner in (Timeline, Stories, Views, DagViews, ComparisonAnswers, Answers)
+    for owner in (Timeline, Stories, Views, DagViews, ComparisonAnswers, PartingAnswers, Answers)
     for name, method in questions_of(owner).items()
 }
 

@@ -71,7 +71,7 @@ def _difference_rows(parting: FunctionParting) -> list[DifferenceRow]:
 
 
 class PartingAnswers:
-    """Compares a run's functions with each other, or with those of an earlier run if there is one."""
+    """Compares a run's functions with each other, or with those of any earlier run."""
 
     def __init__(self, run: RecordedRun, comparison: RunComparison | None) -> None:
         self._run = run

@@ -132,6 +132,14 @@ class EditorStatus(TypedDict):
     runsOnPause: bool
 
 
+class PartingChoice(TypedDict):
+    """What an Explorer was opened to compare. See `viewer/parting.py`."""
+
+    other: str | None
+    shown: str
+    where: Literal["earlier", "same"]
+
+
 class SessionParts(TypedDict):
     """What an Explorer's viewer shows besides the run. Each part crosses whole when it changes."""
 
@@ -139,6 +147,7 @@ class SessionParts(TypedDict):
     answerStatus: AnswerStatus | None
     editor: EditorText | None
     editor_status: EditorStatus | None
+    parting: PartingChoice | None
 
 
 # What the JavaScript imports from protocol.js.
@@ -586,7 +595,7 @@ class StepPair(NamedTuple):
     name: str
     where: str
     effect: str  # as in `Comparison.steps`
-    growths: tuple[int, int]  # in instructions
+    verdict: str | None  # as the column `code` there; None if it is not known, or has no function
     versions: tuple[int, int]  # that the two runs have come to
     function: str | None  # if it ran on just one
 

@@ -168,7 +168,7 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
     ) -> None:
         opened = _open_arguments(locals())
         state = _first_state(opened)
-        if isinstance(program, Comparison):
+        if isinstance(program, Comparison) and program.a is not program.b:
             state = state.replace(pinned=program.a)
         self._session = Session(state)
         self._viewer = SessionViewer(self._session)
@@ -185,7 +185,7 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
         else:
             self._session.change_and_wait(lambda state: state)
         if isinstance(program, Comparison):
-            self._viewer.go_to_first_difference()
+            self._viewer.go_to_divergence(program)
         for name in _TRAITS:
             self._announce_changes_of(name)
 

@@ -8,6 +8,7 @@ import traitlets
 
 from passexplorer.diffs.step_matching import StepFinder
 from passexplorer.programs.program import Program
+from passexplorer.queries.comparison import Comparison, step_to_open_at
 from passexplorer.trace.trace import Trace
 from passexplorer.viewer.answers import Answers
 from passexplorer.viewer.comparison import RunComparison
@@ -181,15 +182,21 @@ class SessionViewer(_PartTraits, Viewer):  # type: ignore[misc,valid-type]
         anchor = self.step if self._anchor is None else self._anchor
         return range(min(self.step, anchor), max(self.step, anchor) + 1)
 
-    def go_to_first_difference(self) -> None:
-        """Select the step at which this run parts from the pinned one, or the last before that."""
+    def go_to_divergence(self, comparison: Comparison) -> None:
+        """Select the step at which a comparison's runs part, or the last before that.
+
+        A comparison of one function, or of two, also opens the view "Where they part" on them.
+        """
+        step = step_to_open_at(comparison)
+        function = comparison.function
         with self._session.drawing():
-            assert self._answers
-            aligned = self._answers.answer(["aligned", None]).get("value")
-            rows = aligned["rows"][: aligned["first"] + 1] if aligned else []
-            steps = [row.later for row in rows if row.later is not None]
-            if steps:
-                self.step = steps[-1]
+            if function is not None:
+                other, shown = function if isinstance(function, tuple) else (None, function)
+                where = "same" if other and comparison.a is comparison.b else "earlier"
+                self.show_part("parting", {"other": other, "shown": shown, "where": where})
+                self.go_to(shown, step, 0, "")
+            elif step is not None:
+                self.step = step
 
     def _remember(self, selection: Selection) -> None:
         """Keep the user's selection, so that it can be found again in the next run."""

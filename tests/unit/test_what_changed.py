@@ -120,7 +120,8 @@ def test_another_command_or_compiler_for_a_file_is_compared(tmp_path):
         (SCALE, {}, "The result is the same. The program and the settings are those of"),
         (SCALE.replace("a1", "a2"), {}, "The IR is the same but for names, order or metadata."),
         (SCALE.replace("8", "8, !x !{}"), {}, "the same but for names, order or metadata."),
-        (SCALE.replace("a1", "b"), {}, "The IR differs: still 2 instructions."),
+        (SCALE.replace("a1", "b"), {}, "The IR is the same but for names, order or metadata."),
+        (SCALE.replace("8", "9"), {}, "The IR differs: still 2 instructions."),
         (SCALE.replace(") {", ") cold {"), {}, "The IR differs"),
         (SCALE, {"target": px.Target("x86_64-linux-gnu", features="+avx2")}, "The IR differs"),
         (SCALE, {"codegen": True}, "The IR is the same. Changed: the back end switched on."),
@@ -171,7 +172,8 @@ def test_numbers_that_an_edit_shifts_are_not_in_the_diff():
         px.run(px.from_source(f"void f(int *a) {{ {first} {body}", "c"), "mem2reg", codegen=True)
         for first in ("", "if (a[9] > 7) a[8] = 0;")
     )
-    assert len(px.compare(earlier, later).diff.removed) > 8
+    assert len(px.diff(earlier.final, later.final).removed) > 8
+    assert len(px.compare(earlier, later).diff.removed) <= 3
     lines = changed_lines(ask(earlier, later, "result_diff", "ir", None, None, False))
     assert len([line for line in lines if line[0] == "-"]) <= 3
     assert any("icmp sgt" in line for line in lines)

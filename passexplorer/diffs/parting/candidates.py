@@ -41,7 +41,7 @@ class PartnerSearch:
         self._old_anchors: list[_NodePair] = []
 
     def _pair(self, old: CanonicalNode, new: CanonicalNode) -> bool:
-        """Pair two nodes if both are free, and both or neither are blocks. Returns whether it did."""
+        """Pair two free nodes, unless just one is a block. Returns whether it did."""
         keys = self._partners.keys
         if old.key in keys[0] or new.key in keys[1]:
             return False
@@ -125,7 +125,7 @@ class PartnerSearch:
         return has_paired
 
     def _surroundings(self, side: int) -> list[dict[NodeKey, int]]:
-        """Return a hash of each free node, and further hashes that take in more of its neighbours."""
+        """Return a hash of each free node, and then hashes that take in ever more neighbours."""
         nodes = self._free[side]
         definers = {name: node.key for node in nodes for name in node.defines}
         hashes = {}
@@ -224,12 +224,13 @@ class PartnerSearch:
             if block.uses.isdisjoint(free_names):
                 continue
             for node in block.nodes.values():
-                if not free_names.isdisjoint(node.uses):
-                    if partner := self._partners.partner_of(0, node):
-                        self._anchors.append((node, partner))
+                if free_names.isdisjoint(node.uses):
+                    continue
+                if partner := self._partners.partner_of(0, node):
+                    self._anchors.append((node, partner))
 
     def _pair_blocks_by_contents(self) -> bool:
-        """Pair each block with the one that has most of its nodes' partners. That may undo pairs."""
+        """Pair each block with the one that has most of its partners. That may undo pairs."""
         partners = self._partners
         a, b = partners.functions
         keys = partners.keys[0]

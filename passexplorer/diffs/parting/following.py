@@ -107,7 +107,7 @@ class DifferenceFollower:
     def move_to(
         self, a: CanonicalFunction, b: CanonicalFunction, known: CodePairing | None = None
     ) -> PointResult:
-        """Go on to the next point. `known` is a pairing of just these, by which they are the same."""
+        """Go on to the next point. `known` is a pairing that shows these to be the same."""
         self._index += 1
         has_changed = self._note_existence(is_one_sided=bool(a.blocks) != bool(b.blocks))
         if not (a.blocks and b.blocks):

@@ -1,8 +1,10 @@
 """Where one function of a run parts from one function of another, or of the same."""
 
 import functools
+import operator
 import threading
 
+from passexplorer.analysis.assembly import first_back_end_step
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.diffs.parting.courses import FunctionCourse, aligned_points, has_back_end
 from passexplorer.diffs.parting.following import CodeDifference, DifferenceFollower, PointResult
@@ -10,7 +12,6 @@ from passexplorer.diffs.parting.pairing import CodePairing
 from passexplorer.diffs.parting.readers import FunctionReader, ModuleReaders
 from passexplorer.ir.listing import BlockText
 from passexplorer.store.history import GlobalState
-from passexplorer.store.schema import Kind
 from passexplorer.tasks.progress import progress, tick
 
 _States = tuple[GlobalState | None, GlobalState | None]
@@ -142,12 +143,13 @@ class FunctionParting:
         return first_lasting_of(self.differences, skips_input=self.has_two_sources)
 
     @property
-    def last_ir_point(self) -> int:
-        """The index of the last point at which both runs have the function as IR; or 0."""
+    def optimised_point(self) -> int:
+        """The index of the last point before the back ends at which either run has the function."""
+        ends = [first_back_end_step(run.data) for run in self.runs]
         indices = (
             index
             for index, point in enumerate(self.points)
-            if all(state and state.kind == Kind.DEFINITION for state in point.states)
+            if any(point.states) and all(map(operator.lt, point.reached, ends))
         )
         return max(indices, default=0)
 

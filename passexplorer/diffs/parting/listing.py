@@ -30,7 +30,7 @@ def _keys_of_lines(function: CanonicalFunction, keys: Collection[NodeKey]) -> se
     for name in names:
         while (line := function.folded.get(name)) is not None:
             shown.add(line.instruction.id)
-            name = line.base  # noqa: PLW2901
+            name = line.base
             base = function.folded.get(name)
             # An address that is a node in its own right has its own verdict.
             if not base or base.instruction.id in shown or base.stand_in in function.definers:
@@ -103,7 +103,7 @@ def unshared_annotations(pairing: CodePairing) -> tuple[Counter[str], Counter[st
 
 
 class _Renaming:
-    """Rewrites the first function's lines with the names that the second has for the same things."""
+    """Rewrites the first function's lines with the second's names for the same things."""
 
     def __init__(self, pairing: CodePairing) -> None:
         a, b = pairing.functions
@@ -124,6 +124,9 @@ class _Renaming:
         if new_name := self._partners.get(stand_in):
             is_constant_offset = self._definers[new_name].key == new_name
             return self._line_for.get(new_name, new_name) if is_constant_offset else new_name
+        if stand_in != name and stand_in in self._local:
+            # The line of a cast is not shown, so what it casts is named in its place.
+            return self._new_name(stand_in.removesuffix(SUFFIXES[0]))
         if name not in self._names:
             while spelling in self._taken:
                 spelling = f'{spelling[:-1]}{_OLD}"' if spelling.endswith('"') else spelling + _OLD
@@ -195,6 +198,15 @@ def _places_of_removed_lines(
     return removed
 
 
+def _numbered(tagged: list[tuple[str, ListingLine]]) -> Iterator[Row]:
+    """Yield the row of each line, given its tag."""
+    old_number = new_number = 0
+    for tag, line in tagged:
+        old_number += tag != "+"
+        new_number += tag != "-"
+        yield Row(tag, line, old_number, new_number)
+
+
 def rows_of_pairing(pairing: CodePairing, *, marks_annotations: bool) -> list[Row]:
     """Return all of the second function's lines, and those of the first that differ, as a diff.
 
@@ -213,19 +225,22 @@ def rows_of_pairing(pairing: CodePairing, *, marks_annotations: bool) -> list[Ro
     removed = _places_of_removed_lines(pairing, lines, keys, marked[0])
     renaming = _Renaming(pairing)
     new_blocks = {block.id: block for block in b.listing.blocks}
-    rows = []
-    old_number = 0
-    for index in range(len(lines[1]) + 1):
+    tagged: list[tuple[str, ListingLine]] = []
+    # Added lines wait for the next unchanged one, so that removed lines come before them.
+    added: list[tuple[str, ListingLine]] = []
+    for index, line in enumerate([*lines[1], None]):
         for old_index in removed.get(index, ()):
             text, block, _ = lines[0][old_index]
             partner = pairing.partners.keys[0].get(block.id) if block else None
+            if block and partner is None and not lines[0][old_index - 1].text:
+                # A block that only the first function has follows all of the block before it.
+                tagged += added
+                added = []
             shown_block = new_blocks.get(partner) if isinstance(partner, int) else None
-            old_number += 1
-            rows.append(
-                Row("-", ListingLine(renaming.rewrite(text), shown_block), old_number, index)
-            )
-        if index < len(lines[1]):
-            is_marked = keys[1][index] in marked[1]
-            old_number += not is_marked
-            rows.append(Row("+" if is_marked else " ", lines[1][index], old_number, index + 1))
-    return rows
+            tagged.append(("-", ListingLine(renaming.rewrite(text), shown_block)))
+        if line and keys[1][index] in marked[1]:
+            added.append(("+", line))
+        else:
+            tagged += [*added, (" ", line)] if line else added
+            added = []
+    return list(_numbered(tagged))

@@ -94,10 +94,11 @@ class CodePairing:
         if not (was_new or self.is_same) and self._may_be_same():
             # Pairs from the past may be all that keeps them apart.
             fresh = CodePairing.of(a, b)
-            if fresh._count_grave_mismatches() < self._count_grave_mismatches():
+            if fresh.count_grave_mismatches() < self.count_grave_mismatches():
                 self.partners, self.mismatches = fresh.partners, fresh.mismatches
 
-    def _count_grave_mismatches(self) -> int:
+    def count_grave_mismatches(self) -> int:
+        """Return how many nodes differ in more than flags, registers or the schedule."""
         kinds = (kind for side in self.mismatches for kind in side.values())
         return sum(kind not in SLIGHT_MISMATCHES for kind in kinds)
 

@@ -1,4 +1,4 @@
-"""Reads the functions of two runs in canonical form, so that one's can be held against the other's."""
+"""Reads the functions of two runs in canonical form, so that they can be compared."""
 
 import hashlib
 import re

@@ -32,7 +32,7 @@ def _no_such_function(name: str, symbols: list[str], which_run: str) -> InputErr
 
 
 def _position(parting: FunctionParting, index: int) -> tuple[int, int]:
-    """Return what orders the points of different functions: the steps that both runs have reached."""
+    """Return what orders all functions' points: the steps that the runs have come to."""
     step_a, step_b = parting.points[index].reached
     return step_b, step_a
 

@@ -181,8 +181,8 @@ class PartingSummary:
     def _on_annotations(self, first: CodeDifference | None) -> list[str]:
         """Return a sentence on the annotations that differ just before the functions part."""
         parting = self._parting
-        index = parting.last_ir_point
-        when = "in the last IR"
+        index = parting.optimised_point
+        when = "after the optimiser"
         if first and first.start <= index:
             index = max(first.start - 1, 0)
             when = "just before that" if first.start else "in the input"
@@ -207,8 +207,8 @@ class PartingSummary:
             if module.spelling.unknown_types:
                 sentences.append(
                     f"The log of {name} lacks the members of "
-                    f"{list_briefly(sorted(module.spelling.unknown_types))}, so equal addresses may "
-                    f"count as different. {how_to_get_whole_modules(run.data)}"
+                    f"{list_briefly(sorted(module.spelling.unknown_types))}, so equal addresses "
+                    f"may count as different. {how_to_get_whole_modules(run.data)}"
                 )
         if not any(parting.points[-1].states):
             sentences.append("Both runs delete the function, so its end is the step before that.")

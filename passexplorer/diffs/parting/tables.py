@@ -57,7 +57,7 @@ def annotations_table(partings: Iterable[FunctionParting]) -> pd.DataFrame:
     """Return the table of `Comparison.annotations`."""
     rows = []
     for parting in partings:
-        for stage, index in (("input", 0), ("result", parting.last_ir_point)):
+        for stage, index in (("input", 0), ("result", parting.optimised_point)):
             only_a, only_b = unshared_annotations(parting.pairing_at(index))
             for word, _ in (only_a + only_b).most_common():
                 rows.append((parting.symbols[1], stage, word, only_a[word], only_b[word]))

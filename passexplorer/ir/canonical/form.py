@@ -1,7 +1,7 @@
 """The canonical form of a function, in IR or in machine code.
 
-It is a graph of nodes that refer to each other by local names. The names mean nothing: two functions
-are the same if their nodes can be paired so that paired nodes are alike and use paired names.
+It is a graph of nodes that refer to each other by local names. The names mean nothing. Two
+functions are the same if their nodes can be paired so that partners are alike and use paired names.
 """
 
 import enum

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 from passexplorer.diffs.parting.function_parting import FunctionParting
-from passexplorer.errors import Error
+from passexplorer.errors import Error, InputError
 from passexplorer.probes.stages.compilers import GivenIr, StageCompiler, compiler_of
 from passexplorer.probes.stages.results import (
     IrResult,
@@ -58,6 +58,27 @@ class _Exchange(NamedTuple):
     taker: StageCompiler
     given_symbol: str
     taken_symbol: str
+    # The second run's symbol for each of the first's that is only spelled in another way.
+    renamed: dict[str, str]
+
+    def symbol_in(self, compiler: StageCompiler) -> str:
+        """Return the function's symbol in the giver's run, or in the taker's."""
+        return self.given_symbol if compiler is self.giver else self.taken_symbol
+
+    def recorded_instructions(self, compiler: StageCompiler) -> list[str]:
+        """Return the function's instructions in the assembly of the giver's or the taker's run."""
+        assembly = "".join(compiler.run.data.texts(Document.ASSEMBLY))
+        if not assembly:
+            raise InputError(f"The trace of {compiler.name} has no assembly to compare with.")
+        return instructions_in_assembly(assembly, self.symbol_in(compiler), self.renamed)
+
+
+class _Trial(NamedTuple):
+    """How many lines of the function's "IR" or "assembly" change if one stage is exchanged."""
+
+    stage: str
+    lines: int
+    result: str
 
 
 class StageTrials:
@@ -78,9 +99,9 @@ class StageTrials:
         read = compiler.optimised_ir if is_optimised else compiler.input_ir
         return self._keep((compiler, is_optimised), read)
 
-    def _lines_in_ir(self, exchange: _Exchange) -> dict[str, int]:
-        """Return how much of the optimised function each stage before the back end changes."""
-        giver, taker, given_symbol, taken_symbol = exchange
+    def _trials_in_ir(self, exchange: _Exchange) -> list[_Trial]:
+        """Return how much of the optimised function the front end and the optimiser change."""
+        giver, taker, given_symbol, taken_symbol, _ = exchange
 
         def optimised(source: StageCompiler, symbol: str) -> IrResult:
             ir = self._ir(source, is_optimised=False)
@@ -92,44 +113,59 @@ class StageTrials:
             # Printing IR and reading it again may itself change what passes do.
             front_end = min(front_end, ir_distance(mixed, optimised(taker, taken_symbol)))
         optimiser = ir_distance(IrResult(giver.run, given_symbol), mixed)
-        return {_FRONT_END: front_end, _OPTIMISER: optimiser}
+        return [_Trial(_FRONT_END, front_end, "IR"), _Trial(_OPTIMISER, optimiser, "IR")]
 
-    def _lines_in_assembly(self, exchange: _Exchange, renamed: dict[str, str]) -> dict[str, int]:
-        """Return how much of the function's assembly each of the three stages changes."""
-        giver, taker, given_symbol, taken_symbol = exchange
+    def _assembled(
+        self, exchange: _Exchange, source: StageCompiler, *, optimises: bool
+    ) -> list[str]:
+        """Return the function's instructions as the taker compiles one run's IR."""
+        taker, symbol = exchange.taker, exchange.symbol_in(source)
+        ir = self._ir(source, is_optimised=not optimises)
+        assembly = self._keep(
+            (source, taker, optimises), lambda: taker.assemble(ir, symbol, optimises=optimises)
+        )
+        return instructions_in_assembly(assembly, symbol, exchange.renamed)
 
-        def recorded(compiler: StageCompiler, symbol: str) -> list[str]:
-            assembly = "".join(compiler.run.data.texts(Document.ASSEMBLY))
-            if not assembly:
-                raise Error(
-                    f"The trace of {compiler.name} has no assembly to hold a trial against."
-                )
-            return instructions_in_assembly(assembly, symbol, renamed)
+    def _trial_of_back_end(self, exchange: _Exchange) -> _Trial:
+        """Return how much of the function's assembly the two back ends differ in, for one IR."""
+        of_giver = exchange.recorded_instructions(exchange.giver)
+        of_taker = self._assembled(exchange, exchange.giver, optimises=False)
+        return _Trial(_BACK_END, assembly_distance(of_giver, of_taker), "assembly")
 
-        def assembled(source: StageCompiler, symbol: str, *, optimises: bool) -> list[str]:
-            ir = self._ir(source, is_optimised=not optimises)
-            assembly = self._keep(
-                (source, taker, optimises), lambda: taker.assemble(ir, symbol, optimises=optimises)
-            )
-            return instructions_in_assembly(assembly, symbol, renamed)
-
-        of_giver, of_taker = recorded(giver, given_symbol), recorded(taker, taken_symbol)
-        from_input = assembled(giver, given_symbol, optimises=True)
-        from_optimised = assembled(giver, given_symbol, optimises=False)
+    def _trials_in_assembly(self, exchange: _Exchange) -> list[_Trial]:
+        """Return how much of the function's assembly the front end and the optimiser change."""
+        giver, taker = exchange.giver, exchange.taker
+        of_taker = exchange.recorded_instructions(taker)
+        from_optimised = self._assembled(exchange, giver, optimises=False)
+        from_input = self._assembled(exchange, giver, optimises=True)
         front_end = assembly_distance(from_input, of_taker)
         if front_end:
-            # Printing IR and reading it again may itself change what passes do.
-            again = assembled(taker, taken_symbol, optimises=True)
+            again = self._assembled(exchange, taker, optimises=True)
             front_end = min(front_end, assembly_distance(from_input, again))
-        return {
-            _FRONT_END: front_end,
-            _OPTIMISER: assembly_distance(from_optimised, from_input),
-            _BACK_END: assembly_distance(of_giver, from_optimised),
-        }
+        optimiser = assembly_distance(from_optimised, from_input)
+        return [
+            _Trial(_FRONT_END, front_end, "assembly"),
+            _Trial(_OPTIMISER, optimiser, "assembly"),
+        ]
+
+    def _trials(self, exchange: _Exchange, parting: FunctionParting, start: int) -> list[_Trial]:
+        """Try each stage, for a function whose first lasting difference begins at a point.
+
+        If that is in the back end, the earlier stages may still be its cause, by their annotations.
+        So they are then judged by the assembly, and otherwise by the IR.
+        """
+        if start <= parting.optimised_point or not parting.has_back_end:
+            trials = self._trials_in_ir(exchange)
+        else:
+            trials = self._trials_in_assembly(exchange)
+        if parting.has_two_sources:
+            trials[0] = trials[0]._replace(stage=_SOURCE)
+        return [*trials, self._trial_of_back_end(exchange)] if parting.has_back_end else trials
 
     def cause_for(self, parting: FunctionParting, names: tuple[str, str]) -> DivergenceCause:
         """Find why a function differs. `names` are what to call the two runs."""
-        if parting.first_lasting is None:
+        first = parting.first_lasting
+        if first is None:
             return DivergenceCause(None, {}, "No difference lasts, so there is no cause to find.")
         if parting.readers.are_twins:
             return _cause_for_twins(parting)
@@ -145,21 +181,15 @@ class StageTrials:
         sides = sorted((0, 1), key=lambda side: self._compilers[side].llvm_major)
         for given, taken in (sides, sides[::-1]):
             symbols = parting.symbols[given], parting.symbols[taken]
-            exchange = _Exchange(self._compilers[given], self._compilers[taken], *symbols)
+            compilers = self._compilers[given], self._compilers[taken]
+            exchange = _Exchange(*compilers, *symbols, parting.readers.respelled)
             giver = f"{names[given]} ({exchange.giver.name})"
             taker = f"{names[taken]} ({exchange.taker.name})"
             try:
                 with self._lock, progress("Giving one run's IR to the other's compiler"):
-                    if parting.has_back_end:
-                        lines = self._lines_in_assembly(exchange, parting.readers.respelled)
-                    else:
-                        lines = self._lines_in_ir(exchange)
+                    return _cause_from(self._trials(exchange, parting, first.start), giver, taker)
             except Error as problem:
                 failures.append(f"The IR of {giver} cannot be given to {taker}. {problem}")
-                continue
-            if parting.has_two_sources:
-                lines = {_SOURCE: lines.pop(_FRONT_END), **lines}
-            return _cause_from(lines, giver, taker, "assembly" if parting.has_back_end else "IR")
         return DivergenceCause(None, {}, "\n".join(["The cause could not be tested.", *failures]))
 
 
@@ -176,18 +206,19 @@ def _cause_for_twins(parting: FunctionParting) -> DivergenceCause:
     return DivergenceCause(None, {}, reason)
 
 
-def _cause_from(lines: dict[str, int], giver: str, taker: str, result: str) -> DivergenceCause:
-    """Return the cause, given how many lines of the result each stage changes."""
-    trial = f"The IR of {giver} was given to {taker}."
-    causes = [stage for stage, count in lines.items() if count]
+def _cause_from(trials: list[_Trial], giver: str, taker: str) -> DivergenceCause:
+    """Return the cause that some trials show."""
+    method = f"The IR of {giver} was given to {taker}."
+    lines = {trial.stage: trial.lines for trial in trials}
+    causes = [trial for trial in trials if trial.lines]
     if not causes:
-        reason = f"{trial} Exchanging no single stage changes the function's {result}."
-        return DivergenceCause(None, lines, reason)
-    sentences = [f"The {causes[0]} is the {'first ' if len(causes) > 1 else ''}cause.", trial]
-    for stage in causes:
+        return DivergenceCause(None, lines, f"{method} No stage changes the function's result.")
+    which = "first cause" if len(causes) > 1 else "cause"
+    sentences = [f"The {causes[0].stage} is the {which}.", method]
+    for stage, count, result in causes:
         sentences.append(
-            f"The other {stage} changes {counted(lines[stage], 'line')} of the {result}."
+            f"Exchanging the {stage} changes {counted(count, 'line')} of the {result}."
         )
-    if innocent := [f"the other {stage}" for stage in lines if stage not in causes]:
-        sentences.append(f"Nothing changes with {list_briefly(innocent)}.")
-    return DivergenceCause(causes[0], lines, " ".join(sentences))
+    if innocent := [f"the {trial.stage}" for trial in trials if not trial.lines]:
+        sentences.append(f"Exchanging {list_briefly(innocent)} changes nothing.")
+    return DivergenceCause(causes[0].stage, lines, " ".join(sentences))

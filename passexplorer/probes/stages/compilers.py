@@ -33,7 +33,7 @@ class GivenIr(NamedTuple):
 
 
 class StageCompiler(abc.ABC):
-    """Whoever ran a run's passes. Each method raises an `Error` if it cannot do what it is asked."""
+    """Whoever ran a run's passes. A method that cannot do its job raises an `Error`."""
 
     llvm_major = LLVM_MAJOR
 

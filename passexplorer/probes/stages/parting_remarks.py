@@ -19,9 +19,9 @@ class SideRemark(NamedTuple):
 def remarks_where_parting(
     runs: tuple[RecordedRun, RecordedRun], parting: FunctionParting
 ) -> list[SideRemark]:
-    """Return both sides' remarks on their functions, from each step that makes a lasting difference.
+    """Return both sides' remarks on their functions, from the steps of lasting differences.
 
-    They are in the order of the steps. Raises `InputError` if a run has no remarks, as a log has not.
+    They are in the order of the steps. Raises `InputError` for a log, which has no remarks.
     """
     starts = sorted(
         {difference.start for difference in parting.differences if difference.end is None}

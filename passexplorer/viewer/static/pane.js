@@ -13,6 +13,7 @@ import { factsView, hasOverlay } from "./facts_view.js";
 import { blocksView, callGraphView, cfgView } from "./graph_views.js";
 import { historyView } from "./history_view.js";
 import { importsView } from "./imports_view.js";
+import { partingView } from "./parting_view.js";
 import { registersView } from "./registers_view.js";
 import { remarksView } from "./remarks_view.js";
 import { latestOnly } from "./request_cache.js";
@@ -49,6 +50,7 @@ const VIEWS = {
   registers: registersView,
   schedule: scheduleView,
   comparison: comparisonView,
+  parting: partingView,
   history: historyView,
   edits: editsView,
   facts: factsView,

@@ -74,12 +74,24 @@ export class PanePair {
   setMode(mode) {
     if (mode === this.mode) return;
     this.arrangements[this.mode].views = this.all.map((pane) => pane.name);
+    if (mode === "steps") this.carryViewsToSteps();
     this.carryTableTo(mode);
     this.mode = mode;
     for (const [index, pane] of this.all.entries()) {
       pane.prepare(this.arrangements[mode].views[index], FIRST_ARRANGEMENTS[mode].views[index]);
     }
     this.showBoth(this.showsBoth);
+  }
+
+  /** Keeps on screen a view of the whole run that leads to steps, and has more to show at each. */
+  carryViewsToSteps() {
+    const pane = this.visible.find((candidate) => candidate.view.staysAtSteps);
+    if (!pane) return;
+    const index = this.all.indexOf(pane);
+    const arrangement = this.arrangements.steps;
+    if (arrangement.views[1 - index] === pane.name) arrangement.views.reverse();
+    arrangement.views[index] = pane.name;
+    arrangement.kept = index;
   }
 
   /**

@@ -26,9 +26,10 @@ const VERDICT_PHRASES = {
  * @returns {{other: string, shown: string, where: "earlier" | "same"} | null}
  */
 function chosenTwins({ options, session, overview }) {
-  const twins = options.twins === undefined ? session.twins : options.twins;
-  const has = (/** @type {string} */ name) => overview.functions.some(([symbol]) => symbol === name);
-  if (!twins || !has(twins.shown)) return null;
+  const twins = options.twins === undefined ? session.parting : options.twins;
+  const has = (/** @type {string} */ name) =>
+    overview.functions.some(([symbol]) => symbol === name);
+  if (!twins?.other || !has(twins.shown)) return null;
   return (twins.where === "same" ? has(twins.other) : overview.compared) ? twins : null;
 }
 
@@ -206,7 +207,16 @@ function differencesTable({ differences, points, names }) {
     ],
     rows: differences.map(([point, kind, fate, endedBy, size, otherLine, shownLine], key) => {
       const [step, isOwnStep, name] = points[point];
-      const cells = [isOwnStep ? step : null, name, fate, endedBy, kind, size, otherLine, shownLine];
+      const cells = [
+        isOwnStep ? step : null,
+        name,
+        fate,
+        endedBy,
+        kind,
+        size,
+        otherLine,
+        shownLine,
+      ];
       return { key, cells, link: { tooltip: "Show this difference where it begins" } };
     }),
     linkColumn: 1,
@@ -291,7 +301,8 @@ function reportView(scene, subject, report) {
         : messageView("Neither side has the function here.");
       head.append(line);
       tools.push(...arrows);
-      if (report.points[index][3] === "parts") head.append(pointRemarks(shownScene, subject, index));
+      if (report.points[index][3] === "parts")
+        head.append(pointRemarks(shownScene, subject, index));
       if (diff?.note) head.append(el("p", "faint unmarked", diff.note));
     }
     return { ...body, tools, element: el("div", "stack headed", head, body.element) };
@@ -315,7 +326,7 @@ export const partingView = {
   needsWholeRun: true,
   costly: true,
   doing: "Following the differences",
-  readsSessionPart: "twins",
+  staysAtSteps: true,
   question(scene) {
     const subject = partingSubject(scene);
     return subject && ["parting", ...subject];

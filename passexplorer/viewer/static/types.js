@@ -96,6 +96,7 @@
  * @property {string} [probe] The question whose reason it shows where there is no answer.
  * @property {boolean} [isOurAnalysis] Whether our own LLVM answers it, whoever ran the passes.
  * @property {boolean} [needsWholeRun] Whether it has nothing to show inside a step.
+ * @property {boolean} [staysAtSteps] Whether it stays on screen as the user goes from the whole run to a step.
  * @property {boolean} [needsBackEnd] Whether choosing it turns the back end on.
  * @property {boolean} [needsLink] Whether it is offered only for a run that goes through a link.
  * @property {boolean} [needsComparison] Whether it is offered only where runs can be compared.

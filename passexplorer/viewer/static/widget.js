@@ -126,6 +126,7 @@ function showViewer(model, container) {
     model.on(`change:${name}`, () => queueMicrotask(update));
   }
   update();
+  if (model.get("_part_parting") && model.get("_overview")) app.openView("parting");
 
   // The Explorer's other controls need the kernel as much.
   const watchOtherControls = (/** @type {Event} */ { target }) => {
