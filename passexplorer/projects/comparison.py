@@ -288,16 +288,14 @@ class ProjectComparison:
 
 
 @overload
-def compare(a: Trace, b: Trace | None = None, *, function: FunctionChoice = None) -> Comparison: ...
+def compare(a: Trace, b: Trace, *, function: FunctionChoice = None) -> Comparison: ...
 @overload
 def compare(a: Project, b: Project) -> ProjectComparison: ...
-def compare(
-    a: Any, b: Any = None, *, function: FunctionChoice = None
-) -> Comparison | ProjectComparison:
+def compare(a: Any, b: Any, *, function: FunctionChoice = None) -> Comparison | ProjectComparison:
     """Find where two runs part: of two compilers, levels, knobs, orders or inputs.
 
     With `function="f"`, it is about that function alone. `function=("f", "g")` compares a's f with
-    b's g, and then `b` may be left out, to compare two functions of one run.
+    b's g. For two functions of one run, give that run twice.
 
     Of two Projects, under other flags, by another compiler or of another checkout, it lists the
     functions whose code changed.

@@ -274,13 +274,9 @@ def _checked_choice(function: object) -> FunctionChoice:
     raise InputError(f'function is a name, or two as in ("f", "g"). It cannot be {function!r}.')
 
 
-def compare(a: Trace, b: Trace | None = None, function: FunctionChoice = None) -> Comparison:
+def compare(a: Trace, b: Trace, function: FunctionChoice = None) -> Comparison:
     """Align two runs, or two functions of one, to see where their code parts."""
     choice = _checked_choice(function)
-    if b is None and not isinstance(choice, tuple):
-        raise InputError('compare takes two Traces, or one and function=("f", "g").')
-    if b is None:
-        b = a
     if not (isinstance(a, Trace) and isinstance(b, Trace)):
         has_path = any(isinstance(given, str | os.PathLike) for given in (a, b))
         advice = (
