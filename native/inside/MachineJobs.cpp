@@ -1,6 +1,7 @@
 #include "inside/MachineJobs.h"
 #include "inside/MachineEditWatcher.h"
 #include "inside/ScheduleWatcher.h"
+#include "inside/SelectionWatcher.h"
 #include "inside/SpillWatcher.h"
 #include "jobs/Job.h"
 
@@ -10,6 +11,11 @@ namespace px {
 
 void watchMachineEdits(Compilation &Run, int FD, WantedStep Wanted) {
   watchMachineStep(Run, FD, Wanted, *new MachineEditWatcher);
+}
+
+void watchSelection(Compilation &Run, int FD, WantedStep Wanted,
+                    int64_t MostNodes) {
+  watchMachineStep(Run, FD, Wanted, *newSelectionWatcher(MostNodes).release());
 }
 
 void watchSchedule(Compilation &Run, int FD, WantedStep Wanted) {
@@ -28,16 +34,18 @@ struct WholeBackEndJob : Job {
   SpillWatcher Spills{""};
   std::optional<MachineEditWatcher> Edits;
   std::optional<ScheduleWatcher> Schedule;
+  std::unique_ptr<MachineStepObserver> Selection;
 
   WholeBackEndJob(Compilation &Run, int FD) : Job(Run, FD), Code(Run) {}
 
-  std::array<MachineStepObserver *, 3> observers() {
-    return {&Spills, &*Edits, &*Schedule};
+  std::array<MachineStepObserver *, 4> observers() {
+    return {&Spills, &*Edits, &*Schedule, Selection.get()};
   }
 
   void beginStep(const Step &S) {
     Edits.emplace();
     Schedule.emplace();
+    Selection = newSelectionWatcher(SIZE_MAX);
     for (MachineStepObserver *Observer : observers()) {
       Observer->Code = &Code;
       Observer->begin(S);

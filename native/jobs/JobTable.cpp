@@ -54,6 +54,7 @@ const JobEntry AllJobs[] = {
 #if PX_BUILT_IN_LLVM
     // These need hooks in LLVM's code, which the user's compiler lacks.
     {"watch_machine_edits", start<watchMachineEdits>},
+    {"watch_selection", start<watchSelection>},
     {"watch_schedule", start<watchSchedule>},
     {"watch_registers", start<watchRegisters>},
     {"watch_whole_back_end", start<watchWholeBackEnd>},

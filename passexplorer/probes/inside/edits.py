@@ -2,8 +2,10 @@
 
 import pandas as pd
 
+from passexplorer.analysis.dags.record import has_dags
 from passexplorer.probes import marks
-from passexplorer.probes.inside import own_llvm, reasons, rewrites, watching
+from passexplorer.probes.inside import own_llvm, reasons, rewrites, selection, watching
+from passexplorer.probes.inside.dag_edits import dag_edits
 from passexplorer.probes.inside.inside_data import InsideData
 from passexplorer.probes.inside.machine_edits import machine_edits
 from passexplorer.probes.inside.rewrites import InstructionEdit, RewriteRunner
@@ -34,6 +36,8 @@ def _edits_and_omissions(
     run: RecordedRun, number: int
 ) -> tuple[list[InstructionEdit], tuple[str, ...]]:
     """A step's edits, and what a log did not show of the IR on which they were watched."""
+    if has_dags(run.data):
+        return dag_edits(run, number), ()
     if rewrites.is_inside_of_step(run.data):
         return run.cached(rewrites.stored_edits)[number], ()
     if reasons.works_on_machine_code(run, run.data.step(number)):
@@ -50,10 +54,23 @@ def edits_of(run: RecordedRun, number: int) -> list[InstructionEdit]:
     return edits
 
 
-@probe("Watching the step", reasons.why_not_step_inside)
+def _why_no_inside(run: RecordedRun, number: int | None) -> str:
+    """Why a step, or with None any step, cannot be split into smaller ones; "" if it can."""
+    if has_dags(run.data):
+        return selection.why_not_split(run, number)
+    if number is not None and selection.selects_instructions(run.data.step(number)):
+        return selection.why_no_dags(run, number)
+    return reasons.why_not_step_inside(run, number)
+
+
+@probe("Watching the step", _why_no_inside)
 def inside_of(run: RecordedRun, number: int) -> RecordedRun:
-    """A run whose steps are the single rewrites of a step."""
+    """A run whose steps are the single rewrites of a step, or the phases of its DAGs."""
     inside_of.require(run, number)
+    if has_dags(run.data):
+        return selection.inside_combiner(run, number)
+    if selection.selects_instructions(run.data.step(number)):
+        return selection.inside_selection(run, number)
     watched = watching.watch(run, number, looks_inside=True)
     runner = RewriteRunner(run.runner.name, own_llvm.plan_for_pass(run, "").settings)
     return RecordedRun(InsideData(run, run.data.step(number), watched).trace_data(), runner)
