@@ -17,6 +17,8 @@ NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _INTERNAL = re.compile(
     r"(passexplorer|IPython|ipykernel|ipywidgets|traitlets|concurrent|contextlib|functools)\b"
 )
+# What IPython turns a cell such as %%passes into. The user wrote no such line.
+_CELL_MAGIC = "get_ipython().run_cell_magic("
 
 
 def _display_name(file: str) -> str:
@@ -47,6 +49,7 @@ class Error(Exception):
             (frame.f_code.co_filename, line, frame.f_code.co_name)
             for frame, line in traceback.walk_tb(self.__traceback__)
             if not _INTERNAL.match(frame.f_globals.get("__name__", ""))
+            and not linecache.getline(frame.f_code.co_filename, line).startswith(_CELL_MAGIC)
         ).splitlines()
         return [*lines, f"\x1b[31m{type(self).__name__}\x1b[0m: {self}"]
 

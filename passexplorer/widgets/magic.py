@@ -9,12 +9,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
+from passexplorer.engine.limits import DEFAULT_LIMITS
 from passexplorer.errors import InputError, PipelineError
 from passexplorer.pipeline import names
 from passexplorer.pipeline.python_passes import PythonPass
 from passexplorer.programs.guessing import guess_language
 from passexplorer.programs.loading import from_source, language_named
 from passexplorer.programs.program import Program
+from passexplorer.programs.sources import at_level
 from passexplorer.support.arguments import Joined, Once
 from passexplorer.toolchains.table import source_compiler_for
 from passexplorer.widgets.explorer import Explorer
@@ -24,7 +26,7 @@ _USAGE = (
     "[--target=TRIPLE]"
 )
 _COMMENT_MARKS = {"llvm": ";", "mir": "#"}
-_LEVEL = re.compile(r"-O[0-3sz]")
+_LEVEL = re.compile(r"-?(O[0-3sz])")
 _PASSES_OPTION = re.compile(r"^--?passes=")
 # A word of pipeline text that is not among a pass's <parameters>.
 _PASS_NAME = re.compile(r"<[^<>]*>|([\w-]+)")
@@ -46,6 +48,8 @@ class _MagicLine:
     flags: str
     target: str | None
     passes: list[str] = field(default_factory=list)
+    # Such as "O3", if the compiler is to run its own pipeline at that level.
+    level: str | None = None
 
 
 def _read_line(line: str, cell: str) -> _MagicLine:
@@ -69,8 +73,10 @@ def _read_line(line: str, cell: str) -> _MagicLine:
     language = named_language or guess_language(cell)
     asked = _MagicLine(language, args, options.flags, options.target or None)
     for word in words:
-        is_pass = _LEVEL.fullmatch(word) or names.is_pass(word.removeprefix("-"))
-        if is_pass or _PASSES_OPTION.match(word) or not word.startswith("-"):
+        if level := _LEVEL.fullmatch(word):
+            asked.level = level[1]
+            asked.passes.append(f"default<{level[1]}>")
+        elif not word.startswith("-") or names.is_pass(word[1:]) or _PASSES_OPTION.match(word):
             asked.passes.append(_PASSES_OPTION.sub("", word))
         elif word.startswith("--"):
             parser.error(f"There is no option {word}. For the compiler, write --args={word}.")
@@ -78,6 +84,10 @@ def _read_line(line: str, cell: str) -> _MagicLine:
             asked.args.append(word)
         else:
             asked.flags += f" {shlex.quote(word)}"
+    if asked.level and len(asked.passes) == 1 and source_compiler_for(language):
+        asked.passes.clear()
+    else:
+        asked.level = None
     return asked
 
 
@@ -118,6 +128,7 @@ def _program_in(cell: str, line: str, asked: _MagicLine, line_number: int) -> Pr
         return from_source(text, asked.language, args=asked.args)
     except InputError as problem:
         likely = guess_language(cell)
+        # CUDA and the like look like C++, and anything at all may be taken for C.
         if likely in ("c", asked.language) or asked.language not in ("c", "c++", "rust", "llvm"):
             raise
         raise InputError(
@@ -135,8 +146,11 @@ def passes_magic(
     """
     asked = _read_line(line, cell)
     python_passes = _python_passes_named(asked, variables or {})
+    program = _program_in(cell, line, asked, line_number)
+    if asked.level:
+        program = at_level(program, asked.level, DEFAULT_LIMITS)
     return Explorer(
-        _program_in(cell, line, asked, line_number),
+        program,
         _pipeline_text(asked, python_passes) or None,
         flags=asked.flags,
         target=asked.target,

@@ -24,7 +24,9 @@ snapshots_function = px.run(px.example("ssa"), []).final.function()
 
 def failure_of(cell):
     get_ipython().showtraceback = lambda *_, **__: None
-    return str(get_ipython().run_cell(cell).error_in_exec)
+    shown = "\\n".join(get_ipython().run_cell(cell).error_in_exec._render_traceback_())
+    assert "run_cell_magic" not in shown
+    return shown
 """
 
 
@@ -36,6 +38,7 @@ def test_in_a_kernel(tmp_path):
 explorer = _
 assert explorer.trace.command.endswith("-passes='default<O3>'")
 assert explorer.program.source == "\\n// %%passes -O3 -DN=3\\n" + {LOOP!r} + "\\n"
+assert explorer.program.default_pipeline == "default<O3>"
 remarks = explorer.trace.remarks
 assert set(remarks[remarks.message.str.startswith("vectorized")].line) == {{4}}
 """,
