@@ -107,10 +107,19 @@ ANSWERS = {
     ],
     "11-inside-instcombine": [
         (["%neg", ["neg"]], [("not", ELSE), ("sum", ELSE)]),
-        (["32", 2**31], [(8, "over 8"), (12, DOES_NOT), (2**32 + 16, "fits")]),
         (
-            ["early-cse", "gvn"],
-            [("O1", WHOLE), ("function(instcombine)", "other than"), ("sccp", DOES_NOT)],
+            ["32", 2**31],
+            [(8, "over 8"), (12, "`urem`"), (2**31 + 1, "`select`"), (2**32 + 16, "fits")],
+        ),
+        (
+            ["early-cse", "GVN"],
+            [
+                ("O1", WHOLE),
+                ("function(instcombine)", "other than"),
+                ("sccp", "still there"),
+                ("strip", "still there"),
+                ("metarenamer", "still there"),
+            ],
         ),
     ],
     "12-inside-o2": [

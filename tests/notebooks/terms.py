@@ -126,6 +126,7 @@ TERMS = {
         "threshold": "",
         "sweep": "",
     },
+    "11-inside-instcombine": {"rewrite": "", "canonical form": "canonical", "known bits": ""},
     "12-inside-o2": {"optimisation level": ""},
     "13-debugging": {
         "bisect": r"bisect\w+",
@@ -134,6 +135,14 @@ TERMS = {
         "sanitizer": "",
     },
     "15-numba": {"stride": "", "reference count": ""},
+    "16-python-pass": {
+        "strength reduction": "",
+        "builder": "",
+        "counterexample": "",
+        "checkpoint": "",
+        "promoting": r"promot\w+",
+        "speculating": r"speculat\w+",
+    },
     "17-plugin": {"plugin": ""},
     "18-poison": {"poison": "", "refine": "refinement", "freeze": "frozen"},
     "19-whole-program": {

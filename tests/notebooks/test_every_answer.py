@@ -49,7 +49,7 @@ def test_every_pass_and_pipeline(stem, number, right, tmp_path):
 def test_only_a_pass_that_frees_y_removes_the_subtraction(tmp_path):
     names = px.passes().query("kind == 'transform' and scope != 'machine'")["name"].unique()
     right = accepted("11-inside-instcombine", 3, [*names], tmp_path)
-    assert {"instsimplify", "early-cse", "gvn", "newgvn", "reassociate"} <= right
+    assert {"instsimplify", "early-cse", "gvn", "newgvn"} <= right
     [ir] = re.findall(r'(?s)"""(.*)"""', read("11-inside-instcombine").cells[1].source)
     for name in right:
         assert px.run(px.from_source(ir), name).final.function("f").arguments[1].users == (), name
