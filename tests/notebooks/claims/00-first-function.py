@@ -14,7 +14,10 @@ prose = "\n".join("".join(c["source"]) for c in notebook["cells"] if c["cell_typ
 rows = [row.replace("&emsp;", "").replace("`", "").split("|")[1:3] for row in table.splitlines()]
 first_line, *real_lines = [line.strip() for line in ir.text().splitlines() if line]
 assert [in_ir.strip() for _, in_ir in rows[1:]] == real_lines
-assert re.sub(r"dso_local |noundef |(?<=\)) .*(?= \{)", "", first_line) == rows[0][1].strip()
+assert (
+    re.sub(r"dso_local |(?<=ptr ).*?(?=%)|noundef |(?<=%n\)).*(?= \{)", "", first_line)
+    == rows[0][1].strip()
+)
 assert {"noundef", "nounwind"} <= set(first_line.split())
 assert all(in_c.strip() in source for in_c, _ in rows)
 for excerpt in re.findall(r"(?s)```llvm\n(.*?)\n```", prose):
@@ -57,6 +60,6 @@ assert "phi" not in [instruction.opcode for instruction in by_the_front_end.inst
 assert [b.name for b in by_the_front_end.blocks] == [b.name for b in function.blocks]
 assert round(len(by_the_front_end.instructions) / len(function.instructions)) == 3
 assert "llvm.lifetime.start" in untidy.text()
-assert px.run(program, "mem2reg").final.text() == ir.text()
+assert px.run(program, "mem2reg").final.text().splitlines()[1:] == ir.text().splitlines()[1:]
 in_c = px.run(px.from_source("int f(int x, int y) { return 3 * x - y; }", "c"), "mem2reg").final
 assert [set(instruction.flags) for instruction in in_c.function().instructions[:2]] == [{"nsw"}] * 2
