@@ -125,8 +125,9 @@ def _graph(title: str, nodes: dict[int, Node], uses: dict[_Use, Change]) -> Grap
     position = {number: index for index, number in enumerate(nodes)}
     edges = []
     for (source, user, operand, kind), change in uses.items():
-        # A node that has changed may have fewer operands than it had.
-        port = operand if operand < len(nodes[user].ports) else None
+        # The ports of a node that has changed are those of its new operands.
+        is_old_operand = change == "deleted" and nodes[user].change != "deleted"
+        port = None if is_old_operand else operand
         edges.append(Edge(position[source], position[user], change=change, kind=kind, port=port))
     return Graph(title, list(nodes.values()), edges)
 

@@ -1,5 +1,6 @@
 """Why a step's pass cannot be run again or watched. None of this runs a pass."""
 
+from passexplorer.analysis.dags.record import has_dags
 from passexplorer.engine import llvm
 from passexplorer.pipeline import machine, registry
 from passexplorer.probes.inside import rewrites
@@ -74,7 +75,7 @@ def why_pass_is_missing(run: RecordedRun, step: StepData) -> str:
 
 def why_not_run_alone(run: RecordedRun) -> str:
     """Why none of a run's steps can be run again by itself; "" if some may."""
-    if rewrites.is_inside_of_step(run.data):
+    if rewrites.is_inside_of_step(run.data) and not has_dags(run.data):
         return rewrites.CANNOT_STOP_INSIDE
     return run.runner.why_not(Need.PASS_ALONE)
 
