@@ -198,11 +198,19 @@ class LoggedModule:
             revision = state.function.read(*parts, definitions, name, self.host)
         self._record(name, size, slot, *revision)
 
-    def share_numbers_with_machine_code(self, functions: Iterable[str]) -> None:
-        """Note that the back end has just dumped these, so their machine code has those numbers."""
+    def share_numbers_with_machine_code(self, functions: Iterable[str], slot: int) -> None:
+        """Note that the back end has dumped the module for these functions.
+
+        Their machine code will have the numbers that this dump gave to their metadata.
+        """
         for name in functions:
-            if name in self.globals:
-                self.globals[name].shares_numbers = True
+            state = self.globals.get(name)
+            if state is None or state.kind != Kind.DEFINITION:
+                continue
+            if state.definitions is None and state.text:
+                # It has been renumbered since it was last read.
+                self.read_function(name, state.text, slot, self._definitions)
+            state.shares_numbers = True
 
     def lose_loop(self, name: str, header: str, slot: int, pass_name: str) -> None:
         """Mark a loop that a pass has removed without leaving a dump of what remains."""

@@ -293,6 +293,8 @@ class Reader:
             if is_after and len(gaps.first_seen) > first_seen:
                 self._attribution.first_seen_steps.add(len(self.steps))
             self._attribution.note_loop_passes_work(contents, self._module.partly_shown, is_after)
+        if banner.is_legacy and contents.module_id is not None:
+            self._module.share_numbers_with_machine_code(unit.functions, slot & ~1)
         if contents.functions and self._hidden.has_hidden_pass:
             self._hidden.show(self._subjects(unit, contents), len(self.steps) if is_after else None)
         self._module.declare_callees(slot)
@@ -449,8 +451,6 @@ class Reader:
         module = self._module
         if contents.module_id is not None:
             self._read_whole_module(unit, contents, slot)
-            if banner.is_legacy:
-                module.share_numbers_with_machine_code(unit.functions)
             return
         for name, text in contents.functions.items():
             # Before instruction selection, a machine function is there, and empty.
