@@ -8,7 +8,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from passexplorer.viewer import machine_protocol, parting_protocol, project_protocol, protocol
+from passexplorer.viewer import (
+    machine_protocol,
+    parting_protocol,
+    project_protocol,
+    protocol,
+    variable_protocol,
+)
 from passexplorer.viewer.answers import all_questions
 
 _PLAIN = {int: "number", float: "number", str: "string", bool: "boolean", types.NoneType: "null"}
@@ -43,7 +49,7 @@ def _type(kind: Any) -> str:
 
 def _shapes() -> Iterator[str]:
     """Yields a declaration for each TypedDict and NamedTuple of the protocol."""
-    modules = protocol, machine_protocol, parting_protocol, project_protocol
+    modules = protocol, machine_protocol, parting_protocol, project_protocol, variable_protocol
     shapes = {name: shape for module in modules for name, shape in vars(module).items()}
     for name, shape in shapes.items():
         if typing.is_typeddict(shape):

@@ -48,6 +48,6 @@ def with_variables(program: Program, limits: Limits) -> Program:
             f"Variables need full debug information, and {compiler.name} could not give it. "
             f"{problem}"
         ) from None
-    if front_end.is_edited and " optnone" not in program.ir:
+    if front_end.is_edited and program.without_optnone() is program:
         return compiled.without_optnone()
     return compiled

@@ -66,7 +66,9 @@ def test_a_life_goes_from_the_stack_through_values_to_registers():
     life = trace.variables("work", "i")
     assert events(life)[:2] == [("input", "declared", "[%i]"), ("sroa", "moved", "0, %i.0, %inc")]
     assert events(life)[-1] == ("virtregrewriter", "moved", "0, $r13")
-    assert set(trace.steps.query("changed and function == 'work'").index) <= set(life["step"].dropna())
+    assert set(trace.steps.query("changed and function == 'work'").index) <= set(
+        life["step"].dropna()
+    )
     arm = record("clang-22", "-O2 --target=aarch64-linux-gnu -c", "variables.c", codegen=True)
     formula = "0, (%lsr.iv - %a) / 4, ((%lsr.iv - %a) / 4) + 1"
     assert ("loop-reduce", "moved", formula) in events(arm.variables("work", "i"))
@@ -86,7 +88,11 @@ def test_pieces_paths_and_the_frame():
     # Its padding is lost too, which does not count.
     assert (pieces["lost_by"], pieces["lost"]) == ("early-cse", "bytes 16-23 on lines 12-13")
     side = trace.variables("paths").set_index("variable").loc["side"]
-    assert (side["lost_by"], side["readable_lines"], side["lost_lines"]) == ("sroa", (22, 23), (24,))
+    assert (side["lost_by"], side["readable_lines"], side["lost_lines"]) == (
+        "sroa",
+        (22, 23),
+        (24,),
+    )
     assert events(trace.variables("on_stack", "buffer")) == [
         ("input", "declared", "[%buffer]"),
         ("x86-isel", "moved", "the slot of %buffer"),
@@ -141,8 +147,13 @@ def test_variables_of_one_name_are_told_apart():
 def test_rust_is_compiled_again_and_a_note_says_where_its_code_differs():
     trace = record("rustc", "-O --crate-type=lib", "shadows.rs", codegen=True)
     table = trace.variables("shade")
-    assert fates(table)[2:] == [("x", "partly lost", "livedebugvalues"), ("x", "lost", "instcombine")]
-    assert [trace[step].name for step in table["lost_at"].dropna()] == list(table["lost_by"].dropna())
+    assert fates(table)[2:] == [
+        ("x", "partly lost", "livedebugvalues"),
+        ("x", "lost", "instcombine"),
+    ]
+    assert [trace[step].name for step in table["lost_at"].dropna()] == list(
+        table["lost_by"].dropna()
+    )
     (note,) = table.attrs["notes"]
     assert "other code than in this trace from the input, and the same again from step" in note
     holders = Answers(trace.recording).answer(["variable_holders", 1, "shade", None])

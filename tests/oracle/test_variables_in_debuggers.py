@@ -57,8 +57,8 @@ def test_each_variable_of_stb_image_ends_as_in_the_real_object(target, formats, 
     source, include = real_code.source_of("stb", tmp_path)
     clang = oracles.tool("clang-22")
     # This machine's headers do for another target too, once they have been included.
-    included = ["-E", "-P", include, "-DSTBI_NO_SIMD", *formats, source.name, "-o", "included.c"]
-    run(clang, *included, folder=tmp_path)
+    options = [include, "-idirafter", "/usr/include", "-DSTBI_NO_SIMD", *formats]
+    run(clang, "-E", "-P", *options, source.name, "-o", "included.c", folder=tmp_path)
     command = [clang, f"--target={target}-linux-gnu", "-O2", "-g", "-w", "-c", "included.c"]
     run(*command, "-o", "real.o", folder=tmp_path)
     trace = px.record(command, cwd=tmp_path, codegen=True)
@@ -73,8 +73,10 @@ def test_each_variable_of_stb_image_ends_as_in_the_real_object(target, formats, 
         "clang-22 -O0 pieces.c",
         "clang-22 -Os -gdwarf-4 --target=riscv32-linux-gnu -mno-relax pieces.c",
         "clang-22 -O2 --target=arm64-apple-macos variables.c",
-        "clang-14 -O2 pieces.c",
+        "clang-14 -O2 variables.c",
         "clang-14 -O0 variables.c",
+        pytest.param("clang-14 -O2 pieces.c", marks=pytest.mark.matrix),
+        pytest.param("clang-16 -O2 pieces.c", marks=pytest.mark.matrix),
     ],
 )
 def test_a_run_with_only_line_tables_ends_as_the_object_with_variables(options, tmp_path):
@@ -82,7 +84,8 @@ def test_a_run_with_only_line_tables_ends_as_the_object_with_variables(options, 
     command = [oracles.tool(compiler), *words, "-c", str(oracles.CASES / name)]
     run(*command, "-g", "-o", "real.o", folder=tmp_path)
     trace = px.record(command, cwd=tmp_path, codegen=True)
-    assert assert_agrees_with_dwarfdump(trace, tmp_path / "real.o")["available"] >= 3
+    states = assert_agrees_with_dwarfdump(trace, tmp_path / "real.o")
+    assert states["available"] + states["partly lost"] >= 6
 
 
 def test_gdb_prints_a_value_on_just_the_lines_where_a_variable_is_readable(tmp_path):

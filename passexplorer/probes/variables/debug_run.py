@@ -105,7 +105,7 @@ class DebugRun:
         pairs = common(_step_keys(run), _step_keys(described)) if self.is_repeat else []
         self._described_steps = dict(pairs)
         self._own_steps = {theirs: ours for ours, theirs in pairs}
-        self._matcher = CodeMatcher()
+        self._matcher = CodeMatcher(knows_call_attributes=not is_from_log(run.data))
         self._differences: dict[str, list[tuple[int | None, bool]]] = {}
 
     def own_step(self, described_step: int | None) -> int | None:

@@ -13,6 +13,9 @@ _ONLY_FOR_DEBUGGER = re.compile(r",? debug-instr-number \d+|\b(?:killed|renamabl
 _NO_CODE = re.compile(r" +(?:[-a-z]+ )*CFI_INSTRUCTION ")
 # The names of these globals depend on what else the compiler has made.
 _MADE_UP_GLOBAL = re.compile(r"@(?:anon\.[\w.]+|\d+\b)")
+_CALL_ATTRIBUTES = re.compile(
+    rf"((?:call|invoke) [^\n]*?[@%]{NAME}\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*\))*\))*\))[^\n]*"
+)
 
 
 class _BlockCode(NamedTuple):
@@ -33,7 +36,9 @@ class CodeMatch(NamedTuple):
 class CodeMatcher:
     """Compares the versions of a function in two runs. It reads each block only once."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, knows_call_attributes: bool) -> None:
+        # A log that dumps single functions does not say what their groups of attributes hold.
+        self._knows_call_attributes = knows_call_attributes
         self._blocks: dict[BlockText, _BlockCode] = {}
         self._instructions: dict[str, tuple[str, list[str]] | None] = {}
 
@@ -43,6 +48,8 @@ class CodeMatcher:
             self._instructions[text] = None
             if not is_for_debugger(text) and not _NO_CODE.match(text):
                 plain = _MADE_UP_GLOBAL.sub("@", _ONLY_FOR_DEBUGGER.sub("", visible_text(text)))
+                if not self._knows_call_attributes:
+                    plain = _CALL_ATTRIBUTES.sub(r"\1", plain)
                 pieces = _LOCAL_NAME.split(plain)
                 self._instructions[text] = "%".join(pieces[::2]), pieces[1::2]
         return self._instructions[text]

@@ -22,6 +22,7 @@ import { sourceView } from "./source_view.js";
 import { tableView } from "./table_view.js";
 import { analysisView, irView, outputView } from "./text_views.js";
 import { timingsView } from "./timings_view.js";
+import { variablesView } from "./variables_view.js";
 import { verdictView } from "./verdict_view.js";
 
 /** @import { Scene, RenderedView, View } from "./types.js" */
@@ -52,6 +53,7 @@ const VIEWS = {
   comparison: comparisonView,
   parting: partingView,
   history: historyView,
+  variables: variablesView,
   edits: editsView,
   facts: factsView,
   validate: verdictView,
