@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from passexplorer.analysis.authors import BETWEEN_STEPS, Authors
+from passexplorer.analysis.dags.effects import largest_effects
+from passexplorer.analysis.dags.record import dag_record, has_dags
 from passexplorer.analysis.remark_phrases import VECTORISER, phrase_from_remarks
 from passexplorer.analysis.step_effects import ALLOCATORS, KNOWN_EFFECTS, effect_on
 from passexplorer.store.data import StepData
@@ -119,6 +121,9 @@ def key_steps(run: Recording, function: str) -> list[KeyStep]:
 
     Call it through `run.cached`.
     """
+    if has_dags(run.data):
+        phrases = largest_effects(run.cached(dag_record), MOST_KEY_STEPS)
+        return [KeyStep(number, run.data.step(number).name, phrases[number]) for number in phrases]
     of_optimiser: list[_Candidate] = []
     of_back_end: list[_Candidate] = []
     for candidate in _candidates(run, function):

@@ -29,9 +29,11 @@ def _successors(blocks: list[BlockText]) -> tuple[tuple[int, ...], ...]:
     return tuple(tuple(position[target] for target, _ in block.successors) for block in blocks)
 
 
-def _refuse_dags(blocks: list[BlockText]) -> None:
-    """Raise `InputError` inside instruction selection, where there are no blocks with edges."""
-    if any(block.is_dag for block in blocks[:1]):
+def _require_blocks(blocks: list[BlockText]) -> None:
+    """Raise `InputError` unless there are blocks with edges, which DAGs are not."""
+    if not blocks:
+        raise InputError("The function has no blocks at this point. Ask after a later step.")
+    if blocks[0].is_dag:
         raise InputError(ONLY_DAGS)
 
 
@@ -40,7 +42,7 @@ def flow_of(blocks: list[BlockText]) -> llvm.Flow:
 
     Raises `InputError` where a log does not show all the edges.
     """
-    _refuse_dags(blocks)
+    _require_blocks(blocks)
     if any(block.lacks_edges for block in blocks):
         raise InputError(
             "Dominators and loops need every edge, and here a loop pass has changed some that the "
@@ -113,7 +115,7 @@ def _tree(function: str, blocks: list[BlockText], *, post: bool, names_only: boo
 
 def graph_of(kind: GraphKind, function: str, blocks: list[BlockText], *, names_only: bool) -> Graph:
     """Build a function's CFG, dominator tree or post-dominator tree."""
-    _refuse_dags(blocks)
+    _require_blocks(blocks)
     function = in_words(function)
     if kind == "cfg":
         return _cfg(function, blocks, names_only=names_only)

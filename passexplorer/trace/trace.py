@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, SupportsIndex, overload
 import pandas as pd
 
 from passexplorer.analysis import plots, search, tables
+from passexplorer.analysis.dags.record import has_dags
 from passexplorer.analysis.module_state import ModuleState, name_in_either
 from passexplorer.analysis.provenance import Provenance
 from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.analysis.symbols import function_named
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
-from passexplorer.export import saving, scripts, slides
+from passexplorer.export import dag_slides, saving, scripts, slides
 from passexplorer.hints.hints import hint_texts
 from passexplorer.probes import cycles, facts_over_time
 from passexplorer.probes.calls import calling
@@ -327,13 +328,19 @@ class Trace:
         `steps` are Steps or their numbers, such as `trace[10:40]`; or else all. The slides have the
         function before those steps, each step that changes its blocks, and then the result. Type
         is never smaller than 16 points, so what is too long for one slide goes on over several.
+        Inside instruction selection, each step that changed a DAG has a page as large as its graph.
         """
         numbers = set()
         for step in range(len(self)) if steps is None else steps:
             if not isinstance(step, Step | Integral):
                 raise InputError(f"steps takes Steps or their numbers, and {step!r} is neither.")
             numbers.add(self[step].number)
-        slides.save(self.recording, path, function, sorted(numbers), names_only=names_only)
+        if not has_dags(self.recording.data):
+            slides.save(self.recording, path, function, sorted(numbers), names_only=names_only)
+        elif names_only:
+            raise InputError("names_only is for blocks, and these steps have DAGs. Leave it out.")
+        else:
+            dag_slides.save(self.recording, path, function, sorted(numbers))
 
     def save(self, path: str | Path) -> None:
         """Write the trace as one file, such as "run.pxtrace", which `px.read_trace` opens anywhere.

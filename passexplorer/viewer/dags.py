@@ -1,6 +1,6 @@
 """Answers the viewer's question about a SelectionDAG."""
 
-from passexplorer.analysis.dags.graphs import dag_graph, dag_graph_diff
+from passexplorer.analysis.dags.graphs import dag_graph, dag_graph_of_steps
 from passexplorer.analysis.dags.record import dag_record
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.source_files import SourceFiles
@@ -34,15 +34,11 @@ class DagViews:
         """
         run = self._run
         after = ModuleState.final(run) if last is None else ModuleState.after(run, last)
-        states = [after]
-        graph = dag_graph(after, None, block)
-        if first is not None:
-            before = ModuleState.before(run, first)
-            changes = dag_graph_diff(before, after, None, block)
-            # In a DAG that has just been built every node is new, and that needs no marks.
-            if any(node.change != "new" for node in changes.parts[0]):
-                graph = changes
-                states.insert(0, before)
+        if first is None or last is None:
+            graph, states = dag_graph(after, None, block), [after]
+        else:
+            graph = dag_graph_of_steps(run, first, last)
+            states = [ModuleState.before(run, first), after]
         places = self._places(states)
         shown = picture(graph, "nodes", place_of=lambda node: places.get(node.key, ()))
         if last is None and len(run.cached(dag_record).dags) > 1 and not shown["note"]:

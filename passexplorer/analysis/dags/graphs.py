@@ -15,6 +15,7 @@ from passexplorer.graphs.graph import Graph
 from passexplorer.graphs.parts import Change, Edge, Node
 from passexplorer.ir.dag_nodes import DagNode, result_named_by, short_operand
 from passexplorer.ir.values import Block
+from passexplorer.store.recording import Recording
 from passexplorer.support.markup import list_briefly
 
 # An operand that is another node's result: that node, its user, which operand it is, and its kind.
@@ -170,3 +171,15 @@ def dag_graph_diff(a: ModuleState, b: ModuleState, function: str | None, block: 
         uses[use] = "same" if use in uses else "new"
     title = f"Changes to the DAG of {record.dags[dag].name} in {in_words(record.function)}"
     return _graph(title, drawn, uses)
+
+
+def dag_graph_of_steps(run: Recording, first: int, last: int) -> Graph:
+    """Return the DAG that the step `last` worked on, with the changes from the step `first` on.
+
+    In a DAG that those steps built every node is new, so nothing is marked.
+    """
+    after = ModuleState.after(run, last)
+    changes = dag_graph_diff(ModuleState.before(run, first), after, None, None)
+    if all(node.change == "new" for node in changes.parts[0]):
+        return dag_graph(after, None, None)
+    return changes
