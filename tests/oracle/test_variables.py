@@ -1,4 +1,4 @@
-"""`trace.variables`, on each kind of trace. test_variables_in_debuggers.py checks the end result."""
+"""`trace.variables`, on each kind of trace. test_variables_in_debuggers.py checks its end."""
 
 import functools
 import subprocess
@@ -228,7 +228,7 @@ def test_an_example_has_the_same_code_with_its_variables(name):
 
 def test_what_cannot_be_answered_is_refused_with_the_reason():
     trace = whole_compile("variables.c")
-    with pytest.raises(px.InputError, match="no variable 'totl'. Did you mean"):
+    with pytest.raises(px.InputError, match=r"no variable 'totl'\. Did you mean"):
         trace.variables("work", "totl")
     with pytest.raises(px.InputError, match="declared on line 6, not on line 7"):
         trace.variables("work", "i", line=7)

@@ -20,7 +20,7 @@ def run(*words, folder):
 
 
 def rows_by_key(trace):
-    """Returns the rows of the variables in each function's last code, by `readable_lines`'s keys."""
+    """Returns the rows of the variables in each function's last code, keyed as in DWARF."""
     rows = defaultdict(list)
     for function in trace.final.functions:
         table = trace.variables(function)
@@ -48,7 +48,6 @@ def assert_agrees_with_dwarfdump(trace, object_file):
     ("target", "formats"),
     [
         ("x86_64", ONE_FORMAT),
-        ("aarch64", ONE_FORMAT),
         pytest.param("x86_64", [], marks=pytest.mark.matrix),
         pytest.param("aarch64", [], marks=pytest.mark.matrix),
     ],
@@ -63,18 +62,19 @@ def test_each_variable_of_stb_image_ends_as_in_the_real_object(target, formats, 
     run(*command, "-o", "real.o", folder=tmp_path)
     trace = px.record(command, cwd=tmp_path, codegen=True)
     states = assert_agrees_with_dwarfdump(trace, tmp_path / "real.o")
-    assert min(states[state] for state in ("available", "partly lost", "lost", "no code")) >= 2
+    assert min(states[state] for state in ("available", "partly lost", "lost")) >= 10
 
 
 @pytest.mark.parametrize(
     "options",
     [
         "clang-22 -O2 pieces.c",
-        "clang-22 -O0 pieces.c",
+        "clang-22 -O2 --target=aarch64-linux-gnu pieces.c",
+        "clang-22 -O0 variables.c",
         "clang-22 -Os -gdwarf-4 --target=riscv32-linux-gnu -mno-relax pieces.c",
         "clang-22 -O2 --target=arm64-apple-macos variables.c",
-        "clang-14 -O2 variables.c",
         "clang-14 -O0 variables.c",
+        pytest.param("clang-14 -O2 variables.c", marks=pytest.mark.matrix),
         pytest.param("clang-14 -O2 pieces.c", marks=pytest.mark.matrix),
         pytest.param("clang-16 -O2 pieces.c", marks=pytest.mark.matrix),
     ],
