@@ -44,8 +44,7 @@ _LIST_COLUMNS: dict[str, ColumnKind] = {
 _LIFE_COLUMNS: dict[str, ColumnKind] = {
     "step": "step",
     "pass": "name",
-    "event": "prose",
-    "lives in": "code",
+    "what happens": "prose",
     "inlined": "prose",
 }
 _NOT_IN_PAGE = (
@@ -143,8 +142,10 @@ def variable_life(run: RecordedRun, function: str, key: int, row: int | None) ->
         if not event:
             continue
         step = debug.own_step(point.moment.step)
-        location = _places_in_words([place.text for place in places])
-        rows.append((step, point.moment.name, event, location, _inlining_in_words(variable)))
+        phrases = [] if event in ("declared", "moved") and places else [event]
+        if places:
+            phrases.append(f"lives in {_places_in_words([place.text for place in places])}")
+        rows.append((step, point.moment.name, "; ".join(phrases), _inlining_in_words(variable)))
         link: RowLink = {"tooltip": "Go to this step", "step": step or 0}
         if variable.log.function != function:
             link["function"] = variable.log.function

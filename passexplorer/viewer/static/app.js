@@ -523,9 +523,9 @@ export class App {
   async locateSelection(stepRange) {
     const { selection } = this;
     const { now, after, focus } = stepRange;
-    selection.variableMarks.follow(selection.variable, this.ask, stepRange, () => {
+    selection.variableMarks.follow(selection.variable, this.ask, stepRange, (isNewVariable) => {
       this.footer.describeSelection();
-      for (const pane of this.panes.all) pane.shown?.mark?.(false);
+      for (const pane of this.panes.all) pane.shown?.mark?.(isNewVariable);
     });
     const owner = selection.block?.owner ?? focus;
     const canAskForBlocks =

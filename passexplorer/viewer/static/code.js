@@ -130,11 +130,12 @@ export function fitMargin(box, highestNumber) {
  * @param {Scene["selection"]} selection
  * @param {number} start The first row of the function that is being looked at.
  */
-function indexOfSelectedRow(rows, { block, place, sought, instruction }, start) {
+function indexOfSelectedRow(rows, { block, place, sought, instruction, variableMarks }, start) {
   /** @type {((line: CodeLine) => boolean)[]} */
   const tests = [];
   if (sought !== "") tests.push(([text]) => text.includes(sought));
   if (instruction) tests.push(([, , instructionKey]) => instructionKey === instruction.key);
+  if (variableMarks.after.size) tests.push((line) => variableMarks.isDefinedBy(line));
   if (place > 0) tests.push(([, , , , , frames]) => frames.includes(place));
   if (block) tests.push(([, blockKey]) => blockKey === block.key);
   for (const test of tests) {

@@ -1,6 +1,6 @@
 // The selected variable of the source, and the values and registers that hold it at this step.
 
-/** @import { StepRange, VariableChoice, VariableName } from "./protocol.js" */
+/** @import { CodeLine, StepRange, VariableChoice, VariableName } from "./protocol.js" */
 /** @import { Ask, Scene } from "./types.js" */
 
 const SOURCE_WORD = /[\p{L}_$][\p{L}\p{N}_$]*/gu;
@@ -13,6 +13,8 @@ export class VariableMarks {
   constructor() {
     /** The variable, the function and the versions that the marks are for. */
     this.subject = "";
+    /** @type {VariableChoice | null} */
+    this.variable = null;
     /** @type {string | null} */
     this.owner = null;
     /** @type {Set<string>} Each is an instruction's key, or 0 for any, a space and a value. */
@@ -26,11 +28,11 @@ export class VariableMarks {
   }
 
   /**
-   * Starts asking what holds a variable, unless that is known. `onAnswer` is called when it comes.
+   * Starts asking what holds a variable, unless that is known.
    * @param {VariableChoice | null} variable
    * @param {Ask} ask
    * @param {StepRange} stepRange
-   * @param {() => void} onAnswer
+   * @param {(isNewVariable: boolean) => void} onAnswer Called when the marks have come.
    */
   async follow(variable, ask, { was, now, focus, absence, first, step }, onAnswer) {
     // With full debug information, a step that changes no code may still move a variable.
@@ -38,6 +40,8 @@ export class VariableMarks {
     const stepNow = step?.number ?? null;
     const subject = variable ? JSON.stringify([variable.key, focus, was, now, first, stepNow]) : "";
     if (subject === this.subject) return;
+    const isNewVariable = variable !== this.variable;
+    this.variable = variable;
     Object.assign(this, { subject, owner: focus, before: new Set(), after: new Set() });
     this.text = variable?.name ?? "";
     if (!variable || focus === null) return;
@@ -60,9 +64,20 @@ export class VariableMarks {
     } else {
       this.after = after.value.marks;
       const { text } = after.value;
-      this.text = text ? `${variable.name} is ${text}` : `${variable.name} has no location here`;
+      this.text = text
+        ? `${variable.name} lives in ${text}`
+        : `${variable.name} has no location here`;
     }
-    onAnswer();
+    onAnswer(isNewVariable);
+  }
+
+  /**
+   * Returns whether a line of code defines a value or a register that holds the variable.
+   * @param {CodeLine} line
+   */
+  isDefinedBy([text, , instructionKey]) {
+    const [, value] = /^\s*(?:[a-z]+ )*([%$][^\s:]+)\S* = /.exec(text) ?? [];
+    return this.after.has(`0 ${value}`) || this.after.has(`${instructionKey} ${value}`);
   }
 
   /**
