@@ -42,7 +42,7 @@ def test_a_notebook_follows_the_conventions(stem):
 
 def test_the_tour_and_the_manual_list_the_whole_course_in_order():
     names = [path.name for path in NOTEBOOKS]
-    listed = r"\[(\d+)\. .*?\]\((?:\.\./notebooks/)?(.*?)\)"
+    listed = r"\[(\d+)\. .*?\]\((?:\.\./\.\./notebooks/)?(.*?)\)"
     numbered = [(str(number), name) for number, name in enumerate(names)]
     assert re.findall(listed, (ROOT / "docs/reference/course.md").read_text()) == numbered
     assert re.findall(listed, read("01-tour").cells[-1].source) == numbered[2:]
