@@ -6,6 +6,7 @@
 #include "llvm/CodeGen/RegisterPressure.h"
 
 #include <map>
+#include <set>
 
 using namespace llvm;
 
@@ -40,8 +41,21 @@ static std::vector<LiveRegisters> liveOuts(const MachineFunction &MF,
   return LiveOut;
 }
 
-/// The pressure in one set at each instruction.
-using PressureBySet = std::map<unsigned, std::vector<unsigned>>;
+namespace {
+
+/// What is known of one pressure set.
+struct SetPressure {
+  /// The classes of the virtual registers whose smallest set this is, and the
+  /// least that one of those adds to the pressure.
+  std::set<std::string> Classes;
+  unsigned Weight = UINT_MAX;
+  /// The pressure at each instruction.
+  std::vector<unsigned> Amounts;
+};
+
+} // namespace
+
+using PressureBySet = std::map<unsigned, SetPressure>;
 
 /// Appends the pressures at a block's instructions.
 static void trackBlock(const MachineBasicBlock &Block,
@@ -52,7 +66,7 @@ static void trackBlock(const MachineBasicBlock &Block,
   Tracker.init(Block.getParent(), &Classes, nullptr, &Block, Block.end(),
                /*TrackLaneMasks=*/false, /*TrackUntiedDefs=*/false);
   Tracker.addLiveRegs(LiveOut);
-  size_t Start = Sets.begin()->second.size();
+  size_t Start = Sets.begin()->second.Amounts.size();
   for (const MachineInstr &MI : reverse(Block.instrs())) {
     if (MI.isDebugInstr())
       continue;
@@ -61,12 +75,12 @@ static void trackBlock(const MachineBasicBlock &Block,
     // instruction has the operands of all.
     if (!MI.isPHI() && !MI.isPseudoProbe() && !MI.isBundledWithPred())
       Tracker.recede();
-    for (auto &[Set, Pressures] : Sets)
-      Pressures.push_back(
+    for (auto &[Set, Pressure] : Sets)
+      Pressure.Amounts.push_back(
           std::max(After[Set], Tracker.getRegSetPressureAtPos()[Set]));
   }
-  for (auto &[Set, Pressures] : Sets)
-    std::reverse(Pressures.begin() + Start, Pressures.end());
+  for (auto &[Set, Pressure] : Sets)
+    std::reverse(Pressure.Amounts.begin() + Start, Pressure.Amounts.end());
 }
 
 json::Array pressureRows(const MachineFunction &MF, const LiveIntervals &Live) {
@@ -79,9 +93,15 @@ json::Array pressureRows(const MachineFunction &MF, const LiveIntervals &Live) {
     if (!Registers.getRegClassOrNull(R))
       return {};
     // A class also counts against each larger set that has its first one in it.
-    if (PSetIterator Set = Registers.getPressureSets(VirtRegOrUnit(R));
-        Set.isValid())
-      Sets[*Set];
+    PSetIterator Set = Registers.getPressureSets(VirtRegOrUnit(R));
+    if (!Set.isValid())
+      continue;
+    SetPressure &Pressure = Sets[*Set];
+    Pressure.Weight = std::min(Pressure.Weight, Set.getWeight());
+    Pressure.Classes.insert(
+        StringRef(Registers.getTargetRegisterInfo()->getRegClassName(
+                      Registers.getRegClass(R)))
+            .lower());
   }
   if (Sets.empty())
     return {};
@@ -91,10 +111,11 @@ json::Array pressureRows(const MachineFunction &MF, const LiveIntervals &Live) {
   for (const MachineBasicBlock &Block : MF)
     trackBlock(Block, Classes, LiveOut[Block.getNumber()], Sets);
   json::Array Rows;
-  for (auto &[Set, Pressures] : Sets)
+  for (auto &[Set, Pressure] : Sets)
     Rows.push_back(json::Array{
         Registers.getTargetRegisterInfo()->getRegPressureSetName(Set),
-        Classes.getRegPressureSetLimit(Set), json::Array(Pressures)});
+        Classes.getRegPressureSetLimit(Set), json::Array(Pressure.Amounts),
+        json::Array(Pressure.Classes), Pressure.Weight});
   return Rows;
 }
 

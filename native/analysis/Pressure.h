@@ -11,10 +11,10 @@ class MachineFunction;
 
 namespace px {
 
-/// Returns the name and limit of each pressure set that the virtual registers
-/// count against, and its pressure at each instruction that is not for a
-/// debugger. That is the higher of those just before and just after it. Returns
-/// nothing while some virtual register has no class.
+/// Returns a `SetPressure` of probes/registers.py for each pressure set that
+/// the virtual registers count against. The pressure at an instruction is the
+/// higher of those just before and just after it. Returns nothing while some
+/// virtual register has no class.
 llvm::json::Array pressureRows(const llvm::MachineFunction &MF,
                                const llvm::LiveIntervals &Live);
 

@@ -12,8 +12,8 @@ using namespace llvm;
 namespace px {
 
 static bool isAllocator(StringRef Pass) {
-  return Pass == "greedy" || Pass.starts_with("regalloc") ||
-         Pass.contains("pbqp");
+  return Pass == "greedy" || Pass == "regallocbasic" ||
+         Pass == "regallocfast" || Pass == "pbqp-register-allocator";
 }
 
 MachineFunction *SpillWatcher::functionIn(const Step &S) const {

@@ -21,7 +21,7 @@ from passexplorer.store.history import GlobalState, History
 from passexplorer.store.schema import Kind
 from passexplorer.support.markup import counted, list_briefly
 
-ALLOCATORS = ("greedy", "regallocfast", "regallocbasic", "regallocpbqp")
+ALLOCATORS = ("greedy", "regallocfast", "regallocbasic", "pbqp-register-allocator")
 UNROLLERS = ("loop-unroll", "loop-unroll-full", "loop-unroll-and-jam")
 _VECTOR_TYPE = re.compile(r"<(?:vscale x )?\d+ x \w+>")
 _MEMORY_INTRINSIC = re.compile(r"@llvm\.(mem(?:set|cpy|move))\b")

@@ -1,5 +1,6 @@
 """Live intervals and register pressure of recorded machine code, and where its spills are."""
 
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -61,6 +62,9 @@ class SetPressure(NamedTuple):
     name: str
     limit: int
     amounts: list[int]
+    # The classes of the virtual registers that it is for, and the least that one of those adds.
+    classes: list[str]
+    register_weight: int
 
 
 def _why_no_registers(run: RecordedRun, _: int | None) -> str:
@@ -174,33 +178,34 @@ _PRESSURE_COLUMNS = {
     "block": str,
     "text": str,
     "line": "Int64",
+    "classes": str,
+    "register_weight": int,
 }
+
+
+def _pressure_table(
+    run: RecordedRun, function: GlobalState, positions_in: Callable[[list[int]], Iterable[int]]
+) -> pd.DataFrame:
+    """A row for each pressure set, at the positions that are chosen from its pressures."""
+    instructions = placed_instructions(run, function)
+    rows = []
+    for name, limit, amounts, classes, register_weight in pressure_sets(run, function):
+        about_classes = ", ".join(classes), register_weight
+        for position in positions_in(amounts):
+            block, text, recorded = instructions[position]
+            line = source_line_of(run, recorded)
+            rows.append(
+                (name, position, amounts[position], limit, block, text, line, *about_classes)
+            )
+    omissions = register_report(run, function).omissions
+    return marked_table(frame(rows, _PRESSURE_COLUMNS), run, omissions)
 
 
 def pressure(run: RecordedRun, function: GlobalState) -> pd.DataFrame:
     """A row for each pressure set at each instruction."""
-    report = register_report(run, function)
-    places = [
-        (instruction.block, instruction.text, source_line_of(run, instruction.recorded))
-        for instruction in placed_instructions(run, function)
-    ]
-    rows = (
-        (name, position, amount, limit, *places[position])
-        for name, limit, amounts in pressure_sets(run, function)
-        for position, amount in enumerate(amounts)
-    )
-    return marked_table(frame(rows, _PRESSURE_COLUMNS), run, report.omissions)
+    return _pressure_table(run, function, lambda amounts: range(len(amounts)))
 
 
 def pressure_peaks(run: RecordedRun, function: GlobalState) -> pd.DataFrame:
     """The row of `pressure` at which each set is first at its highest, the fullest set first."""
-    report = register_report(run, function)
-    instructions = placed_instructions(run, function)
-    rows = []
-    for name, limit, amounts in pressure_sets(run, function):
-        position = amounts.index(max(amounts))
-        block, text, recorded = instructions[position]
-        rows.append(
-            (name, position, amounts[position], limit, block, text, source_line_of(run, recorded))
-        )
-    return marked_table(frame(rows, _PRESSURE_COLUMNS), run, report.omissions)
+    return _pressure_table(run, function, lambda amounts: [amounts.index(max(amounts))])

@@ -32,6 +32,8 @@ class PressureSet(TypedDict):
     name: str
     limit: int
     amounts: list[int]
+    classes: list[str]
+    registerWeight: int
 
 
 class Registers(TypedDict):

@@ -78,8 +78,14 @@ def register_chart(
         "labels": labels,
         "intervals": intervals,
         "pressure": [
-            {"name": name, "limit": limit, "amounts": amounts}
-            for name, limit, amounts in registers.pressure_sets(run, state)
+            {
+                "name": name,
+                "limit": limit,
+                "amounts": amounts,
+                "classes": classes,
+                "registerWeight": weight,
+            }
+            for name, limit, amounts, classes, weight in registers.pressure_sets(run, state)
         ],
         "spills": marks,
         "version": version,

@@ -89,7 +89,7 @@ function registerTotals(set, spills, lanes, isBeforeAllocation) {
   const count = (/** @type {string} */ wanted) =>
     spills.filter(({ kind }) => kind === wanted).length;
   const parts = [lanes ? `Up to ${lanes} live at once` : "No virtual registers"];
-  if (set) parts.push(`${set.name} peaks at ${peakOf(set)} of ${set.limit}`);
+  if (set) parts.push(`pressure peaks at ${peakOf(set)} of ${set.limit}`);
   if (isBeforeAllocation) parts.push(`${spills.length} to be spilled`);
   else parts.push(`spills ${count("spill")}, reloads ${count("reload")}${lanes ? " so far" : ""}`);
   return parts.join(" · ");
@@ -199,11 +199,15 @@ export const registersView = {
       );
     }
     const totals = el("span", "faint", registerTotals(set, spills, lanes, isBeforeAllocation));
+    if (set) {
+      const classes = set.classes.join(", ");
+      totals.title = `In LLVM's set ${set.name}, for ${classes}. A register counts ${set.registerWeight}.`;
+    }
     const reason = el("div", "spill-reason");
     reason.role = "status";
     const setMenu = menu(
       "Pressure set",
-      pressure.map(({ name }) => [name, name]),
+      pressure.map(({ name, classes }) => [name, `${name}: ${classes.join(", ")}`]),
       set?.name ?? "",
       (name) => scene.set("pressureSet", name),
     );
@@ -213,7 +217,7 @@ export const registersView = {
     return {
       ...shown,
       element: el("div", "stack", box.element, reason, el("div", "strip", totals, tools)),
-      tools: pressure.length > 1 ? [setMenu] : [],
+      tools: set ? [setMenu] : [],
       note: [when, answer.note].filter(Boolean).join(" "),
       mark(shouldReveal) {
         shown.mark?.(shouldReveal);
