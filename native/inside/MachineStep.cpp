@@ -5,6 +5,7 @@
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/OptBisect.h"
 #include "llvm/Support/Format.h"
 
 using namespace llvm;
@@ -16,7 +17,8 @@ bool fromJSON(const json::Value &Value, WantedStep &Wanted, json::Path Where) {
   return Fields && Fields.map("pass", Wanted.Pass) &&
          Fields.map("function", Wanted.Function) &&
          Fields.map("earlier", Wanted.Earlier) &&
-         Fields.map("empties_others", Wanted.EmptiesOthers);
+         Fields.map("empties_others", Wanted.EmptiesOthers) &&
+         Fields.map("skips_passes_on_ir", Wanted.SkipsPassesOnIR);
 }
 
 MachineCode::MachineCode(Compilation &Run) : Run(Run) {
@@ -112,11 +114,23 @@ static void emptyFunctionsBut(Module &M, StringRef Kept) {
 
 namespace {
 
+/// Lets only the passes on machine code run, of those that may be skipped.
+struct MachineOnlyGate final : OptPassGate {
+  StepTracker &Steps;
+
+  explicit MachineOnlyGate(StepTracker &Steps) : Steps(Steps) {}
+  bool isEnabled() const override { return true; }
+  bool shouldRunPass(StringRef, StringRef) const override {
+    return !Steps.current() || Steps.current()->Level == Scope::Machine;
+  }
+};
+
 class MachineStepJob : Job {
 public:
   MachineStepJob(Compilation &Run, int FD, const WantedStep &Wanted,
                  MachineStepObserver &Observer)
-      : Job(Run, FD), Wanted(Wanted), Observer(Observer), Code(Run) {
+      : Job(Run, FD), Wanted(Wanted), Observer(Observer), Code(Run),
+        Gate(Run.Steps) {
     Observer.Code = &Code;
     failIfItEnds();
     Run.Steps.BeforeStage.add([this](Module &M, MachineModuleInfo *MMI) {
@@ -137,6 +151,9 @@ private:
   }
 
   void beginStep(const Step &S) {
+    // The back end sets a gate of its own just before its first step.
+    if (Run.Back && Wanted.SkipsPassesOnIR)
+      Run.module().getContext().setOptPassGate(Gate);
     if (!isRelevant(S))
       return;
     if (S.Name != Wanted.Pass || Wanted.Earlier-- > 0)
@@ -165,6 +182,7 @@ private:
   WantedStep Wanted;
   MachineStepObserver &Observer;
   MachineCode Code;
+  MachineOnlyGate Gate;
   /// The code that the step was given, once it has begun.
   std::optional<json::Array> Before;
 };

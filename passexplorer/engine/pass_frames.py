@@ -20,16 +20,22 @@ _HELPERS = re.compile(
       |\w+Inst|UnaryInstruction|\w+aryOperator|CallBase|IRBuilder\w*|\w+Inserter|\w+Folder
       |SymbolTableListTraits|i?p?list\w*|Small\w+|Dense\w+|std|function_ref|unique_function
       |InstVisitor|InstCombiner|SSAUpdater\w*|SCEVExpander\w*|SCEVVisitor|DomTreeUpdater
-      |GenericDomTreeUpdater|detail|ValueDeleter
-      |Machine(Instr|Operand|BasicBlock|Function|RegisterInfo|InstrBuilder|IRBuilder)
-      |MIBundleBuilder|CSEMIRBuilder|TargetInstrInfo)::.*
-    |BuildMI|\w+InstrInfo::(copyPhysReg|storeRegToStackSlot|loadRegFromStackSlot
-      |(insert|remove)Branch|commuteInstructionImpl|foldMemoryOperandImpl|reMaterialize)
+      |GenericDomTreeUpdater|detail|ValueDeleter)::.*
     |InstCombinerImpl::(eraseInstFromFunction|replaceInstUsesWith|InsertNewInst\w+)
     |(GVNPass::)?(removeInstruction|patchAndReplaceAllUsesWith)|eraseInstruction
     |moveInstructionBefore|RecursivelyDelete\w+|ReplaceInstWith\w+|[sS]plit(Block|Edge|\w*Critical)\w*
     |[dD]e(lete|tach)Dead\w+|emptyAndDetachBlock|CloneBasicBlock|changeToUnreachable
     |FoldSingleEntryPHINodes|eraseTerminatorAndDCECond)""",
+    re.VERBOSE,
+)
+# The same for a pass on machine code. They include what a target does when any pass asks it to.
+MACHINE_HELPERS = re.compile(
+    r"""(Machine(Instr|Operand|BasicBlock|Function|RegisterInfo|InstrBuilder|IRBuilder|SSAUpdater)
+      |MIBundleBuilder|CSEMIRBuilder|TargetInstrInfo|SSAUpdater\w*|i?p?list\w*|Small\w+|Dense\w+
+      |std|function_ref|unique_function)::.*
+    |BuildMI|InsertNewDef|fuse(TwoAddr)?Inst
+    |\w+InstrInfo::(copyPhysReg|storeRegToStackSlot|loadRegFromStackSlot|(insert|remove)Branch
+      |commuteInstructionImpl|foldMemoryOperandImpl|reMaterialize)""",
     re.VERBOSE,
 )
 
@@ -60,7 +66,9 @@ def labels_of(frames: Iterable[StackFrame]) -> list[str]:
     ]
 
 
-def find_pass_frame(stack: list[str]) -> tuple[str, tuple[str, ...]]:
+def find_pass_frame(
+    stack: list[str], helpers: re.Pattern[str] = _HELPERS
+) -> tuple[str, tuple[str, ...]]:
     """The innermost function that is the pass's own, and the stack without our frames."""
     kept = tuple(label for label, _ in itertools.groupby(stack) if not _OURS.match(label))
-    return next((label for label in kept if not _HELPERS.fullmatch(label)), ""), kept
+    return next((label for label in kept if not helpers.fullmatch(label)), ""), kept

@@ -44,7 +44,10 @@ class _EditList:
         self._repeat = repeat
         self._before = _by_number(repeat.before)
         self._after = _by_number(repeat.after)
-        self._authors = [pass_frames.find_pass_frame(stack) for stack in repeat.stacks]
+        self._authors = [
+            pass_frames.find_pass_frame(stack, pass_frames.MACHINE_HELPERS)
+            for stack in repeat.stacks
+        ]
         self._only_function = self._step.functions[0] if len(self._step.functions) == 1 else ""
         # The events that are listed for each instruction, and the blocks that are listed as moved.
         self._listed: set[tuple[str, int]] = set()

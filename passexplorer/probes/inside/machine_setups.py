@@ -36,10 +36,11 @@ class MachineSetup(NamedTuple):
     """A run of our own LLVM, and where in its back end the step should be."""
 
     request: Request
-    # These three are fields of `WantedStep`, in native/inside/MachineStep.h.
+    # These four are fields of `WantedStep`, in native/inside/MachineStep.h.
     function: str
     earlier_runs: int
     empties_others: bool = False
+    skips_passes_on_ir: bool = False
     # What a log did not show of the IR that the request has.
     omissions: tuple[str, ...] = ()
     # Whether this is the recorded run itself, so that a failure in it is worth reporting.
@@ -109,7 +110,7 @@ class _MachineSetups:
                 return None if number is None else self._run.data.step(number)
         return None
 
-    def _requests_for(self, module: bytes, more_flags: tuple[str, ...]) -> Iterator[Request]:
+    def _requests_for(self, module: bytes) -> Iterator[Request]:
         """The requests that run the back end on a module, as near to the run's as we can tell."""
         plan = self._run.runner.built_in_plan()
         codegens = [plan.settings.codegen or Codegen()]
@@ -121,11 +122,11 @@ class _MachineSetups:
             request = own_llvm.request_with(
                 self._run, dataclasses.replace(plan, settings=settings), module
             )
-            replaced = {*map(flags.name_of, more_flags), *own_llvm.FLAGS_OF_THE_WHOLE_RUN}
-            kept = (flag for flag in request.flags if flags.name_of(flag) not in replaced)
-            yield dataclasses.replace(request, flags=(*kept, *more_flags))
+            dropped = own_llvm.FLAGS_OF_THE_WHOLE_RUN
+            kept = (flag for flag in request.flags if flags.name_of(flag) not in dropped)
+            yield dataclasses.replace(request, flags=tuple(kept))
 
-    def _on_excerpt(self, first: StepData, more_flags: tuple[str, ...]) -> Iterator[MachineSetup]:
+    def _on_excerpt(self, first: StepData, *, skips_passes_on_ir: bool) -> Iterator[MachineSetup]:
         """The back end on the function alone, as it was when a step began."""
         try:
             module, omissions = self._run.cached(_excerpt_text, first.before, self._function)
@@ -139,19 +140,26 @@ class _MachineSetups:
         if self._is_log:
             # A log may leave out a run of the pass that changed nothing.
             counts.append(earlier_runs + 1)
-        for request in self._requests_for(module, more_flags):
+        for request in self._requests_for(module):
             for count in counts:
-                yield MachineSetup(request, self._known_name, count, omissions=omissions)
+                yield MachineSetup(
+                    request,
+                    self._known_name,
+                    count,
+                    skips_passes_on_ir=skips_passes_on_ir,
+                    omissions=omissions,
+                )
 
     def _from_recording(self) -> Iterator[MachineSetup]:
         """The setups that need nothing but the recording."""
         selection = self._selection_step() if self._function else None
         if selection is None:
             return
-        if not self._is_log:
-            yield from self._on_excerpt(self._run.data.step(self._first), ())
         # The back end's passes on IR depend on the order of uses more than the later ones do.
-        yield from self._on_excerpt(selection, (f"-start-before={selection.name}",))
+        yield from self._on_excerpt(selection, skips_passes_on_ir=True)
+        # One that cannot be skipped, such as stack-protector, may not bear running twice.
+        if self._first < selection.number:
+            yield from self._on_excerpt(self._run.data.step(self._first), skips_passes_on_ir=False)
 
     def _on_whole_module(self, request: Request, *, is_same_run: bool) -> Iterator[MachineSetup]:
         """A request for the whole back end: first with the other functions emptied, then whole."""
