@@ -18,6 +18,7 @@ from passexplorer.probes.registers import (
     register_report,
 )
 from passexplorer.probes.spill_reasons import SpillOrigin, reason_for, weight_of
+from passexplorer.probes.variables.holders import variables_in_registers
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.history import GlobalState
 from passexplorer.support.frames import frame, with_notes
@@ -69,7 +70,7 @@ class _AllocatedValues:
     @functools.cached_property
     def _variables(self) -> dict[str, tuple[str, ...]]:
         try:
-            return {}
+            return variables_in_registers(self._run, self._function, self._given.version)
         except InputError as error:
             self.why_no_variables = str(error)
             return {}

@@ -226,7 +226,8 @@ class Snapshot(PrintedModule):
         """The register `pressure` in each `pressure_set` at each `position`, and the set's `limit`.
 
         Both are in LLVM's units. A row also has the instruction's `block`, `text` and source
-        `line`. After allocation there are no rows.
+        `line`, the set's register `classes`, and the `register_weight` that one of those adds.
+        After allocation there are no rows.
         """
         return registers.pressure(self._run, self.state.find(function))
 

@@ -17,6 +17,7 @@ from passexplorer.diffs.diff import Diff, changes_between, losses_html
 from passexplorer.errors import InputError
 from passexplorer.export.lit_test import lit_test_for
 from passexplorer.graphs.graph import Graph, graph_html
+from passexplorer.probes import schedule_tables
 from passexplorer.probes.inside import edits
 from passexplorer.probes.remarks import remarks_of
 from passexplorer.probes.validation import steps as validation
@@ -107,7 +108,8 @@ class Step:
 
         The columns are the `event`, the instruction's `text` as in the diff, the pass's C++
         function that it was done `by`, the whole `stack` from the inside out, the IR's `function`,
-        and the `replacement` that took its uses. A change in place, as to a flag, has no row.
+        and the `replacement` that took its uses. In IR a change in place, as to a flag, has no
+        row. In machine code it is a `changed` row, whose `replacement` is the new text.
         The built-in LLVM runs the pass again for this. Raises `RunError` if it then makes another
         change than the step did.
         """
@@ -123,6 +125,42 @@ class Step:
         one of those that combines, they are the single combines.
         """
         return self._trace_class(edits.inside_of(self.recording, self.number))
+
+    @property
+    def regions(self) -> pd.DataFrame:
+        """The stretches of machine code that a scheduler's step ordered, a row for each.
+
+        A row has the `block`, the `position` of its start in the function, its count of
+        `instructions`, how many of those `moved`, and the length of its `critical_path` in cycles.
+        """
+        return schedule_tables.regions_table(self.recording, self.number)
+
+    def schedule(self, region: int | str | None = None) -> pd.DataFrame:
+        """One region's instructions, in the order that the scheduler gave them.
+
+        `region` is a number from `regions` or a block's name, and by default the largest. A row
+        has the graph's `node`, its place `before` and `after`, its `text`, `latency`, `depth` and
+        `height`, whether it is on the `critical` path, and its source `line`.
+        """
+        index = schedule_tables.region_index(self.recording, self.number, region)
+        return schedule_tables.schedule_table(self.recording, self.number, index)
+
+    def dependences(self, region: int | str | None = None) -> pd.DataFrame:
+        """The edges of one region's graph. `region` is as for `schedule`.
+
+        A row has the `source` and `target` nodes, the `kind`, the `latency`, the register or other
+        `cause`, and whether it is on the `critical` path.
+        """
+        index = schedule_tables.region_index(self.recording, self.number, region)
+        return schedule_tables.dependences_table(self.recording, self.number, index)
+
+    def dependence_graph(self, region: int | str | None = None) -> Graph:
+        """The graph by which the scheduler ordered one region. `region` is as for `schedule`.
+
+        Each edge is labelled with its latency, and the critical path is marked.
+        """
+        index = schedule_tables.region_index(self.recording, self.number, region)
+        return schedule_tables.dependence_graph(self.recording, self.number, index)
 
     def validate(self, seconds: float = 10) -> Verdict:
         """Whether the code after this step does only what the code before it may do.
