@@ -14,7 +14,7 @@ class Phase(NamedTuple):
 _COMBINER = "DAGCombiner"
 PHASES = {
     "build": Phase("SelectionDAGBuilder", "Turns a block's instructions into a graph of nodes."),
-    "combine": Phase(_COMBINER, "Replaces groups of nodes with simpler or cheaper ones."),
+    "combine": Phase(_COMBINER, "Simplifies the nodes. Step inside it to see each combine."),
     "legalize-types": Phase(
         "DAGTypeLegalizer", "Widens or splits the values that fit none of the target's registers."
     ),

@@ -21,8 +21,7 @@ from passexplorer.support.markup import counted
 # the time grows with the square of the DAG's size. This counts constants and registers too.
 MOST_NODES_TO_SPLIT = 3000
 _HOW_TO_GET_DAGS = (
-    "To see DAGs, run the back end at O1 or above, or give LLVM the flags -fast-isel=false and "
-    "-global-isel=false."
+    'To see the DAGs of all the code, use codegen=px.Codegen(instruction_selector="dag").'
 )
 
 

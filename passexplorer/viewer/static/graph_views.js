@@ -186,7 +186,9 @@ export function showPicture(scene, picture, kind) {
       kind === "functions" ? node.name === focus : !["", "same"].includes(node.change);
     const selected = selectedNode();
     const wanted = selected ? [selected] : nodes.filter(isOfInterest).map(({ element }) => element);
-    if (!wanted.length) wanted.push(nodes[0].element);
+    // A graph of instructions has no start that matters more than the rest.
+    const fallback = kind === "instructions" ? nodes : nodes.slice(0, 1);
+    if (!wanted.length) wanted.push(...fallback.map(({ element }) => element));
     const lines = [...wanted[0].querySelectorAll("text")];
     const changedLine = lines.find(({ textContent }) => /^[-+]/.test(textContent ?? ""));
     camera.open(wanted, changedLine ?? wanted[0]);

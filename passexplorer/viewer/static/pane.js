@@ -35,7 +35,7 @@ const SECONDS_BEFORE_WAIT_IS_SHOWN = 2;
 // Switches whose answers a page has only if it holds the whole run. See ../prefetch.py.
 const NOT_IN_AN_EXTRACT = ["whole", "names", "changes"];
 // The only views that have anything to show inside instruction selection.
-const VIEWS_OF_DAGS = ["diff", "ir", "source", "dag", "history", "edits"];
+const VIEWS_OF_DAGS = ["diff", "ir", "source", "dag", "history", "edits", "answer"];
 
 /** @type {Record<string, View<any>>} */
 const VIEWS = {

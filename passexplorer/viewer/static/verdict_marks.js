@@ -141,7 +141,7 @@ export class StepVerdicts {
   /** Shows on the button whether the view is in front, and makes room for it if it is. */
   followPanes() {
     const { app } = this;
-    this.button.hidden = !app.overview?.live;
+    this.button.hidden = !app.overview?.live || app.overview.hasDags;
     const isInFront = this.frontPane.name === "validate";
     this.button.ariaPressed = `${isInFront}`;
     if (isInFront === this.isInFront) return;
