@@ -19,3 +19,5 @@ heir = px.bisect(without, is_wrong)
 assert ["icmp" in ir.text("wraps") for ir in (heir.before, heir.after)] == [True, False]
 assert "sanitizer" in diagnosis._repr_html_().lower()
 assert "nsw" not in px.from_source(program.source, "c", args=["-fwrapv"]).ir
+at_o3 = px.run(dot, "default<O3>").final.function().instructions
+assert {addition.type for addition in at_o3 if addition.opcode == "fadd"} <= {"float"}
