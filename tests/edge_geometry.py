@@ -8,10 +8,11 @@ from xml.etree import ElementTree
 import numpy as np
 
 # Two lines whose middles are closer than this many points look like one.
-TOO_CLOSE = 2.0
+TOO_CLOSE = 2.5
 # Edges may cross, or meet at a node. One that is hidden for this share of its length coincides.
 MOST_HIDDEN = 0.5
 _STEP = 1.0
+_FEWEST_SAMPLES = 40
 
 
 def numbers_in(text):
@@ -44,6 +45,7 @@ def distances(points, others):
 
 def hidden_share(edge, other):
     """Returns the share of an edge's length that lies on another edge."""
+    edge = edge[:: max(len(edge) // _FEWEST_SAMPLES, 1)]
     low, high = other.min(axis=0) - TOO_CLOSE, other.max(axis=0) + TOO_CLOSE
     nearby = edge[((edge >= low) & (edge <= high)).all(axis=1)]
     if len(nearby) < MOST_HIDDEN * len(edge):

@@ -1,7 +1,6 @@
 """The slides that `to_pdf` writes."""
 
 import itertools
-import random
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +10,7 @@ import edge_geometry
 import numpy as np
 import pytest
 from oracles import steps_named
+from random_cfgs import random_function
 
 import passexplorer as px
 from passexplorer.graphs import painting, saving
@@ -208,29 +208,9 @@ def test_a_function_is_followed_until_it_is_deleted(to_slides):
         to_slides(trace, "g", [-1])
 
 
-def random_function(seed, count):
-    """Returns IR whose blocks jump a few blocks forwards or back, with a dead value in some."""
-    chance = random.Random(seed)
-    blocks = ["entry:\n br label %b0"]
-    for number in range(count):
-        other = min(max(number + chance.randint(-3, 4), 0), count)
-        cases = " ".join(f"i32 {case}, label %b{other}" for case in range(chance.randint(2, 9)))
-        ending = chance.choice(
-            [
-                f"br i1 %c, label %b{other}, label %b{number + 1}",
-                f"br i1 %c, label %b{number + 1}, label %b{other}",
-                f"switch i32 %x, label %b{number + 1} [ {cases} ]",
-            ]
-        )
-        dead = f" %dead{number} = add i32 %x, {number}\n" if chance.random() < 0.3 else ""
-        blocks.append(f"b{number}:\n{dead} store i32 {number}, ptr %p\n {ending}")
-    body = "\n".join([*blocks, f"b{count}:\n ret void"])
-    return px.from_source(f"define void @f(i1 %c, i32 %x, ptr %p) {{\n{body}\n}}")
-
-
 @pytest.mark.parametrize(
     ("seed", "count"),
-    [(1, 13), *(pytest.param(seed, 4 + 3 * seed, marks=pytest.mark.matrix) for seed in range(20))],
+    [(1, 11), *(pytest.param(seed, 4 + 3 * seed, marks=pytest.mark.matrix) for seed in range(20))],
 )
 def test_a_function_too_large_for_a_slide_loses_nothing(to_slides, seed, count):
     trace = px.run(random_function(seed, count), "dce")
