@@ -60,6 +60,7 @@ class DebugNodes:
         self.declaration = functools.cache(self._read_declaration)
         self.scopes_around = functools.cache(self._read_scopes_around)
         self.retained_variables = functools.cache(self._read_retained_variables)
+        self._bytes_of_type = functools.cache(self._read_bytes_of_type)
         self.bytes_with_data = functools.cache(self._read_bytes_with_data)
 
     def _read_node(self, node: int) -> tuple[str, dict[str, str]]:
@@ -138,7 +139,7 @@ class DebugNodes:
         """The mask of a variable's bytes, without its padding."""
         return self._bytes_of_type(self._node(variable)[1].get("type", ""), _DEEPEST_TYPE)
 
-    def _bytes_of_type(self, type_node: str, depth_left: int) -> int:
+    def _read_bytes_of_type(self, type_node: str, depth_left: int) -> int:
         """The mask of the bytes of a type or a member that are not padding, from its own start."""
         if not type_node.isdigit() or depth_left == 0:
             return ALL_BYTES

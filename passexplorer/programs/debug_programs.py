@@ -3,19 +3,17 @@
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
 from passexplorer.programs import sources
-from passexplorer.programs.loading import EXAMPLES, example, example_names
+from passexplorer.programs.loading import EXAMPLES, example_names
 from passexplorer.programs.program import Program
 
 # The examples ship in this form too, so that they need no compiler for it.
 EXAMPLES_WITH_VARIABLES = EXAMPLES / "with_variables"
 
 
-def _example_name(program: Program) -> str | None:
-    """The name of the example that a program is, or None if it is none."""
-    name = program.name.removesuffix(".c")
-    if name in example_names() and example(name).llvm_input == program.llvm_input:
-        return name
-    return None
+def is_example(file_name: str, ir: bytes) -> bool:
+    """Whether the program that has a name and some IR is one of the examples, unchanged."""
+    name = file_name.removesuffix(".c")
+    return name in example_names() and (EXAMPLES / f"{name}.ll").read_bytes() == ir
 
 
 def can_have_variables(program: Program) -> bool:
@@ -23,7 +21,7 @@ def can_have_variables(program: Program) -> bool:
     if program.front_end:
         compilation = program.front_end.compilation
         return compilation.language not in ("llvm", "mir") and not compilation.starts_at_link
-    return _example_name(program) is not None
+    return is_example(program.name, program.llvm_input)
 
 
 def with_variables(program: Program, limits: Limits) -> Program:
@@ -33,7 +31,7 @@ def with_variables(program: Program, limits: Limits) -> Program:
     """
     front_end = program.front_end
     if front_end is None:
-        ir = (EXAMPLES_WITH_VARIABLES / f"{_example_name(program)}.ll").read_bytes()
+        ir = (EXAMPLES_WITH_VARIABLES / program.name).with_suffix(".ll").read_bytes()
         return Program(
             ir, program.name, "c", program.source, limits, program.origin, will_be_run=True
         )

@@ -1,27 +1,25 @@
 """Makes the runner that repeats a run with full debug information."""
 
-import contextlib
 import dataclasses
 
-from passexplorer.errors import Error
-from passexplorer.programs.debug_programs import can_have_variables, with_variables
+from passexplorer.programs.debug_programs import can_have_variables, is_example, with_variables
 from passexplorer.runners.log.other_compiler import OtherCompilerRunner
 from passexplorer.runners.native import NativeRunner
-from passexplorer.runners.runner import Need, Runner
+from passexplorer.runners.runner import Need, RecordedRun, Runner
 from passexplorer.runners.saved import SavedRunner
 from passexplorer.runners.table import choose_runner
 from passexplorer.toolchains.toolchain import SourceCompiler
 
 
-def can_repeat_with_variables(runner: Runner) -> bool:
-    """Whether `runner_with_variables` can make a runner for the same passes."""
+def can_repeat_with_variables(run: RecordedRun) -> bool:
+    """Whether `runner_with_variables` can make a runner for the same passes as a run's."""
+    runner = run.runner
     if isinstance(runner, OtherCompilerRunner):
         return not runner.compilation.toolchain.is_jit
-    if isinstance(runner, NativeRunner | SavedRunner) and runner.can(Need.SAME_RUN):
-        # A saved trace's module may not be one that LLVM can read.
-        with contextlib.suppress(Error):
-            return can_have_variables(runner.program)
-    return False
+    if isinstance(runner, SavedRunner):
+        module = runner.inputs_to_save().module
+        return runner.can(Need.SAME_RUN) and is_example(run.data.program, module)
+    return isinstance(runner, NativeRunner) and can_have_variables(runner.program)
 
 
 def runner_with_variables(runner: Runner, skip: frozenset[int], *, has_variables: bool) -> Runner:

@@ -1,7 +1,5 @@
 """Variables in the viewer: a click in the source, the Variables view, and what a diff says."""
 
-import shutil
-
 import lab
 import oracles
 from playwright.sync_api import expect
@@ -34,9 +32,9 @@ def follow_row(viewer, text):
     viewer.root.locator(".px-table-row", has_text=text).get_by_role("button").first.press("Enter")
 
 
-def test_a_variable_is_followed_from_the_source_to_its_registers(page, notebook, folder):
-    shutil.copy(oracles.CASES / "variables.c", folder)
-    notebook('import passexplorer as px\npx.Explorer("variables.c", codegen=True)')
+def test_a_variable_is_followed_from_the_source_to_its_registers(page, notebook):
+    source = str(oracles.CASES / "variables.c")
+    notebook(f"import passexplorer as px\npx.Explorer({source!r}, codegen=True)")
     viewer = lab.Viewer(page)
     legend, losses = viewer.root.locator(".px-legend"), viewer.root.locator(".px-losses")
     viewer.select(9)

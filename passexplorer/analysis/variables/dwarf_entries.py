@@ -50,9 +50,11 @@ _FIXED_SIZES = {
     **dict.fromkeys((0x07, 0x14, 0x20), 8),
     0x1E: 16,
 }
-_RANGE_KINDS = ("end", "base index", "indexes", "index and length", "offsets")
-_RANGE_KINDS += ("base", "addresses", "address and length")
-_LOCATION_KINDS = (*_RANGE_KINDS[:5], "default", *_RANGE_KINDS[5:])
+# The kinds of a list's items, by their numbers.
+_INDEXED_KINDS = ("end", "base index", "indexes", "index and length", "offsets")
+_DIRECT_KINDS = ("base", "addresses", "address and length")
+_RANGE_KINDS = (*_INDEXED_KINDS, *_DIRECT_KINDS)
+_LOCATION_KINDS = (*_INDEXED_KINDS, "default", *_DIRECT_KINDS)
 
 
 class ByteReader:

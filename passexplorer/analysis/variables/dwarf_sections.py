@@ -12,8 +12,8 @@ _LABEL = re.compile(r'"([^"]*)":|([^\s:#;]+):')
 _ASSIGNMENT = re.compile(r"\s*(?:\.set\s+)?([\w.$]+)(?:,| =) (\S+)")
 _STRING = re.compile(r'"((?:[^"\\]|\\.)*)"')
 _TERM = re.compile(r'([-+]?)\(?("[^"]*"|[^-+()]+)')
-_NEEDED = ("info", "abbrev", "str", "str_offsets", "str_offs", "addr")
-_NEEDED += ("loc", "loclists", "ranges", "rnglists")
+_LISTS = ("loc", "loclists", "ranges", "rnglists")
+_NEEDED = ("info", "abbrev", "str", "str_offsets", "str_offs", "addr", *_LISTS)
 _SIZES = {
     **dict.fromkeys((".byte", ".int8"), 1),
     **dict.fromkeys((".short", ".hword", ".half", ".2byte", ".int16"), 2),

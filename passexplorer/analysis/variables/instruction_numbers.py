@@ -7,6 +7,7 @@ later finds a location for it.
 """
 
 import itertools
+import re
 from typing import NamedTuple
 
 from passexplorer.analysis.variables.blocks import BlockFacts
@@ -14,6 +15,8 @@ from passexplorer.ir import machine
 from passexplorer.ir.debug_nodes import attached_node
 from passexplorer.ir.debug_records import DebugRecord, RecordKind
 from passexplorer.ir.listing import InstructionText
+
+_REFERENCE = re.compile(r"([0-9]{1,9}):([0-9]{1,9})")
 
 
 class NumberedInstruction(NamedTuple):
@@ -27,8 +30,8 @@ def numbers_in(record: DebugRecord) -> list[int]:
     """The numbers of the instructions that a record refers to."""
     if record.kind is not RecordKind.INSTRUCTION:
         return []
-    parts = (operand.partition(":") for operand in record.operands)
-    return [int(number) for number, colon, _ in parts if colon and number.isdigit()]
+    references = map(_REFERENCE.fullmatch, record.operands)
+    return [int(reference[1]) for reference in references if reference]
 
 
 def numbers_with_locations(propagated: list[BlockFacts]) -> set[int]:
@@ -91,7 +94,10 @@ class InstructionNumbers(NamedTuple):
 
     def definition_of(self, operand: str) -> tuple[InstructionText | None, str]:
         """The instruction and the register of an operand such as "7:0", where they are known."""
-        number, index = map(int, operand.split(":"))
+        reference = _REFERENCE.fullmatch(operand)
+        if not reference:
+            return None, ""
+        number, index = int(reference[1]), int(reference[2])
         for _ in range(len(self.heirs)):
             if number in self.instructions or number not in self.heirs:
                 break

@@ -94,7 +94,8 @@ def _string_numbers(run: Recording) -> dict[str, int]:
 def steps_on(run: Recording, function: str) -> Rows:
     """The numbers of the steps that were given just this function, or one of its loops."""
     name = run.cached(_string_numbers).get(function, -1)
-    return (run.data.steps["function"] == name).nonzero()[0]
+    numbers: Rows = (run.data.steps["function"] == name).nonzero()[0]
+    return numbers
 
 
 def moments_of(run: Recording, function: str) -> list[VariableMoment]:

@@ -34,15 +34,14 @@ _WITH_DEBUG_INFO = "-g (for rustc, -Cdebuginfo=2)"
 
 def _has_full_debug_info(run: Recording) -> bool:
     """Whether a run's program describes its variables. Call it through `run.cached`."""
-    data = run.data
-    units = run.history.offsets_of([b"emissionKind: FullDebug"]) if len(data.node_bytes) else ()
-    if not len(units) or Kind.METADATA not in run.history.logged_at(units)[1]:
+    units = run.history.offsets_of([b"emissionKind: FullDebug"])
+    if Kind.METADATA not in run.history.logged_at(units)[1]:
         return False
     nodes = run.cached(debug_nodes)
     for subprogram in run.cached(subprograms_of_functions).values():
         with contextlib.suppress(UndefinedNodeError):
             return nodes.has_variables(subprogram)
-    return data.starts_from_mir
+    return run.data.starts_from_mir
 
 
 def _lacks_metadata(run: Recording) -> bool:
@@ -67,7 +66,7 @@ def _why_no_variables(run: RecordedRun) -> str:
     """Why a run's variables cannot be followed, or "" if they can. Call it through `run.cached`."""
     if has_dags(run.data):
         return "A SelectionDAG's nodes name no variables. Ask the whole trace."
-    if can_repeat_with_variables(run.runner) or has_own_variables(run):
+    if can_repeat_with_variables(run) or has_own_variables(run):
         return ""
     if is_inside_of_step(run.data):
         return (
