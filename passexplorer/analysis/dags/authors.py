@@ -53,17 +53,23 @@ def _author_under(entry: str, stack: list[str]) -> str:
 
 def _names_of(record: DagRecord, before: Dag, change: DagChange) -> tuple[str, str]:
     """Return the name and the class name of the step for one combine."""
-    stacks = [record.stacks[event.stack] for event in change.events]
+    replaced = [
+        before.forms[event.number].opcode
+        for event in change.events
+        if event.replacement and event.number in before.forms
+    ]
     # The combiner tries one function after another, so the last to leave a mark has succeeded.
-    for stack in reversed(stacks):
-        for entry in (_COMBINE, _LEGALIZE_NODE):
-            if entry in stack:
-                author = _author_under(entry, stack)
-                return author.rpartition("::")[2], author
+    for event in reversed(change.events):
+        stack = record.stacks[event.stack]
+        if entries := [entry for entry in (_COMBINE, _LEGALIZE_NODE) if entry in stack]:
+            author = _author_under(entries[0], stack)
+            if author == entries[0] or _DISPATCHERS.fullmatch(author):
+                # Such a name would tell little, so the step is named for the node.
+                return " ".join(["rewrite", *replaced[-1:]]), author
+            return author.rpartition("::")[2], author
     # A combine that only returns a node that was there already leaves no stack of its own.
-    for event in change.events:
-        if event.replacement and event.number in before.forms:
-            return f"fold {before.forms[event.number].opcode}", _COMBINE
+    if replaced:
+        return f"fold {replaced[0]}", _COMBINE
     if change.nodes:
         return "in place", _MAIN_LOOP
     return "dead nodes", _MAIN_LOOP
