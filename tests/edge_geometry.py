@@ -1,6 +1,5 @@
 """Measures the lines that a picture really has, to tell whether one hides another."""
 
-import itertools
 import re
 import zlib
 from xml.etree import ElementTree
@@ -40,26 +39,25 @@ def edges_in_svg(svg):
 
 def distances(points, others):
     """Returns how far each of `points` is from the nearest of `others`."""
-    return np.linalg.norm(points[:, None] - others[None], axis=2).min(axis=1)
-
-
-def hidden_share(edge, other):
-    """Returns the share of an edge's length that lies on another edge."""
-    edge = edge[:: max(len(edge) // _FEWEST_SAMPLES, 1)]
-    low, high = other.min(axis=0) - TOO_CLOSE, other.max(axis=0) + TOO_CLOSE
-    nearby = edge[((edge >= low) & (edge <= high)).all(axis=1)]
-    if len(nearby) < MOST_HIDDEN * len(edge):
-        return 0.0
-    return (distances(nearby, other) < TOO_CLOSE).sum() / len(edge)
+    squares = (points**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * points @ others.T
+    return np.sqrt(squares.min(axis=1).clip(0))
 
 
 def coinciding(edges):
     """Returns the two ends of each edge that another one hides."""
-    return [
-        (edge[0].round().tolist(), edge[-1].round().tolist())
-        for edge, other in itertools.permutations(edges, 2)
-        if hidden_share(edge, other) >= MOST_HIDDEN
-    ]
+    boxes = np.array([(edge.min(axis=0), edge.max(axis=0)) for edge in edges]).reshape(-1, 2, 2)
+    hidden = []
+    for index, edge in enumerate(edges):
+        samples = edge[:: max(len(edge) // _FEWEST_SAMPLES, 1)]
+        is_after_start = samples >= boxes[:, None, 0] - TOO_CLOSE
+        is_in_box = (is_after_start & (samples <= boxes[:, None, 1] + TOO_CLOSE)).all(axis=2)
+        for other in np.flatnonzero(is_in_box.mean(axis=1) >= MOST_HIDDEN):
+            if (
+                other != index
+                and (distances(samples, edges[other]) < TOO_CLOSE).mean() >= MOST_HIDDEN
+            ):
+                hidden.append((edge[0].round().tolist(), edge[-1].round().tolist()))
+    return hidden
 
 
 def edges_in_pdf(path):

@@ -291,16 +291,17 @@ def with_edges_apart(svg: str) -> str:
     for edge, route in original_routes.items():
         if route.is_self_loop and (node := drawing.node_at(route.tail)):
             drawing.place(edge, _opened(route, node))
-    searched: set[int] = set()
     for _ in range(_MOST_ROUNDS):
-        count_before = len(searched)
-        for edge in edges:
+        routes_before = dict(drawing.routes)
+        stuck = set()
+        for edge in filter(drawing.is_hidden, edges):
             tick()
-            if edge not in searched and drawing.is_hidden(edge):
-                drawing.place(edge, drawing.best_route(edge))
-                searched.add(edge)
-        if len(searched) == count_before:
+            drawing.place(edge, drawing.best_route(edge))
+            if drawing.routes[edge] == routes_before[edge]:
+                stuck.add(edge)
+        if drawing.routes == routes_before:
             break
+        edges = [edge for edge in edges if edge not in stuck]
     for edge, route in drawing.routes.items():
         if route != original_routes[edge]:
             groups[edge] = _with_route(groups[edge], original_routes[edge], route)

@@ -10,6 +10,8 @@ from passexplorer.graphs.slides.page import BRANCH_LETTERS, ELLIPSIS
 
 # More blocks than this hardly ever fit on a slide.
 MOST_BLOCKS = 24
+# Neighbours are added only up to this many blocks, which leaves room to spread them out.
+_ENOUGH_BLOCKS = 12
 
 
 def _nearest_first(graph: SlideGraph, wanted: list[int]) -> list[int]:
@@ -20,10 +22,10 @@ def _nearest_first(graph: SlideGraph, wanted: list[int]) -> list[int]:
         neighbours[arrow.target].append(arrow.source)
     order = list(wanted)
     for key in order:
-        if len(order) >= MOST_BLOCKS:
+        if len(order) >= _ENOUGH_BLOCKS:
             break
         order += [other for other in dict.fromkeys(neighbours[key]) if other not in order]
-    return order[:MOST_BLOCKS]
+    return order[: max(len(wanted), _ENOUGH_BLOCKS)]
 
 
 def _part(graph: SlideGraph, keys: set[int]) -> SlideGraph:
@@ -74,4 +76,4 @@ def part_around(
             most_that_fit, part, diagram = count, larger_part, larger_diagram
         else:
             fewest_that_do_not = count
-    return part, diagram
+    return part, diagram.spread_out(frame)
