@@ -18,7 +18,6 @@ _ATTRIBUTE_GROUP = re.compile(r'("[^"\n]*")| #\d+')
 _BRANCH_WEIGHTS = re.compile(r", !prof !\d+")
 _POINTER = re.compile(r"\bptr\b|\*")
 _STRING = re.compile(r'"[^"\n]*"')
-_NOT_IN_THE_LOG = "; Not in the log: "
 
 
 def _coverage(run: Recording) -> DumpCoverage | None:
@@ -36,7 +35,7 @@ def why_no_excerpt(state: ModuleState, function: GlobalState) -> str:
     if coverage is None:
         return ""
     listing = state.history.listing(function)
-    if any(_NOT_IN_THE_LOG in block.label for block in listing.blocks):
+    if any(block.log_gaps for block in listing.blocks):
         return (
             f"The log does not show all of {in_words(function.name)} at this step: a loop pass "
             "changed blocks outside the loop that was dumped. A later step may be whole. "

@@ -35,11 +35,15 @@ class _FollowedFunction:
         return next((state for state in states if state.is_defined), None)
 
     def _cfg(self, function: GlobalState | None) -> Graph:
-        """Returns a function's CFG, which is empty for None."""
+        """Returns a function's CFG, with a log's warnings in its blocks. None has no blocks."""
         if function is None:
             return Graph("", [], [])
         blocks = self._run.history.listing(function).blocks
-        return structure.graph_of("cfg", function.name, blocks, names_only=False)
+        graph = structure.graph_of("cfg", function.name, blocks, names_only=False)
+        nodes, edges = graph.parts
+        gaps = {block.id: block.log_gaps for block in blocks}
+        nodes = [replace(node, lines=(*gaps.get(node.key, ()), *node.lines)) for node in nodes]
+        return graph.with_parts(nodes, edges)
 
     def _compared(self, old: GlobalState | None, new: GlobalState | None) -> SlideGraph:
         """Returns the graph diff of two forms of the function, with symbols demangled."""

@@ -284,6 +284,8 @@ def to_dot(
         ends = [f"n{edge.source}", f"n{edge.target}"]
         if edge.port is not None and not sizes:
             ends[1] += f":p{edge.port}:n"
+        if edge.goes_around:
+            ends = [f"{end}:e" for end in ends]
         # A back edge is laid out as if it pointed down, which keeps a header above its loop.
         dot.edge(*(ends[::-1] if edge.back else ends), **look_of(edge))
     return str(dot.source)

@@ -45,6 +45,8 @@ class Edge:
     heat: float = 0
     # Whether it is only a remark on the graph, with no say in its layout.
     is_aside: bool = False
+    # Whether it leaves and enters its nodes on their right sides, and so makes an arc.
+    goes_around: bool = False
     # Between instructions, a key of `edge_kinds.EDGE_KINDS`.
     kind: str = ""
     is_critical: bool = False

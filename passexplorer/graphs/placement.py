@@ -46,7 +46,7 @@ class Placement:
         widest: dict[tuple[int, int], Edge] = {}
         for edge in edges:
             ends = edge.source, edge.target
-            first = widest.get(ends, Edge(*ends, back=edge.back))
+            first = widest.get(ends, Edge(*ends, back=edge.back, goes_around=edge.goes_around))
             widest[ends] = replace(first, label=max(first.label, edge.label, key=len))
         self._laid_out_backwards = {ends for ends, edge in widest.items() if edge.back}
         position = {node.key: index for index, node in enumerate(nodes)}

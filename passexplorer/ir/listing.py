@@ -17,6 +17,7 @@ _HIDDEN = (
     *("save/restore points:", "save points are", "restore points are"),
 )
 # In the label of a block of a log, when a loop pass has edited it outside the loop's dump.
+_NOT_IN_LOG = re.compile(r"; Not in the log: .*")
 _UNKNOWN_EDGES = "; Not in the log: where this block leads"
 
 
@@ -118,6 +119,11 @@ class BlockText:
     def lacks_edges(self) -> bool:
         """Whether it may have more successors than these, which a log does not show."""
         return _UNKNOWN_EDGES in self.label
+
+    @property
+    def log_gaps(self) -> list[str]:
+        """The comments in its label that say what a log does not show of it."""
+        return _NOT_IN_LOG.findall(self.label)
 
     def lines(self, *, metadata: bool) -> list[ListingLine]:
         """Returns the lines of its label and its instructions, with or without metadata."""

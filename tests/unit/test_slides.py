@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import subprocess
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -9,7 +10,7 @@ from xml.etree import ElementTree
 import edge_geometry
 import numpy as np
 import pytest
-from oracles import steps_named
+from oracles import steps_named, tool
 from random_cfgs import random_function
 
 import passexplorer as px
@@ -264,3 +265,14 @@ def test_machine_code_has_slides_too(to_slides):
     slides = to_slides(trace, "hoist", [step])
     assert_lists_every_instruction(titled(slides, "Result"), step.after.cfg("hoist"))
     assert "back edge" in slides[-1].words
+
+
+def test_a_block_that_a_log_does_not_show_is_said_to_be_so(to_slides, tmp_path):
+    (tmp_path / "f.c").write_text("void f(int *a, int n) { for (int i = 0; i < n; i++) a[i] = i; }")
+    command = [tool("clang-19"), "-O1", "-c", "f.c", "-mllvm", "-print-after-all"]
+    with (tmp_path / "f.log").open("w") as log:
+        subprocess.run(command, cwd=tmp_path, stderr=log, check=True)
+    trace = px.read_log(tmp_path / "f.log")
+    slides = to_slides(trace, "f", steps_named(trace, "loop-rotate")[:1])
+    for title in ("loop-rotate", "Result"):
+        assert "Notinthelog:thisblock'stext" in code_of(titled(slides, title))

@@ -115,7 +115,13 @@ class Diagram:
         """The places of the blocks and arrows. The last graph decides which way is down."""
         arrows = [arrow for graph in self._graphs for arrow in graph.arrows]
         is_back = {(arrow.source, arrow.target): arrow.back for arrow in arrows}
-        arrows = [Edge(*ends, back=back) for ends, back in is_back.items()]
+        arrows = []
+        for (source, target), back in is_back.items():
+            # Straight beside its twin, a back edge would not look like a loop.
+            has_twin = back and source != target and (target, source) in is_back
+            arrows.append(
+                Edge(source, target, back=back, goes_around=has_twin and not self._across)
+            )
         nodes = [Node("", key=key) for key in self._sizes]
         return Placement(nodes, list(self._sizes.values()), arrows, self._gaps, across=self._across)
 

@@ -47,8 +47,8 @@ def _clearest_place(
     bounds: Rectangle,
 ) -> tuple[Rectangle, int]:
     """Returns the place for an edge's label that covers the least, and how bad that place is."""
-    # Beside the tail of a self-loop, a label could be taken for that of the block's other edge.
-    start = len(points[arrow]) // 4 if arrow.source == arrow.target else 0
+    # Beside the tail of a back edge, a label could be taken for that of the block's other edge.
+    start = len(points[arrow]) // 4 if arrow.back else 0
     places = list(_places_beside(points[arrow][start:], label))
     reach = Rectangle.around(corner for place in places for corner in place.corners).grown(6)
     boxes = [box for box in taken if box.overlaps(reach)]
