@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from passexplorer.analysis import output, tables
+from passexplorer.analysis.dags.graphs import dag_graph_of_steps
 from passexplorer.analysis.dags.record import has_dags
 from passexplorer.analysis.module_state import ModuleState, name_in_either
 from passexplorer.analysis.source_files import program_files
@@ -215,7 +216,7 @@ class Step:
             parts.append(markup.code(self.output, "text", ".output"))
         parts += map(graph_html, self.graphs[:MOST_PICTURES])
         if has_dags(self.recording.data) and self.changed:
-            graph = self.diff().dag() if self.before.dag().parts[0] else self.after.dag()
+            graph = dag_graph_of_steps(self.recording, self.number, self.number)
             if len(graph.parts[0]) <= _MOST_NODES_SHOWN:
                 parts.append(graph_html(graph))
         return markup.output(*parts)
