@@ -139,9 +139,12 @@ ANSWERS = {
         (["2147483647", "0x7fffffff"], [(-(2**31), DOES_NOT), (2**40, "fits")]),
     ],
     "14-back-end": [
+        (["2", 1024], [(10, "still has mul"), (1, "above 1"), ("eight", "whole number")]),
+        (["Legalize"], [("legalize-types", "does not remove"), ("isel", "one of")]),
+        (["4"], [(1, ELSE)]),
         (["8", 8.0], [(2, ELSE)]),
         (["0", 0.0], [(2, ELSE), (False, "a number")]),
-        (["prologepilog", "AArch64-ldst-opt"], [("greedy", DOES_NOT), ("ldp", "No step")]),
+        (["prologepilog", "AArch64-ldst-opt"], [("greedy", DOES_NOT), ("ldp", "one of")]),
     ],
     "15-numba": [
         (

@@ -86,5 +86,4 @@ def test_a_notebook(stem, exporter, tmp_path):
     ]
     assert mismarked == []
     page = exporter.from_notebook_node(notebook)[0]
-    # The back end's picture is a chart. Every other notebook draws a graph.
-    assert ("data:image/png" if stem == "14-back-end" else "data:image/svg+xml") in page
+    assert "data:image/svg+xml" in page
