@@ -40,7 +40,7 @@ def members_of(value: object) -> Sequence[object] | None:
             return list(value.iloc[:, 0])
         return list(value.itertuples(index=False, name=None))
     if isinstance(value, Iterator):
-        return _items_from(value)
+        return _items_from(value)  # type: ignore[arg-type]
     if isinstance(value, np.ndarray) and value.ndim == 0:
         return [value[()]]
     if isinstance(value, Mapping) and value:
@@ -86,9 +86,12 @@ class CollectionJudge:
 
     def _readings(self, answer: object) -> list[Sequence[object]]:
         """Returns each list of members that an answer may stand for."""
-        if answer is None or (not self.judges and spellings.means_nothing(answer)):
-            return [[]]
+        if answer is None:
+            return [[], [None]]
         if isinstance(answer, str):
+            if not self.judges:
+                is_empty = spellings.means_nothing(spellings.without_brackets(answer))
+                return [[] if is_empty else spellings.ways_to_split(answer)[0] or [answer]]
             readings: list[Sequence[object]] = [*spellings.ways_to_split(answer)]
             # Where members are pairs, the commas are likelier than the arrows to divide them.
             return [*readings[::-1], [answer]] if self.holds_tuples else readings

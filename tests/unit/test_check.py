@@ -131,6 +131,7 @@ PLAIN_TRUTHS = [
     (pd.Index(["%x", "%y"]), ["y x", pd.Series(["y", "x"])], ["x", "x y z"]),
     (pd.Series(["x", "y"], index=[7, 9]), ["y x", {"x", "y"}], [[7, 9], "x"]),
     (pd.Series([4], index=[7]), [4, "4", [4]], [7, [4, 4]]),
+    (pd.Series([None]), [None, "none"], [[], "x"]),
     (pd.Series(["x", None]), [["x", None]], [["x"]]),
     (COUNTS, [{"load": 3, "add": 2}, [2, 3], COUNTS[::-1]], [[3, 2], {"add": 3, "load": 2}]),
     (
@@ -158,7 +159,7 @@ PLAIN_TRUTHS = [
         [{"x": 1}, {"x": 2, "y": "p q"}, {"x": 1, "y": "p q", "z": 0}, ["x", "y"], 1],
     ),
     *(
-        (empty, [[], set(), {}, (), "", "none", "{}", "set()", None], [0, False, "a", ["none"]])
+        (empty, [[], set(), {}, (), "", "none", "{}", "set()", None], [0, False, "a", "->"])
         for empty in ([], set(), {}, pd.Series([]), np.array([]))
     ),
     ({"none"}, ["none", "%none"], ["", [], None]),
