@@ -22,6 +22,7 @@ from log_reading import reading_logs
 from measuring import measuring
 from oracles import EXAMPLES
 from projects import projects
+from selection import selection
 from timing import ROUNDS, ratio, report, seconds, spread
 from validation import validation
 
@@ -130,6 +131,7 @@ def _main(folder: Path) -> None:
         _latencies(name, px.run(files[name]))
     reading_logs(folder)
     asking_why(folder)
+    selection(folder)
     validation()
     diagnosing(folder)
     measuring()
