@@ -1,40 +1,48 @@
 """Looks for the partners of the nodes that have none, from the surest signs to the weakest."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Hashable
 
+from passexplorer.diffs.parting.block_pairing import pair_blocks_by_contents
+from passexplorer.diffs.parting.operand_roles import operands_in_same_role
 from passexplorer.diffs.parting.partners import Partners
-from passexplorer.ir.canonical.form import CanonicalBlock, CanonicalNode, NodeKey
+from passexplorer.ir.canonical.form import CanonicalNode, NodeKey
 from passexplorer.support.subsequence import common
 from passexplorer.tasks.progress import tick
 
 _NodePair = tuple[CanonicalNode, CanonicalNode]
 _Likeness = Callable[[int, CanonicalNode], Hashable]
-# What stands for a local name that has no partner yet.
-_UNKNOWN = "?"
 # How many edges away from a node its surroundings are looked at.
 _DEPTH = 3
-_MOST_ROUNDS = 8
+_MOST_ROUNDS = 4
 
 
 class PartnerSearch:
-    """Pairs the free nodes of some blocks. `former` are pairs to fall back on."""
+    """Pairs some free nodes, which are given by their keys.
+
+    `former` are pairs to fall back on. `edited_blocks` are those of the first function whose
+    partners may no longer be the best.
+    """
 
     def __init__(
         self,
         partners: Partners,
-        blocks: tuple[set[CanonicalBlock], set[CanonicalBlock]],
+        free: list[set[NodeKey]],
         former: list[_NodePair],
+        edited_blocks: set[str],
     ) -> None:
         self._partners = partners
         self._former = former
-        self._blocks = [
-            [block for block in function.blocks if block in chosen]
-            for function, chosen in zip(partners.functions, blocks, strict=True)
-        ]
+        self._edited_blocks = edited_blocks
         self._free = [
-            [node for block in side for key, node in block.nodes.items() if key not in paired]
-            for side, paired in zip(self._blocks, partners.keys, strict=True)
+            [
+                node
+                for block in function.blocks
+                if not keys.isdisjoint(block.nodes)
+                for key, node in block.nodes.items()
+                if key in keys
+            ]
+            for function, keys in zip(partners.functions, free, strict=True)
         ]
         # The pairs whose operands have yet to be looked at, and all that have been.
         self._anchors: list[_NodePair] = []
@@ -49,6 +57,7 @@ class PartnerSearch:
             return False
         self._partners.add(old, new)
         self._anchors.append((old, new))
+        self._edited_blocks.add(old.block)
         return True
 
     def _has_free_nodes(self) -> bool:
@@ -57,16 +66,10 @@ class PartnerSearch:
             self._free[side] = [node for node in self._free[side] if node.key not in paired]
         return all(self._free)
 
-    def _shared_name(self, side: int, name: str) -> str:
-        """Return a constant, or the second function's form of a paired name, or `_UNKNOWN`."""
-        if name[:1] != "%":
-            return name
-        if side:
-            return name if name in self._partners.names_back else _UNKNOWN
-        return self._partners.names.get(name, _UNKNOWN)
-
     def _shared_uses(self, side: int, node: CanonicalNode) -> Hashable:
-        return node.shape.arranged(tuple([self._shared_name(side, use) for use in node.uses]))
+        return node.shape.arranged(
+            tuple([self._partners.shared_name(side, use) for use in node.uses])
+        )
 
     def _pair_all_in_order(self) -> bool:
         """Pair the free nodes in their order, if that makes each the same as its partner."""
@@ -131,7 +134,7 @@ class PartnerSearch:
         hashes = {}
         edges = []
         for node in nodes:
-            block = self._shared_name(side, node.block)
+            block = self._partners.shared_name(side, node.block)
             hashes[node.key] = hash((node.shape.label, block, self._shared_uses(side, node)))
             is_ordered = not node.shape.group_size
             for position, name in enumerate((node.block, *node.uses)):
@@ -152,50 +155,13 @@ class PartnerSearch:
     def _pair_by_surroundings(self) -> bool:
         """Pair the nodes that are alike, and whose neighbours are, as far out as possible."""
         levels = self._surroundings(0), self._surroundings(1)
+        has_paired = False
         for depth in reversed(range(min(map(len, levels)))):
-            hashes = levels[0][depth], levels[1][depth]
-            if self._pair_unique(lambda side, node: hashes[side][node.key]):  # noqa: B023
-                return True
-        return False
-
-    def _operand_pairs(self, old: CanonicalNode, new: CanonicalNode) -> Iterator[tuple[str, str]]:
-        """Yield the names that two partners use in the same role."""
-        shape = old.shape
-        if (shape.group_size, shape.ordered_uses) != (new.shape.group_size, new.shape.ordered_uses):
-            return
-        size = shape.group_size
-        ordered = shape.ordered_uses if size else len(old.uses)
-        if shape.opcode == new.shape.opcode:
-            yield from zip(old.uses[:ordered], new.uses[:ordered], strict=False)
-        if not size:
-            return
-        groups: tuple[dict[Hashable, list[tuple[str, ...]]], ...] = (
-            defaultdict(list),
-            defaultdict(list),
-        )
-        for side, node in enumerate((old, new)):
-            for start in range(ordered, len(node.uses), size):
-                group = node.uses[start : start + size]
-                groups[side][tuple([self._shared_name(side, use) for use in group])].append(group)
-        for key, old_groups in groups[0].items():
-            new_groups = groups[1].get(key, [])
-            if _UNKNOWN not in key:  # type: ignore[operator]
-                continue
-            if len(old_groups) == len(new_groups) == 1:
-                yield from zip(old_groups[0], new_groups[0], strict=False)
-            elif len(old_groups) == len(new_groups) == 2 and size == 1:
-                yield from self._two_operands([group[0] for group in (*old_groups, *new_groups)])
-
-    def _two_operands(self, names: list[str]) -> list[tuple[str, str]]:
-        """Pair the two free operands of two commutative nodes, if their operations tell how."""
-        functions = self._partners.functions
-        nodes = [functions[index // 2].definers.get(name) for index, name in enumerate(names)]
-        labels = [node.shape.label if node else "" for node in nodes]
-        if labels[0] == labels[1] and labels[2] == labels[3]:
-            return []
-        if labels[0] == labels[3] or labels[1] == labels[2]:
-            return [(names[0], names[3]), (names[1], names[2])]
-        return [(names[0], names[2]), (names[1], names[3])]
+            if depth or not has_paired:
+                hashes = levels[0][depth], levels[1][depth]
+                # The lambda is called before the loop goes on.
+                has_paired |= self._pair_unique(lambda side, node: hashes[side].get(node.key))  # noqa: B023
+        return has_paired
 
     def _pair_operands(self, *, must_be_alike: bool) -> bool:
         """Pair the free nodes that partners use in the same role."""
@@ -207,7 +173,7 @@ class PartnerSearch:
             if all(use in names or use[:1] != "%" for use in old.uses):
                 continue
             self._old_anchors.append(anchor)
-            for old_name, new_name in list(self._operand_pairs(old, new)):
+            for old_name, new_name in operands_in_same_role(self._partners, old, new):
                 used_a, used_b = a.definers.get(old_name), b.definers.get(new_name)
                 if not (used_a and used_b):
                     continue
@@ -218,73 +184,46 @@ class PartnerSearch:
         return has_paired
 
     def _find_anchors(self) -> None:
-        """Take as anchors the pairs that use what a free node of the first function defines."""
-        free_names = {name for node in self._free[0] for name in node.defines}
-        for block in self._partners.functions[0].blocks:
-            if block.uses.isdisjoint(free_names):
-                continue
-            for node in block.nodes.values():
-                if free_names.isdisjoint(node.uses):
+        """Take as anchors the pairs that use what a free node defines."""
+        anchors: dict[NodeKey, _NodePair] = {}
+        for side, function in enumerate(self._partners.functions):
+            free_names = {name for node in self._free[side] for name in node.defines}
+            for block in function.blocks:
+                if block.uses.isdisjoint(free_names):
                     continue
-                if partner := self._partners.partner_of(0, node):
-                    self._anchors.append((node, partner))
+                for node in block.nodes.values():
+                    if free_names.isdisjoint(node.uses):
+                        continue
+                    if partner := self._partners.partner_of(side, node):
+                        pair = (partner, node) if side else (node, partner)
+                        anchors[pair[0].key] = pair
+        self._anchors += anchors.values()
 
     def _pair_blocks_by_contents(self) -> bool:
-        """Pair each block with the one that has most of its partners. That may undo pairs."""
-        partners = self._partners
-        a, b = partners.functions
-        keys = partners.keys[0]
-        votes = Counter(
-            (node.block, b.nodes[keys[key]].block)
-            for block in self._blocks[0]
-            for key, node in block.nodes.items()
-            if node.block and key in keys
-        )
-        has_paired = False
-        for (old_name, new_name), count in votes.most_common():
-            if not new_name or partners.names.get(old_name) == new_name:
-                continue
-            old, new = a.definers[old_name], b.definers[new_name]
-            rivals = [
-                (old_name, partners.names.get(old_name)),
-                (partners.names_back.get(new_name), new_name),
-            ]
-            if old.shape.label != new.shape.label or count <= sum(
-                self._shared_count(*rival) for rival in rivals
-            ):
-                continue
-            for side, node in enumerate((old, new)):
-                if rival := partners.partner_of(side, node):
-                    partners.remove(side, node.key)
-                    self._free[1 - side].append(rival)
-                    pair = (rival, node) if side else (node, rival)
-                    partners.names.pop(pair[0].defines[0], None)
-                    partners.names_back.pop(pair[1].defines[0], None)
-            has_paired |= self._pair(old, new)
-        return has_paired
-
-    def _shared_count(self, old_name: str | None, new_name: str | None) -> int:
-        """Return how many instructions of one block have their partners in another."""
-        if old_name is None or new_name is None:
-            return 0
-        a, b = self._partners.functions
-        keys = self._partners.keys[0]
-        members = b.block_named[new_name].nodes
-        return sum(keys.get(key) in members for key in a.block_named[old_name].nodes) - 1
+        """Pair the blocks in which pairs have been made by what they hold."""
+        pairs = pair_blocks_by_contents(self._partners, self._edited_blocks)
+        self._edited_blocks = set()
+        self._anchors += pairs
+        return bool(pairs)
 
     def _pair_by_position(self, likeness: Callable[[CanonicalNode], Hashable]) -> bool:
         """Pair the free nodes of paired blocks as a diff would, if they have the same likeness."""
-        if not self._has_free_nodes():
-            return False
+        self._has_free_nodes()
         partners = self._partners
         a, b = partners.functions
         has_paired = False
-        free_blocks = {node.block for node in self._free[1]}
-        for name in dict.fromkeys(node.block for node in self._free[0]):
-            if (other_name := partners.names.get(name)) not in free_blocks:
+        names = [node.block for node in self._free[0]]
+        names += (partners.names_back.get(node.block, "") for node in self._free[1])
+        for name in dict.fromkeys(names):
+            if name not in partners.names:
                 continue
-            olds = list(a.block_named[name].nodes.values())
-            news = list(b.block_named[str(other_name)].nodes.values())
+            old_block, new_block = a.block_named[name], b.block_named[partners.names[name]]
+            if (
+                old_block.nodes.keys() <= partners.keys[0].keys()
+                or new_block.nodes.keys() <= partners.keys[1].keys()
+            ):
+                continue
+            olds, news = list(old_block.nodes.values()), list(new_block.nodes.values())
             # Pairs keep the rest in step. A second diff finds those that have passed such a pair.
             for _ in range(2):
                 old_marks = [partners.keys[0].get(node.key) or (likeness(node),) for node in olds]
@@ -297,21 +236,21 @@ class PartnerSearch:
                 news = [node for node in news if node.key not in partners.keys[1]]
         return has_paired
 
-    def _pair_what_follows(self) -> None:
-        """Pair all that can be told from the pairs so far, and has the same operation."""
+    def _pair_what_follows(self) -> bool:
+        """Pair the alike nodes that other pairs lead to. Returns whether both sides have more."""
         for _ in range(_MOST_ROUNDS):
             tick()
             if not self._has_free_nodes():
-                return
+                break
             self._pair_exact_copies()
-            has_paired = self._pair_operands(must_be_alike=True)
-            if any(node.shape.opcode == "block" for node in self._free[0]):
-                has_paired |= self._pair_blocks_by_contents()
-            if not self._has_free_nodes() or not (has_paired or self._pair_by_surroundings()):
-                return
+            self._pair_operands(must_be_alike=True)
+            if not self._pair_blocks_by_contents():
+                break
+        return self._has_free_nodes()
 
     def _pair_former(self) -> bool:
-        return any([self._pair(old, new) for old, new in self._former])  # noqa: C419
+        paired = [self._pair(old, new) for old, new in self._former]
+        return any(paired)
 
     def _pair_operands_of_any_kind(self) -> bool:
         self._anchors += self._old_anchors
@@ -320,8 +259,11 @@ class PartnerSearch:
 
     def run(self) -> None:
         """Pair as many of the free nodes as can be."""
-        if all(self._free) and not self._pair_all_in_order():
+        if any(self._free) and not self._pair_all_in_order():
             self._find_anchors()
+            for _ in range(_MOST_ROUNDS):
+                if not (self._pair_what_follows() and self._pair_by_surroundings()):
+                    break
             self._pair_what_follows()
             weaker_signs: list[Callable[[], bool]] = [
                 lambda: self._pair_by_position(lambda node: (node.shape.label, node.registers)),
@@ -330,13 +272,10 @@ class PartnerSearch:
                 ),
                 self._pair_former,
                 self._pair_operands_of_any_kind,
-                lambda: self._pair_by_position(lambda node: (node.shape.label, node.registers)),
                 lambda: self._pair_by_position(lambda node: node.shape.label),
                 lambda: self._pair_by_position(lambda node: node.shape.opcode),
             ]
             for pair_by_sign in weaker_signs:
-                if not self._has_free_nodes():
-                    break
                 if pair_by_sign():
                     self._pair_what_follows()
         self._pair_blocks_by_contents()

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from passexplorer.diffs.parting import lineage
@@ -36,8 +36,6 @@ class CodeDifference:
     end: int | None = None
     # Whether all that there is of it now is in flags, registers or the schedule.
     is_slight: bool = False
-    # The slight differences that its instructions had until it began.
-    preceded_by: list["CodeDifference"] = field(default_factory=list)
     # Whether it was slight, and ended because its instructions came to differ in a graver way.
     is_absorbed: bool = False
 
@@ -68,14 +66,15 @@ class PointResult(NamedTuple):
 class DifferenceFollower:
     """Is shown two functions at one point after another, and keeps the list of `differences`.
 
-    `locations` read the source lines of each run's instructions.
+    `locations` read the source lines of each run's instructions. `first_index` is that of the first
+    point that it will be shown.
     """
 
-    def __init__(self, locations: tuple[Locations, Locations]) -> None:
+    def __init__(self, locations: tuple[Locations, Locations], first_index: int) -> None:
         self.differences: list[CodeDifference] = []
         self._locations = locations
         self._pairing = CodePairing()
-        self._index = -1
+        self._index = first_index - 1
         self._is_selection = False
         # For each node that differs now, the differences that it comes from.
         self._grave_origins: dict[NodeId, Origins] = {}
@@ -184,13 +183,11 @@ class DifferenceFollower:
         absorbed: set[int] = set()
         for group in self._groups(grave, fresh, self._grave_origins):
             blocks = {self._pairing.functions[side].nodes[key].block for side, key in group.nodes}
-            replaced = set[int]().union(*(ended_in_block[block] for block in blocks))
-            absorbed |= replaced
+            absorbed.update(*(ended_in_block[block] for block in blocks))
             origins = group.inherited
             if group.is_new:
                 kinds = (self._pairing.mismatches[side][key] for side, key in group.nodes)
                 difference = self._add_difference(lineage.kind_of_group(kinds), group.nodes)
-                difference.preceded_by = [self.differences[number] for number in sorted(replaced)]
                 origins |= {difference.number}
             self._grave_origins.update(dict.fromkeys(group.nodes, origins))
         return absorbed

@@ -3,6 +3,7 @@
 import functools
 import operator
 import threading
+from collections import Counter
 
 from passexplorer.analysis.assembly import first_back_end_step
 from passexplorer.analysis.module_state import ModuleState
@@ -10,8 +11,10 @@ from passexplorer.diffs.parting.courses import FunctionCourse, aligned_points, h
 from passexplorer.diffs.parting.following import CodeDifference, DifferenceFollower, PointResult
 from passexplorer.diffs.parting.pairing import CodePairing
 from passexplorer.diffs.parting.readers import FunctionReader, ModuleReaders
+from passexplorer.ir.canonical.form import CanonicalFunction
 from passexplorer.ir.listing import BlockText
 from passexplorer.store.history import GlobalState
+from passexplorer.support.garbage import fewer_collections
 from passexplorer.tasks.progress import progress, tick
 
 _States = tuple[GlobalState | None, GlobalState | None]
@@ -32,6 +35,12 @@ def first_lasting_of(
 
     lasting = (difference for difference in differences if difference.end is None)
     return min(lasting, key=rank, default=None)
+
+
+def _have_the_same_labels(a: CanonicalFunction, b: CanonicalFunction) -> bool:
+    """Return whether two functions have the same operations, as any that are the same must."""
+    old, new = (Counter([node.shape.label for node in side.nodes.values()]) for side in (a, b))
+    return old == new
 
 
 class FunctionParting:
@@ -66,55 +75,77 @@ class FunctionParting:
     def ends_the_same(self) -> bool:
         """Whether both runs end with the same code for the function. It takes no following."""
         old, new = self.points[-1].states
-        if not (old and new) or (old.blocks != new.blocks and self.readers.is_one_llvm):
+        if not (old and new) or old.blocks != new.blocks:
             return False
-        return self._pair_anew((old, new)).is_same
+        old_reader, new_reader = self.readers.function_readers()
+        functions = old_reader.read(old), new_reader.read(new)
+        return _have_the_same_labels(*functions) and CodePairing.of(*functions).is_same
 
-    def _has_one_text_throughout(self) -> bool:
-        """Return whether the functions have the very same lines at every point."""
+    @functools.cached_property
+    def alike_points(self) -> int:
+        """How many points, from the first, have one text on both sides but for its numbers."""
+        for index, (old, new) in enumerate(point.states for point in self.points):
+            if bool(old) != bool(new):
+                return index
+            # A log has no fingerprints.
+            if old and new and (old.fingerprint != new.fingerprint or not old.fingerprint):
+                return index
+        return len(self.points)
+
+    def _count_same_points(self) -> int:
+        """Return how many points, from the first, have the very same code on both sides."""
         equal_blocks: set[tuple[BlockText, BlockText]] = set()
-        all_states = [point.states for point in self.points if any(point.states)]
-        if any(not (old and new) or old.fingerprint != new.fingerprint for old, new in all_states):
-            return False
-        for states in all_states:
+        count = 0
+        for point in self.points[: self.alike_points]:
             tick()
             old, new = (
-                run.history.listing(state).blocks
-                for run, state in zip(self.runs, filter(None, states), strict=True)
+                run.history.listing(state).blocks if state else []
+                for run, state in zip(self.runs, point.states, strict=True)
             )
-            if len(old) != len(new):
-                return False
-            for blocks in set(zip(old, new, strict=True)) - equal_blocks:
-                if blocks[0].instruction_lines() != blocks[1].instruction_lines():
-                    return False
-                equal_blocks.add(blocks)
-        # Two names may still stand for other constants or types.
-        ends = all_states[:1] + all_states[-1:]
-        return all(self._pair_anew(states).is_same for states in ends)
+            pairs = set(zip(old, new, strict=False)) - equal_blocks
+            if len(old) != len(new) or any(
+                a.instruction_lines() != b.instruction_lines() for a, b in pairs
+            ):
+                break
+            equal_blocks |= pairs
+            count += 1
+        # The same names may still stand for other constants or types.
+        ends = {0, count - 1} if count else set()
+        return count if all(self._pair_anew(self.points[end].states).is_same for end in ends) else 0
+
+    def _begin(self) -> None:
+        """Set out to follow the differences, from the last point that surely has none."""
+        count = self._count_same_points()
+        if count == len(self.points):
+            self._results = [PointResult()] * count
+            return
+        start = max(count - 1, 0)
+        old, new = (ModuleState(run, run.data.last_version).locations for run in self.runs)
+        follower = DifferenceFollower((old, new), start)
+        self._results, self._differences = [PointResult()] * start, follower.differences
+        self._work = follower, *self.readers.function_readers()
 
     def _follow_until(self, last: int) -> None:
         """Compare the functions at each point up to one, if that has not been done."""
-        if last < len(self._results):
+        if not self._results and self._work is None:
+            self._begin()
+        if last < len(self._results) or self._work is None:
             return
-        if self._work is None:
-            if self._has_one_text_throughout():
-                self._results = [PointResult()] * len(self.points)
-                return
-            old, new = (ModuleState(run, run.data.last_version).locations for run in self.runs)
-            self._work = DifferenceFollower((old, new)), *self.readers.function_readers()
-            self._results, self._differences = [], self._work[0].differences
-        # If this is interrupted, the next call finds no work under way, and starts again.
+        # If this is interrupted, the next call finds nothing done, and starts again.
         work, self._work = self._work, None
         results, self._results = self._results, []
         follower, old_reader, new_reader = work
-        with progress("Comparing the code", "step") as report:
+        with progress("Comparing the code", "step") as report, fewer_collections():
             for index in range(len(results), last + 1):
                 report(index)
                 old_state, new_state = self.points[index].states
                 functions = old_reader.read(old_state), new_reader.read(new_state)
-                is_same_end = index == len(self.points) - 1 and self.ends_the_same
-                known = CodePairing.of(*functions) if is_same_end else None
-                results.append(follower.move_to(*functions, known))
+                known = None
+                if index == len(self.points) - 1 and _have_the_same_labels(*functions):
+                    known = CodePairing.of(*functions)
+                results.append(
+                    follower.move_to(*functions, known if known and known.is_same else None)
+                )
         self._results = results
         self._work = work if len(results) < len(self.points) else None
 

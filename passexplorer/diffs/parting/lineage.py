@@ -15,8 +15,6 @@ NodeId = tuple[int, NodeKey]
 Origins = frozenset[int]
 # Through how many rewritten instructions a difference is followed within one step.
 _MOST_HOPS = 5
-# A trail that spreads wider than this has left the difference that it started from.
-_MOST_MARKS = 40
 # What is left of a difference may be twice as large, and this much more, and still be only that.
 _SLACK = 4
 _DEBUG_LOCATION = re.compile(r"(?:!dbg|debug-location) !(\d+)")
@@ -85,35 +83,39 @@ def _marks_of(side: int, node: CanonicalNode, function: CanonicalFunction) -> li
     return marks
 
 
-class _RewriteTrail:
-    """Follows the differing nodes that a step rewrote, through all else that it rewrote."""
+def _sources_by_mark(
+    earlier: EarlierPoint, pairing: CodePairing, rewritten: list[NodeId]
+) -> dict[Hashable, set[NodeId]]:
+    """Follow the differing nodes that a step rewrote through all else that it rewrote.
 
-    def __init__(self, earlier: EarlierPoint, pairing: CodePairing, lost: list[NodeId]) -> None:
-        self._earlier = earlier
-        # For each mark, the lost nodes that lead to it.
-        self.sources: dict[Hashable, set[NodeId]] = defaultdict(set)
-        users: dict[Hashable, list[list[Hashable]]] = defaultdict(list)
-        passable: set[Hashable] = set()
-        for side in SIDES:
-            old, new = earlier.functions[side], pairing.functions[side]
-            for function, other in ((old, new), (new, old)):
-                for node in _rewritten_nodes(function, other):
-                    marks = _marks_of(side, node, function)
-                    passable.update((marks[0], *node.defines))
-                    for mark in marks:
-                        users[mark].append(marks)
-        for side, key in lost:
-            function = earlier.functions[side]
-            frontier = set(_marks_of(side, function.nodes[key], function))
-            reached = set(frontier)
-            for _ in range(_MOST_HOPS):
-                steps = (marks for mark in frontier & passable for marks in users[mark])
-                frontier = {mark for marks in steps for mark in marks if mark in passable} - reached
-                reached |= frontier
-                if len(reached) > _MOST_MARKS:
-                    break
-            for mark in reached:
-                self.sources[mark].add((side, key))
+    It returns, for each mark that they lead to, the nearest of those nodes.
+    """
+    holders: dict[Hashable, list[list[Hashable]]] = defaultdict(list)
+    # A trail goes on only through what the step has made or changed.
+    passable: set[Hashable] = set()
+    for side in SIDES:
+        old, new = earlier.functions[side], pairing.functions[side]
+        for function, other in ((old, new), (new, old)) if old is not new else ():
+            for node in _rewritten_nodes(function, other):
+                marks: list[Hashable] = [(side, node.key), *_values_of(node, function)]
+                passable.update((marks[0], *node.defines))
+                for mark in marks:
+                    holders[mark].append(marks)
+    frontier: dict[Hashable, set[NodeId]] = defaultdict(set)
+    for side, key in rewritten:
+        function = earlier.functions[side]
+        for mark in _marks_of(side, function.nodes[key], function):
+            frontier[mark].add((side, key))
+    sources = dict(frontier)
+    for _ in range(_MOST_HOPS):
+        previous, frontier = frontier, defaultdict(set)
+        for mark in passable.intersection(previous):
+            for marks in holders[mark]:
+                for further in marks:
+                    if further in passable and further not in sources:
+                        frontier[further] |= previous[mark]
+        sources |= frontier
+    return sources
 
 
 def _rewritten_nodes(
@@ -145,7 +147,7 @@ def fresh_groups(
         for side, key in earlier.origins.keys() - set(lost)
         if earlier.functions[side].nodes[key].uses != pairing.functions[side].nodes[key].uses
     ]
-    sources = _RewriteTrail(earlier, pairing, [*lost, *edited]).sources if lost or edited else {}
+    sources = _sources_by_mark(earlier, pairing, [*lost, *edited]) if lost or edited else {}
     originals: dict[Hashable, set[NodeId]] = defaultdict(set)
     fresh_labels = {pairing.functions[side].nodes[key].shape.label for side, key in fresh}
     for side, key in earlier.origins:

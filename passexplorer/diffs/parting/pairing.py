@@ -38,6 +38,8 @@ class Mismatch(enum.StrEnum):
 
 # With these, both functions have the same operations on the same values.
 SLIGHT_MISMATCHES = frozenset((Mismatch.FLAGS, Mismatch.REGISTERS, Mismatch.SCHEDULE))
+# With these, a node may yet find a better partner.
+_WITHOUT_LIKE = frozenset((Mismatch.UNPAIRED, Mismatch.OPERATION, Mismatch.OPERANDS))
 # The keys of the first function's paired nodes, and those of their partners.
 SavedPairs = tuple[tuple[NodeKey, ...], tuple[NodeKey, ...]]
 
@@ -122,72 +124,71 @@ class CodePairing:
         old_functions, old_names = partners.functions, partners.names
         old_keys = partners.keys[0].copy()
         partners.functions = a, b
-        changed = [
-            set(new.blocks) - set(old.blocks)
-            for old, new in zip(old_functions, (a, b), strict=True)
-        ]
-        widowed: tuple[set[NodeKey], set[NodeKey]] = set(), set()
+        blocks = (
+            set(a.blocks) - set(old_functions[0].blocks),
+            set(b.blocks) - set(old_functions[1].blocks),
+        )
+        touched = [_edited_keys(blocks[side], old_functions[side]) for side in SIDES]
         for side in SIDES:
             for key in old_functions[side].nodes.keys() - partners.functions[side].nodes.keys():
                 self.mismatches[side].pop(key, None)
                 if (partner := partners.remove(side, key)) is not None:
-                    widowed[1 - side].add(partner)
+                    touched[1 - side].add(partner)
+        for side in SIDES:
+            touched[side].intersection_update(partners.functions[side].nodes)
         partners.rebuild_names()
-        active = self._blocks_to_search(changed, widowed)
-        PartnerSearch(partners, active, self._release_mismatched(active)).run()
-        partners.rebuild_names()
+        self._search(touched)
         renamed = {name for pair in old_names.items() ^ partners.names.items() for name in pair}
         repaired = old_keys.items() ^ partners.keys[0].items()
         for side in SIDES:
             keys = {pair[side] for pair in repaired}
             for block in partners.functions[side].blocks:
-                if not (block.uses.isdisjoint(renamed) and block.nodes.keys().isdisjoint(keys)):
-                    active[side].add(block)
-        self._check(active)
+                if not (block.uses.isdisjoint(renamed) and keys.isdisjoint(block.nodes)):
+                    blocks[side].add(block)
+        self._check(blocks)
 
-    def _blocks_to_search(
-        self, changed: list[set[CanonicalBlock]], widowed: tuple[set[NodeKey], set[NodeKey]]
-    ) -> tuple[set[CanonicalBlock], set[CanonicalBlock]]:
-        """Return the blocks that have changed, and those in which their partners may be."""
+    def _search(self, touched: list[set[NodeKey]]) -> None:
+        """Find partners for the touched nodes that lack a good one.
+
+        A node that has differed for some time takes part only if a touched one may be its like.
+        """
         partners = self.partners
-        active = set(changed[0]), set(changed[1])
+        a, b = partners.functions
+        pairs = {(key, partners.keys[0][key]) for key in touched[0] if key in partners.keys[0]}
+        pairs |= {(partners.keys[1][key], key) for key in touched[1] if key in partners.keys[1]}
+        released = {
+            pair
+            for pair in pairs
+            if not partners.have_same_work(a.nodes[pair[0]], b.nodes[pair[1]])
+        }
+        free = [
+            (touched[side] - partners.keys[side].keys()) | {pair[side] for pair in released}
+            for side in SIDES
+        ]
+        labels = [
+            {partners.functions[side].nodes[key].shape.label for key in free[side]}
+            for side in SIDES
+        ]
         for side in SIDES:
-            other = 1 - side
-            keys = widowed[other].union(
-                *(map(partners.keys[side].get, block.nodes) for block in changed[side])  # type: ignore[arg-type]
-            )
-            has_loose_block = None in (
-                partners.name_for(side, block.name) for block in changed[side]
-            )
-            for block in partners.functions[other].blocks:
-                is_loose = has_loose_block and partners.name_for(other, block.name) is None
-                has_mismatch = is_loose and not block.nodes.keys().isdisjoint(
-                    self.mismatches[other]
-                )
-                if has_mismatch or not block.nodes.keys().isdisjoint(keys):
-                    active[other].add(block)
-        return active
-
-    def _release_mismatched(
-        self, blocks: tuple[set[CanonicalBlock], set[CanonicalBlock]]
-    ) -> list[tuple[CanonicalNode, CanonicalNode]]:
-        """Take apart the pairs in some blocks whose operations or operands differ. Returns them."""
-        partners = self.partners
-        nodes_b = partners.functions[1].nodes
-        keys_b = {key for block in blocks[1] for key in block.nodes}
-        released = []
-        for block in partners.functions[0].blocks:
-            if block not in blocks[0]:
-                continue
-            for key, node in block.nodes.items():
-                partner = partners.keys[0].get(key)
-                if partner in keys_b and not partners.have_same_work(node, nodes_b[partner]):
-                    released.append((node, nodes_b[partner]))
-        for node, _ in released:
-            partners.remove(0, node.key)
-        if released:
+            nodes = partners.functions[side].nodes
+            for key, kind in self.mismatches[side].items() if labels[1 - side] else ():
+                if kind not in _WITHOUT_LIKE or nodes[key].shape.label not in labels[1 - side]:
+                    continue
+                free[side].add(key)
+                if (partner := partners.keys[side].get(key)) is not None:
+                    free[1 - side].add(partner)
+                    released.add((partner, key) if side else (key, partner))
+        for key, _ in released:
+            partners.remove(0, key)
+        if released and a.is_machine_code:
             partners.rebuild_names()
-        return released
+        elif released:
+            partners.forget_names(name for key, _ in released for name in a.nodes[key].defines)
+        former = [(a.nodes[old], b.nodes[new]) for old, new in released]
+        moved = {a.nodes[old].block for old, _ in pairs}
+        PartnerSearch(partners, free, former, moved).run()
+        if a.is_machine_code:
+            partners.rebuild_names()
 
     def _mismatch_of(self, old: CanonicalNode, new: CanonicalNode) -> Mismatch | None:
         """Return how two partners differ, apart from their order."""
@@ -259,6 +260,23 @@ class CodePairing:
                 known = known or Mismatch.SCHEDULE
             if known:
                 self.mismatches[0][node.key] = self.mismatches[1][keys[node.key]] = known
+
+
+def _edited_keys(blocks: set[CanonicalBlock], earlier: CanonicalFunction) -> set[NodeKey]:
+    """Return the keys of the nodes in some blocks that are not as an earlier version has them."""
+    keys = set()
+    for block in blocks:
+        for key, node in block.nodes.items():
+            old = earlier.nodes.get(key)
+            if not (
+                old
+                and old.uses == node.uses
+                and old.shape.label == node.shape.label
+                and old.block == node.block
+                and old.defines == node.defines
+            ):
+                keys.add(key)
+    return keys
 
 
 def _conflicts(node: CanonicalNode, others: Iterable[CanonicalNode]) -> bool:

@@ -1,6 +1,11 @@
 """Which node of one function stands for which of another, and so which name for which."""
 
+from collections.abc import Iterable
+
 from passexplorer.ir.canonical.form import CanonicalFunction, CanonicalNode, NodeKey
+
+# What stands for a local name that has no partner yet.
+UNKNOWN = "?"
 
 
 class Partners:
@@ -27,11 +32,17 @@ class Partners:
                 self.names_back[new_name] = old_name
 
     def remove(self, side: int, key: NodeKey) -> NodeKey | None:
-        """Take a node's pair apart, and return its partner. Call `rebuild_names` afterwards."""
+        """Take a node's pair apart, and return its partner. That leaves `names` as it is."""
         partner = self.keys[side].pop(key, None)
         if partner is not None:
             del self.keys[1 - side][partner]
         return partner
+
+    def forget_names(self, names: Iterable[str]) -> None:
+        """Unpair some of the first function's names, whose only definitions have been unpaired."""
+        for name in names:
+            if name in self.names:
+                del self.names_back[self.names.pop(name)]
 
     def rebuild_names(self) -> None:
         """Work out the pairs of names anew, from the pairs of nodes."""
@@ -48,9 +59,13 @@ class Partners:
                     names_back[new_name] = old_name
         self.names, self.names_back = names, names_back
 
-    def name_for(self, side: int, name: str) -> str | None:
-        """Return the other function's name for a name of one side; None if it has none."""
-        return (self.names_back if side else self.names).get(name)
+    def shared_name(self, side: int, name: str) -> str:
+        """Return a constant as it is, a paired name as the second function has it, or `UNKNOWN`."""
+        if name[:1] != "%":
+            return name
+        if side:
+            return name if name in self.names_back else UNKNOWN
+        return self.names.get(name, UNKNOWN)
 
     def partner_of(self, side: int, node: CanonicalNode) -> CanonicalNode | None:
         """Return the partner of a node of one side, if it has one."""

@@ -1,14 +1,15 @@
 """Where two runs part, function by function."""
 
-import bisect
 import functools
+import heapq
+import itertools
 import threading
 
 from passexplorer.analysis.inlining import definition_at
 from passexplorer.analysis.symbols import labels_of, nearest_names, symbol_of
 from passexplorer.diffs.counterparts import namesakes
 from passexplorer.diffs.parting.following import CodeDifference
-from passexplorer.diffs.parting.function_parting import FunctionParting
+from passexplorer.diffs.parting.function_parting import FunctionParting, first_lasting_of
 from passexplorer.diffs.parting.readers import ModuleReaders
 from passexplorer.errors import InputError
 from passexplorer.store.recording import Recording
@@ -110,46 +111,44 @@ class RunParting:
     @functools.cached_property
     def first_lasting(self) -> tuple[FunctionParting, CodeDifference] | None:
         """The earliest of the first lasting differences of the functions in the results."""
-        best: tuple[FunctionParting, CodeDifference] | None = None
-        best_rank: tuple[bool, bool, tuple[int, int]] | None = None
         partings = [self.function(pair) for pair in self.surviving_pairs]
-        # A small function is quick to follow, and then bounds how far the others must be.
-        partings.sort(
-            key=lambda parting: (
-                parting.courses[1].initial.instructions if parting.courses[1].initial else 0
-            )
-        )
-        with progress("Comparing the runs", "function") as report:
-            for count, parting in enumerate(partings):
+        # Each function waits with the earliest point at which it may yet part for good, and with
+        # how far it has been followed. Only the one that is first in line is followed further.
+        queue = [
+            (_position(parting, parting.alike_points), number, parting.alike_points)
+            for number, parting in enumerate(partings)
+            if parting.alike_points < len(parting.points)
+        ]
+        heapq.heapify(queue)
+        with progress("Comparing the runs", "step") as report:
+            for count in itertools.count():
+                if not queue:
+                    break
                 report(count)
-                if (
-                    best_rank
-                    and not any(best_rank[:2])
-                    and not _may_part_before(parting, best_rank[2])
-                ):
-                    continue
-                if difference := parting.first_lasting:
-                    is_given = parting.has_two_sources and difference.start == 0
-                    rank = difference.is_slight, is_given, _position(parting, difference.start)
-                    if best_rank is None or rank < best_rank:
-                        best, best_rank = (parting, difference), rank
-        return best
+                _, number, index = heapq.heappop(queue)
+                parting = partings[number]
+                first = _first_open_difference(parting, index)
+                if index + 1 < len(parting.points):
+                    bound = _position(parting, first.start if first else index + 1)
+                    heapq.heappush(queue, (bound, number, index + 1))
+                elif first and index == len(parting.points):
+                    return parting, first
+                elif first:
+                    heapq.heappush(queue, (_position(parting, first.start), number, index + 1))
+        lesser = [(parting, first) for parting in partings if (first := parting.first_lasting)]
+        return min(
+            lesser,
+            key=lambda pair: (pair[1].is_slight, _position(pair[0], pair[1].start)),
+            default=None,
+        )
 
 
-def _may_part_before(parting: FunctionParting, position: tuple[int, int]) -> bool:
-    """Return whether a function has a difference that begins before a position, and may last.
+def _first_open_difference(parting: FunctionParting, index: int) -> CodeDifference | None:
+    """Return the first difference that may last, of those that have begun by a point.
 
-    It follows the function only until each such difference has healed.
+    Slight ones are left out, and so are those that two different sources start with.
     """
-    indices = range(len(parting.points))
-    count = bisect.bisect_left(indices, position, key=lambda index: _position(parting, index))
-    for index in indices[count - 1 :] if count else ():
-        if not any(
-            difference.start < count
-            and difference.end is None
-            and not difference.is_slight
-            and not (parting.has_two_sources and difference.start == 0)
-            for difference in parting.differences_until(index)
-        ):
-            return False
-    return count > 0
+    first = first_lasting_of(parting.differences_until(index), skips_input=parting.has_two_sources)
+    if first is None or first.is_slight or (parting.has_two_sources and first.start == 0):
+        return None
+    return first

@@ -161,8 +161,11 @@ class PartingSummary:
             if largest.size > _MUCH_LARGER * first.size or not first.start:
                 sentences.append(f"The largest lasting difference that a step makes is {place}.")
         earlier = [
-            *first.preceded_by,
-            *(d for d in lasting if d.is_slight and d.start < first.start),
+            difference
+            for difference in parting.differences
+            if difference.is_slight
+            and difference.start < first.start
+            and difference.fate != "heals"
         ]
         if earlier:
             slight = min(earlier, key=lambda difference: difference.start)

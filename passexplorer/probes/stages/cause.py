@@ -33,9 +33,9 @@ _SOURCE, _FRONT_END, _OPTIMISER, _BACK_END = "source", "front end", "optimiser",
 class DivergenceCause:
     """Which stage of compiling makes a function differ. Get one from `Comparison.cause`.
 
-    `stage` is the earliest stage that does: "source", "front end", "optimiser" or "back end". It is
-    None if nothing differs, or if it cannot be found out. `lines` has every stage that was tried,
-    with how many lines of the result it changes. `reason` says all that in words.
+    `stage` is the one behind its first lasting difference: "source", "front end", "optimiser" or
+    "back end". It is None if nothing differs, or if it cannot be found out. `lines` has every stage
+    that was tried, with how many lines of the result it changes. `reason` says all that in words.
     """
 
     stage: str | None
@@ -151,16 +151,20 @@ class StageTrials:
     def _trials(self, exchange: _Exchange, parting: FunctionParting, start: int) -> list[_Trial]:
         """Try each stage, for a function whose first lasting difference begins at a point.
 
-        If that is in the back end, the earlier stages may still be its cause, by their annotations.
-        So they are then judged by the assembly, and otherwise by the IR.
+        The stage that is likeliest to have made that difference comes first. If it begins in the
+        back end, the earlier stages may still be its cause, by their annotations. So they are then
+        judged by the assembly, and otherwise by the IR.
         """
-        if start <= parting.optimised_point or not parting.has_back_end:
-            trials = self._trials_in_ir(exchange)
-        else:
-            trials = self._trials_in_assembly(exchange)
+        is_in_back_end = parting.has_back_end and start > parting.optimised_point
+        judge = self._trials_in_assembly if is_in_back_end else self._trials_in_ir
+        trials = judge(exchange)
         if parting.has_two_sources:
             trials[0] = trials[0]._replace(stage=_SOURCE)
-        return [*trials, self._trial_of_back_end(exchange)] if parting.has_back_end else trials
+        if start:
+            trials.sort(key=lambda trial: -trial.lines)
+        if parting.has_back_end:
+            trials.insert(0 if is_in_back_end else 2, self._trial_of_back_end(exchange))
+        return trials
 
     def cause_for(self, parting: FunctionParting, names: tuple[str, str]) -> DivergenceCause:
         """Find why a function differs. `names` are what to call the two runs."""
@@ -213,7 +217,7 @@ def _cause_from(trials: list[_Trial], giver: str, taker: str) -> DivergenceCause
     causes = [trial for trial in trials if trial.lines]
     if not causes:
         return DivergenceCause(None, lines, f"{method} No stage changes the function's result.")
-    which = "first cause" if len(causes) > 1 else "cause"
+    which = "main cause" if len(causes) > 1 else "cause"
     sentences = [f"The {causes[0].stage} is the {which}.", method]
     for stage, count, result in causes:
         sentences.append(

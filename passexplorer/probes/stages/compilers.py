@@ -32,6 +32,12 @@ class GivenIr(NamedTuple):
     received: Received | None
 
 
+def _error_in(printed: str) -> str:
+    """Return the first error that a compiler has printed about its standard input, or ""."""
+    errors = (line for line in printed.split("\n") if "error" in line)
+    return next(errors, "").replace("<stdin>:", "line ")
+
+
 class StageCompiler(abc.ABC):
     """Whoever ran a run's passes. A method that cannot do its job raises an `Error`."""
 
@@ -65,17 +71,16 @@ class _PluginCompiler(StageCompiler):
         runner = self.run.runner
         if not runner.can(Need.SAME_RUN):
             raise InputError(f"A log or a saved trace cannot run {self.name} again.")
-        if runner.follows_link:
-            raise InputError(
-                f"The run of {self.name} goes through a link, which takes no other IR."
-            )
         if self.run.data.switched_off:
             raise InputError("Some steps are switched off, and other IR would have other steps.")
         program: Program = runner.input if isinstance(runner, ProgramRunner) else runner.program
         received = ir.received or origin_of_trace(self.run.data).received
         program = with_origin(program, program.origin._replace(received=received))
         edited = with_ir_edited(program, lambda _: ir.text)
-        return choose_runner(edited, runner.settings.replace(**changes))
+        chosen = choose_runner(edited, runner.settings.replace(**changes))
+        if chosen.name != runner.name and "pipeline" not in changes:
+            raise InputError(f"{self.name} cannot run its passes on IR that it has not made.")
+        return chosen
 
     def optimise(self, ir: GivenIr) -> Recording:
         trial = self._runner_for(ir, codegen=None, functions=()).run_trial(self.run, [], [])
@@ -147,6 +152,8 @@ class _LoggingCompiler(StageCompiler):
             compilation = compilation_for(
                 [*words, str(path)], Path(original.folder), None, self._limits
             )
+            # A compiler that is given received IR may open no file of the user's, not even this.
+            compilation = compilation.toolchain.reading_standard_input(compilation)
             compilation = compilation.replace(received=ir.received or original.received)
             with compiler_runs(compilation, self._limits) as runs:
                 result = runs.run(stage)
@@ -154,8 +161,9 @@ class _LoggingCompiler(StageCompiler):
                 if result.was_refused and runs.tolerate_warnings(printed):
                     result = runs.run(stage)
                 if result.failure:
-                    first_line = printed.replace(f"{path}:", "line ").strip().partition("\n")[0]
-                    raise RunError(f"{self.name} cannot read it: {first_line or result.failure}")
+                    raise RunError(
+                        f"{self.name} cannot read it: {_error_in(printed) or result.failure}"
+                    )
         return result.text
 
     def optimise(self, ir: GivenIr) -> Recording:

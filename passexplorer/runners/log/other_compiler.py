@@ -28,7 +28,7 @@ from passexplorer.runners.log.linked_data import with_link_told
 from passexplorer.runners.log.linked_runs import LinkedRuns
 from passexplorer.runners.log.log_route import record_log
 from passexplorer.runners.log.logged_imports import imports_of_link
-from passexplorer.runners.log.reading import data_of_module, fewer_collections
+from passexplorer.runners.log.reading import data_of_module
 from passexplorer.runners.log.remark_records import read_record
 from passexplorer.runners.log.remark_steps import options_to_list_passes, remarks_on_steps
 from passexplorer.runners.log.time_trace import pipeline_nanoseconds
@@ -39,6 +39,7 @@ from passexplorer.store.data import TraceData
 from passexplorer.store.imports import Import
 from passexplorer.store.remarks import Remark
 from passexplorer.store.saved_inputs import SavedInputs
+from passexplorer.support.garbage import fewer_collections
 from passexplorer.support.markup import list_briefly
 from passexplorer.toolchains.compilation import Compilation
 from passexplorer.toolchains.given_command import command_text

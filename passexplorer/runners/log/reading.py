@@ -2,8 +2,7 @@
 
 import contextlib
 import dataclasses
-import gc
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -23,28 +22,12 @@ from passexplorer.store.received import Received
 from passexplorer.store.rows import Rows, dtype_of
 from passexplorer.store.schema import Document, DocumentRow, Kind
 from passexplorer.support import files
+from passexplorer.support.garbage import fewer_collections
 from passexplorer.tasks.progress import progress
 
 # What -print-changed prints above the module that the first pass is given.
 START_BANNER = "*** IR Dump At Start ***"
-# How many objects may be made between two looks for cycles. Python's own figure is 700 or 2,000.
-_COLLECTION_THRESHOLD = 100_000
 _LOG_FILE_NOTE = "A log file has no times or remarks. px.record gets them from the compiler."
-
-
-@contextlib.contextmanager
-def fewer_collections() -> Iterator[None]:
-    """Collect garbage less often in a block. Reading would otherwise take a tenth longer."""
-    usual = gc.get_threshold()
-    # Another thread's reading may have raised the threshold, and will then put it back.
-    is_ours_to_raise = 0 < usual[0] < _COLLECTION_THRESHOLD
-    if is_ours_to_raise:
-        gc.set_threshold(_COLLECTION_THRESHOLD, *usual[1:])
-    try:
-        yield
-    finally:
-        if is_ours_to_raise:
-            gc.set_threshold(*usual)
 
 
 def read_dumps(dumps: Iterable[stream.Dump]) -> Reader:
