@@ -21,7 +21,8 @@ def _selections(trace: px.Trace) -> list[px.Step]:
 def _largest_combine(inside: px.Trace) -> px.Step:
     """Return the run of the combiner that added or removed the most nodes."""
     steps = inside.steps.query("class_name == 'DAGCombiner' and changed")
-    return inside[(steps["instructions_after"] - steps["instructions_before"]).abs().idxmax()]
+    growth = steps["instructions_after"] - steps["instructions_before"]
+    return inside[int(steps.index[growth.abs().argmax()])]
 
 
 def _draw(step: px.Step) -> str:

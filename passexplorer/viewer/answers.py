@@ -121,7 +121,8 @@ class Answers:
             "others": self.functions.others(),
             "passes": sorted({data.strings[name] for name in set(data.steps["name"].tolist())}),
             "printers": printers_for(run) if is_live and "analysis" not in reasons else [],
-            "probeNote": view_note(run),
+            # The notes on DAGs also say what FastISel did without one.
+            "probeNote": " ".join(data.notes) if has_dags(data) else view_note(run),
             "tables": list(probe_table.TABLE_VIEWS),
             "answers": [],
         }

@@ -16,14 +16,15 @@ class DagViews:
     def __init__(self, run: Recording) -> None:
         self._run = run
 
-    def _places(self, states: list[ModuleState]) -> dict[int, tuple[int, ...]]:
-        """Return the source lines of the nodes that any of some states has, by their identities."""
+    def _places(self, states: list[ModuleState], keys: set[int]) -> dict[int, tuple[int, ...]]:
+        """Return the source lines of the nodes with these identities, from any of some states."""
         files = self._run.cached(SourceFiles)
         return {
             node.id: files.places_of(files.locations.frames_of(node.text))
             for state in states
             for block in state.listing(None).blocks
             for node in block.instructions
+            if node.id in keys
         }
 
     @slow_question
@@ -39,7 +40,7 @@ class DagViews:
         else:
             graph = dag_graph_of_steps(run, first, last)
             states = [ModuleState.before(run, first), after]
-        places = self._places(states)
+        places = self._places(states, {node.key for node in graph.parts[0]})
         shown = picture(graph, "nodes", place_of=lambda node: places.get(node.key, ()))
         if last is None and len(run.cached(dag_record).dags) > 1 and not shown["note"]:
             shown["note"] = "Select a block in the code to see its DAG."

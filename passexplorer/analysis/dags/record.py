@@ -126,17 +126,29 @@ def has_dags(data: TraceData) -> bool:
 
 
 def _texts(values: Any) -> tuple[str, ...]:
+    """Return the items of a list from JSON, each as text."""
     return tuple(map(str, values))
+
+
+def _read_node(fields: Any) -> DagNode:
+    """Return a node, from its form in JSON."""
+    number, types, opcode, details, operands, location, instructions = fields
+    return DagNode(
+        int(number),
+        str(types),
+        str(opcode),
+        str(details),
+        _texts(operands),
+        int(location),
+        _texts(instructions),
+    )
 
 
 def _read_change(fields: Any) -> DagChange:
     """Return a change, from its form in JSON."""
     nodes, start, end, inserted, events = fields
     return DagChange(
-        [
-            DagNode(int(number), *_texts(heading), _texts(operands), int(location), _texts(made))  # type: ignore[call-arg]
-            for number, *heading, operands, location, made in nodes
-        ],
+        [*map(_read_node, nodes)],
         int(start),
         int(end),
         [*map(int, inserted)],

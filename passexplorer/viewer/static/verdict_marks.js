@@ -176,7 +176,7 @@ export class StepVerdicts {
 
   /** Opens the verdict or, if it is in front, goes back to the view that it covered. */
   toggle() {
-    if (!this.app.overview?.live) return;
+    if (!this.app.overview?.live || this.app.overview.hasDags) return;
     if (this.frontPane.name !== "validate") return this.open();
     this.frontPane.open(this.coveredView);
     this.followPanes();
