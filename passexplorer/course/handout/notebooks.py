@@ -136,7 +136,7 @@ def _students_source(cell: _Json, number: int, removals: Removals) -> str | None
 
 def _students_cell(cell: _Json, source: str, removals: Removals) -> _Json:
     """Returns a cell with this text, no outputs, and only the attachments that the text uses."""
-    copy = {key: cell[key] for key in ("cell_type", "id") if key in cell}
+    copy: _Json = {key: cell[key] for key in ("cell_type", "id") if key in cell}
     copy["metadata"] = _kept_metadata(cell.get("metadata", {}), _CELL_METADATA, removals)
     copy["source"] = source.splitlines(keepends=True)
     if cell["cell_type"] == "code":

@@ -164,7 +164,7 @@ def students_contents(path: PurePath, contents: bytes, removals: Removals) -> by
     if is_notebook(path):
         return students_notebook(contents, removals)
     if b"\0" in contents:
-        if re.search(rb"BEGIN (SOLUTION|HIDDEN TESTS)", contents.replace(b"\0", b"")):
+        if re.search(rb"BEGIN (SOLUTION|HIDDEN TESTS)|<summary>Solution", contents.replace(b"\0", b"")):
             raise InputError("it has a marked solution, but is not plain text that can be edited")
         return contents
     is_prose = path.suffix.lower() in _PROSE_ENDINGS
