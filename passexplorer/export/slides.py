@@ -12,7 +12,7 @@ from passexplorer.diffs.graphs import merge_graphs
 from passexplorer.errors import InputError
 from passexplorer.graphs import saving
 from passexplorer.graphs.graph import Graph
-from passexplorer.graphs.slides.deck import Stage, slides_of
+from passexplorer.graphs.slides.deck import SlideTopic, slides_of
 from passexplorer.graphs.slides.diagram import SlideGraph
 from passexplorer.graphs.slides.page import Heading
 from passexplorer.runners.runner import RecordedRun
@@ -56,7 +56,9 @@ class _FollowedFunction:
         ]
         return SlideGraph.of(nodes, edges)
 
-    def _clean_stage(self, title: str, state: ModuleState, remark: str = "") -> Iterator[Stage]:
+    def _clean_topic(
+        self, title: str, state: ModuleState, remark: str = ""
+    ) -> Iterator[SlideTopic]:
         """Yields the function as it is at one point, with nothing marked, if it has a body."""
         if (function := self._at(state.version)) is None:
             return
@@ -65,9 +67,9 @@ class _FollowedFunction:
         if loops := {header for block in graph.blocks for header in block.loops}:
             sizes.append(counted(len(loops), "loop"))
         detail = ", ".join(sizes) + remark
-        yield Stage(Heading(title, detail, self._title, state.when), graph)
+        yield SlideTopic(Heading(title, detail, self._title, state.when), graph)
 
-    def _step_stage(self, number: int) -> Iterator[Stage]:
+    def _step_topic(self, number: int) -> Iterator[SlideTopic]:
         """Yields what a step changed, unless it left the blocks and edges as they were."""
         history, step = self._run.history, self._run.data.step(number)
         if all(
@@ -79,24 +81,24 @@ class _FollowedFunction:
         changes = {block.change for block in graph.blocks} | {edge.change for edge in graph.arrows}
         if changes - {"same"}:
             detail = in_words(effect_on(history, step, old, new).phrase)
-            yield Stage(Heading(step.name, detail, self._title, f"step {number}"), graph)
+            yield SlideTopic(Heading(step.name, detail, self._title, f"step {number}"), graph)
 
-    def stages(self, numbers: list[int]) -> list[Stage]:
+    def topics(self, numbers: list[int]) -> list[SlideTopic]:
         """Returns the function before these steps, each one's change to it, and the result."""
         run = self._run
         start = ModuleState.before(run, numbers[0]) if numbers else ModuleState.initial(run)
-        changes: list[Stage] = []
+        changes: list[SlideTopic] = []
         for number in numbers:
             tick()
-            changes += self._step_stage(number)
+            changes += self._step_topic(number)
         end = ModuleState.after(run, numbers[-1]) if numbers else start
         failing, failure = run.data.failing_step, ""
         if failing and max(numbers, default=-1) == len(run.data.steps) - 1:
             failure = f". The run then stopped in {failing.name}"
         if not changes:
-            return [*self._clean_stage("No change", end, failure)]
-        first = self._clean_stage("Before", start)
-        return [*first, *changes, *self._clean_stage("Result", end, failure)]
+            return [*self._clean_topic("No change", end, failure)]
+        first = self._clean_topic("Before", start)
+        return [*first, *changes, *self._clean_topic("Result", end, failure)]
 
 
 def save(
@@ -116,8 +118,8 @@ def save(
     else:
         name = function_named(str(function), run.cached(SourceFiles).owned)
     with progress("Drawing the steps"):
-        stages = _FollowedFunction(run, name).stages(numbers)
-        if not stages:
+        topics = _FollowedFunction(run, name).topics(numbers)
+        if not topics:
             raise InputError(f"{in_words(name)} is not defined at any of these steps.")
-        slides = slides_of(stages, names_only=names_only)
+        slides = slides_of(topics, names_only=names_only)
         saving.write_pages(path, slides, f"CFG of {in_words(name)}")

@@ -43,14 +43,14 @@ _HEATS = tuple(LIGHT["hot"] + opacity for opacity in ("26", "59", "8c", "cc"))
 _EDGE_MARKS = {"new": "+", "deleted": "\N{MINUS SIGN}"}
 
 
-class Gaps(NamedTuple):
+class NodeGaps(NamedTuple):
     """The least space between two nodes of one rank, and between two ranks, in inches."""
 
     in_rank: float
     between_ranks: float
 
 
-_GAPS_DOWN, _GAPS_ACROSS = Gaps(0.3, 0.3), Gaps(0.12, 0.7)
+_GAPS_DOWN, _GAPS_ACROSS = NodeGaps(0.3, 0.3), NodeGaps(0.12, 0.7)
 
 
 class Cell(NamedTuple):
@@ -262,7 +262,7 @@ def to_dot(
     *,
     across: bool,
     sizes: Sequence[tuple[int, int]] = (),
-    gaps: Gaps | None = None,
+    gaps: NodeGaps | None = None,
 ) -> str:
     """The DOT of a graph that flows down the page or, with `across`, from left to right.
 

@@ -39,7 +39,7 @@ class Placement:
         nodes: list[Node],
         sizes: list[tuple[int, int]],
         edges: Iterable[Edge],
-        gaps: drawing.Gaps | None = None,
+        gaps: drawing.NodeGaps | None = None,
         *,
         across: bool = False,
     ) -> None:

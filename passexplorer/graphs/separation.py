@@ -31,7 +31,7 @@ _SLIDES = (0, -6, 6, -14, 14, -28, 28)
 _BOWS = (0, -7, 7, -14, 14)
 # Graphviz ends an edge within this distance of its node's border.
 _END_GAP = 4
-# These are in the units of `_Drawing.badness`, where an edge that is wholly hidden has 3.4.
+# These are in the units of `_EdgeMap.badness`, where an edge that is wholly hidden has 3.4.
 _COST_OF_A_POINT_MOVED = 0.004
 _COST_OF_A_SAMPLE_IN_A_BOX = 0.5
 # In a tangle no route is clear, so the search ends after this many if it has a tolerable one.
@@ -183,7 +183,7 @@ def _squares_near(start: complex, end: complex) -> Iterator[tuple[int, int]]:
     return itertools.product(range(left, right + 1), range(top, bottom + 1))
 
 
-class _Drawing:
+class _EdgeMap:
     """The nodes, labels and edges of a picture. An edge is known by the index of its SVG group."""
 
     def __init__(self, groups: list[str]) -> None:
@@ -284,7 +284,7 @@ def _cost_of_move(move: tuple[complex, complex, complex]) -> float:
 def with_edges_apart(svg: str) -> str:
     """Returns Graphviz's SVG with each edge that another one hides moved to the side."""
     groups = _GROUP.split(svg)
-    drawing = _Drawing(groups)
+    drawing = _EdgeMap(groups)
     original_routes = dict(drawing.routes)
     # A label stays where it is, so an edge that has none is the better one to move.
     edges = sorted(original_routes, key=lambda edge: any(_label_boxes(groups[edge])))

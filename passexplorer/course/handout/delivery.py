@@ -18,7 +18,7 @@ RECORD_NAME = ".passexplorer-handout.json"
 Action = Literal["Wrote", "Updated", "Already up to date", "Kept", "Left out", "Failed"]
 
 
-class Outcome(NamedTuple):
+class FileOutcome(NamedTuple):
     """What was done about one file, with any explanation."""
 
     action: Action
@@ -88,17 +88,17 @@ class StudentsFolder:
             return "Updated"
         return "Kept"
 
-    def deliver(self, path: PurePath, contents: bytes, *, is_program: bool) -> list[Outcome]:
+    def deliver(self, path: PurePath, contents: bytes, *, is_program: bool) -> list[FileOutcome]:
         """Hands out one file. A correction to one that a student has changed goes beside it."""
         self.make_folder(path.parent)
         action = self._place(path, contents, is_program=is_program)
         if action != "Kept":
-            return [Outcome(action, str(path))]
+            return [FileOutcome(action, str(path))]
         if str(path) not in self._digests:
             detail = "it differs, and may be a student's. Move it away to get the lecturer's"
-            return [Outcome("Kept", str(path), detail)]
+            return [FileOutcome("Kept", str(path), detail)]
         if self._digests[str(path)] == _digest(contents):
-            return [Outcome("Kept", str(path), "a student has changed it")]
+            return [FileOutcome("Kept", str(path), "a student has changed it")]
         for number in itertools.count(1):
             label = "corrected" if number == 1 else f"corrected-{number}"
             beside = path.with_name(f"{path.stem}.{label}{path.suffix}")
@@ -112,8 +112,10 @@ class StudentsFolder:
             if action != "Kept":
                 break
         detail = f"a student has changed it. The lecturer's new version is {beside.name}"
-        kept = Outcome("Kept", str(path), detail)
-        return [kept] if action == "Already up to date" else [kept, Outcome(action, str(beside))]
+        kept = FileOutcome("Kept", str(path), detail)
+        return (
+            [kept] if action == "Already up to date" else [kept, FileOutcome(action, str(beside))]
+        )
 
     def leftovers(self, handed_out: set[str]) -> list[str]:
         """Returns the files that an earlier hand-out wrote, which this one does not have."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import get_args
 
 from passexplorer.course.handout import selection
-from passexplorer.course.handout.delivery import RECORD_NAME, Action, Outcome, StudentsFolder
+from passexplorer.course.handout.delivery import RECORD_NAME, Action, FileOutcome, StudentsFolder
 from passexplorer.course.handout.notebooks import Removals
 from passexplorer.errors import InputError
 from passexplorer.support import files
@@ -27,7 +27,7 @@ _HEADINGS: dict[Action, str] = {
 class HandoutReport:
     """What a hand-out did. Paths are relative to the two folders."""
 
-    outcomes: list[Outcome] = field(default_factory=list)
+    outcomes: list[FileOutcome] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     notebooks: list[Path] = field(default_factory=list)  # those that the students now have
 
@@ -70,12 +70,12 @@ def _checked_folders(source: Path, destination: Path) -> tuple[Path, Path]:
 
 
 def _hand_out_file(
-    original: Path, entry: selection.Entry, students: StudentsFolder, report: HandoutReport
+    original: Path, entry: selection.FolderEntry, students: StudentsFolder, report: HandoutReport
 ) -> None:
     """Hands out one file, and adds to the report what was done."""
     contents, removals = original.read_bytes(), Removals()
     if reason := selection.reason_in_contents(original, contents):
-        report.outcomes.append(Outcome("Left out", str(entry.path), reason))
+        report.outcomes.append(FileOutcome("Left out", str(entry.path), reason))
         return
     contents = selection.students_contents(entry.path, contents, removals)
     is_program = bool(original.stat().st_mode & stat.S_IXUSR)
@@ -119,22 +119,22 @@ def hand_out(source: Path, destination: Path) -> HandoutReport:
         try:
             if entry.reason_to_leave:
                 action: Action = "Failed" if entry.is_faulty else "Left out"
-                report.outcomes.append(Outcome(action, shown_path, entry.reason_to_leave))
+                report.outcomes.append(FileOutcome(action, shown_path, entry.reason_to_leave))
             elif entry.is_folder:
                 students.make_folder(entry.path)
             else:
                 _hand_out_file(source / entry.path, entry, students, report)
         except (InputError, OSError) as problem:
-            report.outcomes.append(Outcome("Failed", shown_path, _reason_of(problem)))
+            report.outcomes.append(FileOutcome("Failed", shown_path, _reason_of(problem)))
     handed_out = {
         path for action, path, _ in report.outcomes if action not in ("Left out", "Failed")
     }
     for path in students.leftovers(handed_out):
         report.outcomes.append(
-            Outcome("Kept", path, "it is from an earlier hand-out, and not in this one")
+            FileOutcome("Kept", path, "it is from an earlier hand-out, and not in this one")
         )
     try:
         students.save_record()
     except InputError as problem:
-        report.outcomes.append(Outcome("Failed", RECORD_NAME, str(problem)))
+        report.outcomes.append(FileOutcome("Failed", RECORD_NAME, str(problem)))
     return report

@@ -26,7 +26,7 @@ _NOTEBOOK_JSON = re.compile(rb'\s*\{.*"cell_type"\s*:', re.DOTALL)
 _PROSE_ENDINGS = (".md", ".markdown", ".html", ".htm", ".qmd", ".rmd", ".txt")
 
 
-class Entry(NamedTuple):
+class FolderEntry(NamedTuple):
     """A file or a folder, by its path inside the lecturer's folder."""
 
     path: PurePath
@@ -99,13 +99,13 @@ def _reason_for(path: Path, siblings: list[str] | None = None) -> str:
     return ""
 
 
-def entries_in(source: Path, destination: Path) -> Iterator[Entry]:
+def entries_in(source: Path, destination: Path) -> Iterator[FolderEntry]:
     """Yields all that is in a folder, by name, but nothing inside a folder that is left.
 
     Both paths are resolved. The destination is never entered, if it is inside the source.
     """
 
-    def walk(folder: PurePath, folders_above: tuple[Path, ...]) -> Iterator[Entry]:
+    def walk(folder: PurePath, folders_above: tuple[Path, ...]) -> Iterator[FolderEntry]:
         names = sorted(child.name for child in (source / folder).iterdir())
         for name in names:
             path, is_folder = source / folder / name, False
@@ -122,9 +122,9 @@ def entries_in(source: Path, destination: Path) -> Iterator[Entry]:
                     inside = list(walk(folder / name, (*folders_above, real_path)))
             except OSError as problem:
                 reason = f"it cannot be read: {problem.strerror}"
-                yield Entry(folder / name, is_folder, reason, is_faulty=True)
+                yield FolderEntry(folder / name, is_folder, reason, is_faulty=True)
             else:
-                yield Entry(folder / name, is_folder, reason)
+                yield FolderEntry(folder / name, is_folder, reason)
                 yield from inside
 
     return walk(PurePath(), (source,))
@@ -164,7 +164,9 @@ def students_contents(path: PurePath, contents: bytes, removals: Removals) -> by
     if is_notebook(path):
         return students_notebook(contents, removals)
     if b"\0" in contents:
-        if re.search(rb"BEGIN (SOLUTION|HIDDEN TESTS)|<summary>Solution", contents.replace(b"\0", b"")):
+        if re.search(
+            rb"BEGIN (SOLUTION|HIDDEN TESTS)|<summary>Solution", contents.replace(b"\0", b"")
+        ):
             raise InputError("it has a marked solution, but is not plain text that can be edited")
         return contents
     is_prose = path.suffix.lower() in _PROSE_ENDINGS

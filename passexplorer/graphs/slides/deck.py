@@ -1,6 +1,6 @@
-"""Turns a function's CFG at several stages into slides, without ever shrinking the type.
+"""Turns the forms of a CFG into slides, without ever shrinking the type.
 
-If the whole series fits with its instructions inside the blocks, each stage is one such slide.
+If the whole series fits with its instructions inside the blocks, each topic is one such slide.
 Otherwise the graph has only names, and a listing beside it goes on for as many slides as it takes.
 Where the names are too wide, the graph has numbers such as B7, which the listing explains. Where
 even that is too large, the first slide has the graph's outline, and each later one has the part of
@@ -16,7 +16,7 @@ from passexplorer.graphs.curves import Rectangle
 from passexplorer.graphs.parts import Node
 from passexplorer.graphs.slides import listing, page
 from passexplorer.graphs.slides.diagram import Diagram, SlideGraph
-from passexplorer.graphs.slides.listing import Section
+from passexplorer.graphs.slides.listing import ListingSection
 from passexplorer.graphs.slides.neighbourhood import MOST_BLOCKS, part_around
 from passexplorer.graphs.slides.page import CONTENT, Heading
 from passexplorer.support.markup import counted
@@ -32,7 +32,7 @@ _GUTTER = 10
 _MOST_BLOCKS_IN_OUTLINE = 150
 
 
-class Stage(NamedTuple):
+class SlideTopic(NamedTuple):
     """A function at one point of a run, or one step's change to it, as a graph diff."""
 
     heading: Heading
@@ -46,8 +46,8 @@ def _blocks_of_interest(graph: SlideGraph) -> list[Node]:
     return changed or graph.blocks
 
 
-def _sections(graph: SlideGraph, columns: int) -> list[Section]:
-    """Returns a stage's listing. What did not change is left out only if that saves a slide."""
+def _sections(graph: SlideGraph, columns: int) -> list[ListingSection]:
+    """Returns a topic's listing. What did not change is left out only if that saves a slide."""
     choices = [listing.sections_of(graph.blocks, columns)]
     blocks = _blocks_of_interest(graph)
     left_out = len(graph.blocks) - len(blocks)
@@ -74,9 +74,9 @@ def _frames(diagram_width: float) -> tuple[Rectangle, Rectangle]:
 def _whole_graph_with_listing(
     drawn: SlideGraph, listed: SlideGraph, diagram: Diagram
 ) -> Iterator[str]:
-    """Yields the contents of a stage's slides, each with the whole graph.
+    """Yields the contents of a topic's slides, each with the whole graph.
 
-    `drawn` and `listed` are the stage with the labels that the graph and the listing are to have.
+    `drawn` and `listed` are the topic with the labels that the graph and the listing are to have.
     """
     diagram_frame, listing_frame = _frames(diagram.extent.width)
     columns = listing.columns_in(listing_frame.width)
@@ -104,7 +104,7 @@ def _outline(graph: SlideGraph) -> list[str]:
 
 
 def _parts_with_listing(drawn: SlideGraph, listed: SlideGraph) -> Iterator[str]:
-    """Yields the contents of a stage's slides, each with the part of the graph that it lists."""
+    """Yields the contents of a topic's slides, each with the part of the graph that it lists."""
     diagram_frame, listing_frame = _frames(_PART_BESIDE_LISTING.width)
     columns = listing.columns_in(listing_frame.width)
     sections = _sections(listed, columns)
@@ -194,11 +194,11 @@ def _contents_with_names(graphs: list[SlideGraph]) -> Iterator[list[str]]:
             yield [*_outline(graph), *_parts_alone(graph)]
 
 
-def slides_of(stages: list[Stage], *, names_only: bool) -> Iterator[str]:
-    """Yields the SVG of each slide. A stage that takes several numbers them."""
-    graphs = [stage.graph for stage in stages]
+def slides_of(topics: list[SlideTopic], *, names_only: bool) -> Iterator[str]:
+    """Yields the SVG of each slide. A topic that takes several numbers them."""
+    graphs = [topic.graph for topic in topics]
     all_contents = _contents_with_names(graphs) if names_only else _contents_with_code(graphs)
-    for (heading, _), contents in zip(stages, all_contents, strict=True):
+    for (heading, _), contents in zip(topics, all_contents, strict=True):
         for number, content in enumerate(contents, 1):
             when = heading.when
             if len(contents) > 1:

@@ -10,16 +10,16 @@ from typing import NamedTuple
 
 from passexplorer.graphs import svg
 from passexplorer.graphs.curves import Rectangle
-from passexplorer.graphs.drawing import PAPER, Gaps, printable
+from passexplorer.graphs.drawing import PAPER, NodeGaps, printable
 from passexplorer.graphs.parts import Edge, Node
 from passexplorer.graphs.placement import Placement, keyed
 from passexplorer.graphs.slides import listing, page
 from passexplorer.graphs.slides.edge_labels import labels_svg
-from passexplorer.graphs.slides.listing import ROW_HEIGHT, Row
+from passexplorer.graphs.slides.listing import ROW_HEIGHT, SlideRow
 from passexplorer.graphs.slides.loop_areas import area_svg, loop_areas
 
-_TIGHT = Gaps(0.17, 0.19)
-_ROOMIER = (Gaps(0.3, 0.45), Gaps(0.17, 0.45), Gaps(0.17, 0.3))
+_TIGHT = NodeGaps(0.17, 0.19)
+_ROOMIER = (NodeGaps(0.3, 0.45), NodeGaps(0.17, 0.45), NodeGaps(0.17, 0.3))
 # The room on each side for the label of an outermost edge.
 _SIDE_MARGIN = 10
 _LARGEST_ZOOM = 1.5
@@ -73,12 +73,12 @@ def _look_of(block: Node) -> page.BlockLook:
 
 
 @functools.lru_cache(2**10)
-def _rows_of(block: Node, code_columns: int) -> list[Row]:
+def _rows_of(block: Node, code_columns: int) -> list[SlideRow]:
     """Returns a block's name and, unless `code_columns` is 0, its instructions."""
     look = _look_of(block)
     name = f"{look.sign} {block.label or block.name}".strip() or " "
     lines = _name_lines(name, code_columns or _NAME_COLUMNS + len(look.sign) * 2)
-    rows = [Row(line, look.fill, is_bold=not block.faint) for line in lines]
+    rows = [SlideRow(line, look.fill, is_bold=not block.faint) for line in lines]
     if code_columns:
         rows += [row for line in listing.rows_of_lines(block, code_columns) for row in line]
     return rows
@@ -95,7 +95,7 @@ class Diagram:
         self,
         graphs: list[SlideGraph],
         code_columns: int = 0,
-        gaps: Gaps = _TIGHT,
+        gaps: NodeGaps = _TIGHT,
         *,
         across: bool = False,
     ) -> None:

@@ -20,7 +20,7 @@ _LINE_FILLS = {"+": "#d3f8db", "-": "#ffdfdc", " ": PAPER}
 _FEWEST_FOLDED = 3
 
 
-class Row(NamedTuple):
+class SlideRow(NamedTuple):
     """One row of text on one colour."""
 
     text: str
@@ -29,15 +29,15 @@ class Row(NamedTuple):
     is_bold: bool = False
 
 
-class Section(NamedTuple):
+class ListingSection(NamedTuple):
     """A block's rows in a listing. Each of `lines` has the rows that one line was wrapped into."""
 
     block: Node
-    heading: list[Row]
-    lines: list[list[Row]]
+    heading: list[SlideRow]
+    lines: list[list[SlideRow]]
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[SlideRow]:
         """All its rows, from the top."""
         return [*self.heading, *itertools.chain(*self.lines)]
 
@@ -47,22 +47,22 @@ def columns_in(width: float) -> int:
     return int((width - 2 * PADDING) / CHARACTER_WIDTH)
 
 
-def width_of(rows: list[Row]) -> float:
+def width_of(rows: list[SlideRow]) -> float:
     """Returns the width that some rows need."""
     return max((len(row.text) for row in rows), default=0) * CHARACTER_WIDTH + 2 * PADDING
 
 
-def _note_row(words: str) -> Row:
+def _note_row(words: str) -> SlideRow:
     """Returns a row that says what was left out."""
-    return Row(f"{ELLIPSIS} {words}", LIGHT["panel"], FAINT)
+    return SlideRow(f"{ELLIPSIS} {words}", LIGHT["panel"], FAINT)
 
 
-def rows_of_lines(block: Node, columns: int, *, folds: bool = False) -> list[list[Row]]:
+def rows_of_lines(block: Node, columns: int, *, folds: bool = False) -> list[list[SlideRow]]:
     """Returns the rows of each line of a block in a graph diff.
 
     With `folds`, one row stands for each long stretch of lines that did not change.
     """
-    lines: list[list[Row]] = []
+    lines: list[list[SlideRow]] = []
     for sign, stretch in itertools.groupby(block.lines, lambda line: line[0]):
         texts = list(stretch)
         if folds and sign == " " and len(texts) >= _FEWEST_FOLDED:
@@ -70,11 +70,11 @@ def rows_of_lines(block: Node, columns: int, *, folds: bool = False) -> list[lis
             continue
         for text in texts:
             pieces = wrapped(text[1:] if block.change == "same" else text, columns)
-            lines.append([Row(piece, _LINE_FILLS[sign]) for piece in pieces])
+            lines.append([SlideRow(piece, _LINE_FILLS[sign]) for piece in pieces])
     return lines
 
 
-def _heading_rows(block: Node, columns: int, *, is_continued: bool = False) -> list[Row]:
+def _heading_rows(block: Node, columns: int, *, is_continued: bool = False) -> list[SlideRow]:
     """Returns the rows that name a block, and say how it changed and whether it heads a loop."""
     remarks = [] if block.change == "same" else [str(block.change)]
     if is_continued:
@@ -85,28 +85,32 @@ def _heading_rows(block: Node, columns: int, *, is_continued: bool = False) -> l
     if remarks:
         words += f" ({', '.join(remarks)})"
     rows = [
-        Row(piece, BLOCK_LOOKS[block.change].fill, is_bold=True)
+        SlideRow(piece, BLOCK_LOOKS[block.change].fill, is_bold=True)
         for piece in wrapped(words, columns)
     ]
     # A name of any length must leave room for the block's lines.
     return rows if len(rows) <= 3 else [*rows[:2], rows[2]._replace(text=f"    {ELLIPSIS}")]
 
 
-def sections_of(blocks: list[Node], columns: int, *, folds: bool = False) -> list[Section]:
+def sections_of(blocks: list[Node], columns: int, *, folds: bool = False) -> list[ListingSection]:
     """Returns a section for each block."""
     return [
-        Section(block, _heading_rows(block, columns), rows_of_lines(block, columns, folds=folds))
+        ListingSection(
+            block, _heading_rows(block, columns), rows_of_lines(block, columns, folds=folds)
+        )
         for block in blocks
     ]
 
 
-def with_note(sections: list[Section], words: str) -> list[Section]:
+def with_note(sections: list[ListingSection], words: str) -> list[ListingSection]:
     """Returns the sections with a last row that says what the listing leaves out."""
     *others, last = sections
     return [*others, last._replace(lines=[*last.lines, [_note_row(words)]])]
 
 
-def _split(section: Section, room: int, columns: int) -> tuple[Section, Section]:
+def _split(
+    section: ListingSection, room: int, columns: int
+) -> tuple[ListingSection, ListingSection]:
     """Splits a section into a start of at most `room` rows, and the rest under a new heading."""
     room -= len(section.heading)
     lines = section.lines
@@ -114,10 +118,14 @@ def _split(section: Section, room: int, columns: int) -> tuple[Section, Section]
         lines = [lines[0][:room], lines[0][room:], *lines[1:]]
     count = sum(rows <= room for rows in itertools.accumulate(map(len, lines)))
     heading = _heading_rows(section.block, columns, is_continued=True)
-    return section._replace(lines=lines[:count]), Section(section.block, heading, lines[count:])
+    return section._replace(lines=lines[:count]), ListingSection(
+        section.block, heading, lines[count:]
+    )
 
 
-def first_slide(sections: list[Section], columns: int) -> tuple[list[Section], list[Section]]:
+def first_slide(
+    sections: list[ListingSection], columns: int
+) -> tuple[list[ListingSection], list[ListingSection]]:
     """Returns the sections that fill one slide, and the rest.
 
     A block is split only if it is too long for a slide of its own.
@@ -134,7 +142,7 @@ def first_slide(sections: list[Section], columns: int) -> tuple[list[Section], l
     return sections, []
 
 
-def count_slides(sections: list[Section], columns: int) -> int:
+def count_slides(sections: list[ListingSection], columns: int) -> int:
     """Returns how many slides these sections fill."""
     count = 0
     while sections:
@@ -143,7 +151,7 @@ def count_slides(sections: list[Section], columns: int) -> int:
     return count
 
 
-def rows_svg(rows: list[Row], left: float, top: float, width: float) -> str:
+def rows_svg(rows: list[SlideRow], left: float, top: float, width: float) -> str:
     """Returns the SVG of some rows, each on its colour, given their top left corner."""
     fills, texts, y = "", "", top
     for fill, stretch in itertools.groupby(rows, lambda row: row.fill):
@@ -156,7 +164,7 @@ def rows_svg(rows: list[Row], left: float, top: float, width: float) -> str:
     return fills + texts
 
 
-def listing_svg(sections: list[Section], frame: Rectangle) -> str:
+def listing_svg(sections: list[ListingSection], frame: Rectangle) -> str:
     """Returns the SVG of one slide's sections, at the top of a frame."""
     rows = [row for section in sections for row in section.rows]
     size = frame.width, len(rows) * ROW_HEIGHT
