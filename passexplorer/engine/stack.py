@@ -36,6 +36,8 @@ def _label(frame: StackFrame, names: list[str]) -> str:
     """The text for one frame: its function's names, or else its file and offset."""
     if not names:
         return f"{Path(frame.path).name}+{frame.offset:#x}" if frame.path else f"{frame.offset:#x}"
+    if names[0].startswith("__wrap_"):
+        return "(passexplorer's hook, which hands the call on)"
     # A linker may fold functions with the same code into one.
     rest = len(names) - _MOST_ALIASES
     shown = names[:_MOST_ALIASES]
