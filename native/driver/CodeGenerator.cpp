@@ -6,6 +6,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ModuleSummaryAnalysis.h"
 #include "llvm/Analysis/RuntimeLibcallInfo.h"
+#include "llvm/Analysis/ScopedNoAliasAA.h"
+#include "llvm/Analysis/TypeBasedAliasAnalysis.h"
 #include "llvm/CodeGen/MIRPrinter.h"
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
@@ -30,6 +32,13 @@ void CodeGenerator::addLibraries() {
       Options.MCOptions.ABIName, Options.VecLib));
   if (Summary)
     Passes.add(createImmutableModuleSummaryIndexWrapperPass(Summary));
+}
+
+void CodeGenerator::addAliasAnalyses() {
+  if (Machine.getOptLevel() == CodeGenOptLevel::None)
+    return;
+  Passes.add(createTypeBasedAAWrapperPass());
+  Passes.add(createScopedNoAliasAAWrapperPass());
 }
 
 uint64_t CodeGenerator::codeSize() {

@@ -29,6 +29,10 @@ public:
   const llvm::ModuleSummaryIndex *Summary = nullptr;
   llvm::MachineModuleInfo &machineCode() { return MMI->getMMI(); }
 
+  /// Adds the alias analyses that LLVM leaves out under -start-before. Call it
+  /// before the back end runs.
+  void addAliasAnalyses();
+
   /// Runs the whole back end, and returns the assembly. If Verify is set, the
   /// IR is verified as llc does.
   std::string assembly(StepTracker &Steps, bool Verify);

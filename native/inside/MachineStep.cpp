@@ -1,11 +1,11 @@
 #include "inside/MachineStep.h"
+#include "driver/Failures.h"
 #include "jobs/Job.h"
 #include "record/PrintedText.h"
 
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/Instructions.h"
-#include "llvm/IR/OptBisect.h"
 #include "llvm/Support/Format.h"
 
 using namespace llvm;
@@ -18,7 +18,7 @@ bool fromJSON(const json::Value &Value, WantedStep &Wanted, json::Path Where) {
          Fields.map("function", Wanted.Function) &&
          Fields.map("earlier", Wanted.Earlier) &&
          Fields.map("empties_others", Wanted.EmptiesOthers) &&
-         Fields.map("skips_passes_on_ir", Wanted.SkipsPassesOnIR);
+         Fields.map("starts_at_selection", Wanted.StartsAtSelection);
 }
 
 MachineCode::MachineCode(Compilation &Run) : Run(Run) {
@@ -114,34 +114,34 @@ static void emptyFunctionsBut(Module &M, StringRef Kept) {
 
 namespace {
 
-/// Lets only the passes on machine code run, of those that may be skipped.
-struct MachineOnlyGate final : OptPassGate {
-  StepTracker &Steps;
-
-  explicit MachineOnlyGate(StepTracker &Steps) : Steps(Steps) {}
-  bool isEnabled() const override { return true; }
-  bool shouldRunPass(StringRef, StringRef) const override {
-    return !Steps.current() || Steps.current()->Level == Scope::Machine;
-  }
-};
-
 class MachineStepJob : Job {
 public:
   MachineStepJob(Compilation &Run, int FD, const WantedStep &Wanted,
                  MachineStepObserver &Observer)
-      : Job(Run, FD), Wanted(Wanted), Observer(Observer), Code(Run),
-        Gate(Run.Steps) {
+      : Job(Run, FD), Wanted(Wanted), Observer(Observer), Code(Run) {
     Observer.Code = &Code;
     failIfItEnds();
     Run.Steps.BeforeStage.add([this](Module &M, MachineModuleInfo *MMI) {
-      if (MMI && this->Wanted.EmptiesOthers)
-        emptyFunctionsBut(M, this->Wanted.Function);
+      if (MMI)
+        beginBackEnd(M);
     });
     Run.Steps.BeforeStep.add([this](const Step &S) { beginStep(S); });
     Run.Steps.AfterStep.add([this](const Step &S) { endStep(S); });
   }
 
 private:
+  void beginBackEnd(Module &M) {
+    if (Wanted.EmptiesOthers)
+      emptyFunctionsBut(M, Wanted.Function);
+    if (!Wanted.StartsAtSelection)
+      return;
+    // Without an alias analysis, a graph could have more edges than the real
+    // one and still lead to the same code.
+    if (M.getTargetTriple().isGPU())
+      fail(Cause::NotReached, "the target's own alias analysis is missing");
+    Run.Back->addAliasAnalyses();
+  }
+
   bool isRelevant(const Step &S) const {
     auto IsWanted = [&](Value *F) {
       return F && F->getName() == Wanted.Function;
@@ -151,9 +151,6 @@ private:
   }
 
   void beginStep(const Step &S) {
-    // The back end sets a gate of its own just before its first step.
-    if (Run.Back && Wanted.SkipsPassesOnIR)
-      Run.module().getContext().setOptPassGate(Gate);
     if (!isRelevant(S))
       return;
     if (S.Name != Wanted.Pass || Wanted.Earlier-- > 0)
@@ -182,7 +179,6 @@ private:
   WantedStep Wanted;
   MachineStepObserver &Observer;
   MachineCode Code;
-  MachineOnlyGate Gate;
   /// The code that the step was given, once it has begun.
   std::optional<json::Array> Before;
 };

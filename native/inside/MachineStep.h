@@ -20,9 +20,8 @@ struct WantedStep {
   int64_t Earlier = 0;
   /// Whether to empty the other functions as the back end begins, to save time.
   bool EmptiesOthers = false;
-  /// Whether to skip the back end's optional passes on IR, for a module that
-  /// has been through them. -start-before would also drop the alias analyses.
-  bool SkipsPassesOnIR = false;
+  /// Whether the request has -start-before, to begin at instruction selection.
+  bool StartsAtSelection = false;
 };
 
 bool fromJSON(const llvm::json::Value &Value, WantedStep &Wanted,

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from passexplorer.analysis.dags.record import has_dags
 from passexplorer.errors import InputError
+from passexplorer.ir.dag_nodes import ONLY_DAGS
 from passexplorer.ir.listing import InstructionText
 from passexplorer.probes.inside.lone_pass import is_on_function
 from passexplorer.probes.inside.machine_repeats import (
@@ -69,6 +71,8 @@ class SetPressure(NamedTuple):
 
 def _why_no_registers(run: RecordedRun, _: int | None) -> str:
     """Why a run's machine code cannot be asked about its registers; "" if nothing prevents it."""
+    if has_dags(run.data):
+        return ONLY_DAGS
     has_machine_code = run.data.generates_code or run.data.starts_from_mir
     # A function that is still IR has its own message, which says how to get machine code.
     if not has_machine_code or (run.runner.can(Need.PASS_ALONE) and not run.data.starts_from_mir):

@@ -69,7 +69,7 @@ def _run_watched(
         "function": setup.function,
         "earlier": setup.earlier_runs,
         "empties_others": setup.empties_others,
-        "skips_passes_on_ir": setup.skips_passes_on_ir,
+        "starts_at_selection": setup.starts_at_selection,
     }
     limits = setup_of(run).limits
     outcome = llvm.run_job(

@@ -40,7 +40,7 @@ class MachineSetup(NamedTuple):
     function: str
     earlier_runs: int
     empties_others: bool = False
-    skips_passes_on_ir: bool = False
+    starts_at_selection: bool = False
     # What a log did not show of the IR that the request has.
     omissions: tuple[str, ...] = ()
     # Whether this is the recorded run itself, so that a failure in it is worth reporting.
@@ -110,7 +110,7 @@ class _MachineSetups:
                 return None if number is None else self._run.data.step(number)
         return None
 
-    def _requests_for(self, module: bytes) -> Iterator[Request]:
+    def _requests_for(self, module: bytes, more_flags: tuple[str, ...]) -> Iterator[Request]:
         """The requests that run the back end on a module, as near to the run's as we can tell."""
         plan = self._run.runner.built_in_plan()
         codegens = [plan.settings.codegen or Codegen()]
@@ -122,11 +122,11 @@ class _MachineSetups:
             request = own_llvm.request_with(
                 self._run, dataclasses.replace(plan, settings=settings), module
             )
-            dropped = own_llvm.FLAGS_OF_THE_WHOLE_RUN
+            dropped = {*map(flags.name_of, more_flags), *own_llvm.FLAGS_OF_THE_WHOLE_RUN}
             kept = (flag for flag in request.flags if flags.name_of(flag) not in dropped)
-            yield dataclasses.replace(request, flags=tuple(kept))
+            yield dataclasses.replace(request, flags=(*kept, *more_flags))
 
-    def _on_excerpt(self, first: StepData, *, skips_passes_on_ir: bool) -> Iterator[MachineSetup]:
+    def _on_excerpt(self, first: StepData, *, starts_at_selection: bool) -> Iterator[MachineSetup]:
         """The back end on the function alone, as it was when a step began."""
         try:
             module, omissions = self._run.cached(_excerpt_text, first.before, self._function)
@@ -140,13 +140,14 @@ class _MachineSetups:
         if self._is_log:
             # A log may leave out a run of the pass that changed nothing.
             counts.append(earlier_runs + 1)
-        for request in self._requests_for(module):
+        more_flags = (f"-start-before={first.name}",) if starts_at_selection else ()
+        for request in self._requests_for(module, more_flags):
             for count in counts:
                 yield MachineSetup(
                     request,
                     self._known_name,
                     count,
-                    skips_passes_on_ir=skips_passes_on_ir,
+                    starts_at_selection=starts_at_selection,
                     omissions=omissions,
                 )
 
@@ -156,10 +157,10 @@ class _MachineSetups:
         if selection is None:
             return
         # The back end's passes on IR depend on the order of uses more than the later ones do.
-        yield from self._on_excerpt(selection, skips_passes_on_ir=True)
-        # One that cannot be skipped, such as stack-protector, may not bear running twice.
+        yield from self._on_excerpt(selection, starts_at_selection=True)
+        # Selection requires some of those, and stack-protector does not bear running twice.
         if self._first < selection.number:
-            yield from self._on_excerpt(self._run.data.step(self._first), skips_passes_on_ir=False)
+            yield from self._on_excerpt(self._run.data.step(self._first), starts_at_selection=False)
 
     def _on_whole_module(self, request: Request, *, is_same_run: bool) -> Iterator[MachineSetup]:
         """A request for the whole back end: first with the other functions emptied, then whole."""

@@ -17,8 +17,11 @@ from passexplorer.store.schema import Kind
 _NUMBERED_NAME = re.compile(r"(@\d+\b|<mcsymbol [^>]*>)")
 _UNNUMBERED_NODE = re.compile(r"<0x[0-9a-f]+>")
 _SUCCESSORS = re.compile(r"^ +successors: ([^;\n]*)", re.MULTILINE)
-# A log may have a register's class at each use, and another LLVM describes memory otherwise.
-_NOT_COMPARED_IN_A_LOG = re.compile(r"(?<=\d):\w+| :: .*|,? debug-instr-number \d+")
+# A log has a register's class and its tie at each use, and another LLVM describes memory otherwise.
+# What the first group matches is kept.
+_NOT_COMPARED_IN_A_LOG = re.compile(
+    r"(%\w+(?:\.\w+)?):\w+|\(tied-def \d+\)| :: .*|,? debug-instr-number \d+"
+)
 
 
 class RecordedInstruction(NamedTuple):
@@ -67,8 +70,8 @@ class MachineTextMatcher:
         if "!" in printed or "<0x" in printed:
             printed = visible_text(_UNNUMBERED_NODE.sub("!0", printed))
         if self._is_log:
-            printed = _NOT_COMPARED_IN_A_LOG.sub("", printed)
-            recorded = _NOT_COMPARED_IN_A_LOG.sub("", recorded)
+            printed = _NOT_COMPARED_IN_A_LOG.sub(r"\1", printed)
+            recorded = _NOT_COMPARED_IN_A_LOG.sub(r"\1", recorded)
         # Names are at the odd positions, and the text between them at the even ones.
         pieces, others = _NUMBERED_NAME.split(printed.strip()), _NUMBERED_NAME.split(recorded)
         return pieces[::2] == others[::2] and all(
