@@ -80,7 +80,7 @@ class _EditList:
         """The edit that moves a whole block."""
         self._moved_blocks.add(block.id)
         author, frames = self._authors[stack]
-        return InstructionEdit("moved", f"{block.name}:", author, frames, function, "", block.id)
+        return InstructionEdit("moved", f"{block.name}:", author, frames, function, "", 0)
 
     def _has_changed(self, number: int) -> bool:
         """Whether an instruction is on both sides of the step, and reads otherwise after it."""

@@ -25,6 +25,9 @@ from passexplorer.store.data import StepData
 from passexplorer.store.dump_coverage import is_from_log
 from passexplorer.toolchains.installed import LLVM_MAJOR
 
+# The instructions of some functions, by their names.
+_Code = dict[str, list[RecordedInstruction]]
+
 
 class NotRepeatedError(RunError):
     """No run of our own LLVM has the machine code that a step has in the recording."""
@@ -39,8 +42,8 @@ class MachineRepeat:
     answer: dict[str, Any]
     matcher: MachineTextMatcher
     # The instructions of each of the step's functions, in order, without those for a debugger.
-    before: dict[str, list[RecordedInstruction]]
-    after: dict[str, list[RecordedInstruction]]
+    before: _Code
+    after: _Code
     # What a log did not show of the IR on which the step was repeated.
     omissions: tuple[str, ...]
 
@@ -82,6 +85,23 @@ def _run_watched(
             raise
         return None
     return outcome if outcome.is_done else None
+
+
+def _matched_sides(
+    step: StepData, answer: dict[str, Any], matcher: MachineTextMatcher
+) -> tuple[_Code, _Code] | None:
+    """The recorded code before and after a step; None if a repeat's answer has other code."""
+    # When GlobalISel gives up it empties the function, but the recording keeps that code.
+    no_code: _Code = {name: [] for name in step.functions}
+    if not answer["after"] and not step.changed:
+        return no_code, no_code
+    after = matcher.match(answer["after"], step.after, step.functions)
+    if after is None:
+        return None
+    if not answer["before"]:
+        return no_code, after
+    before = matcher.match(answer["before"], step.before, step.functions)
+    return None if before is None else (before, after)
 
 
 def _why_it_differs(run: RecordedRun, step: StepData, omissions: tuple[str, ...]) -> str:
@@ -132,13 +152,10 @@ def repeat_machine_step(
         if outcome is None:
             continue
         answer, matcher = answers_in(outcome)[0], MachineTextMatcher(run)
-        after = matcher.match(answer["after"], step.after, step.functions)
-        if after is None:
+        sides = _matched_sides(step, answer, matcher)
+        if sides is None:
             continue
-        before = matcher.match(answer["before"], step.before, step.functions)
-        if before is None:
-            continue
-        repeat = MachineRepeat(outcome, answer, matcher, before, after, setup.omissions)
+        repeat = MachineRepeat(outcome, answer, matcher, *sides, setup.omissions)
         if accepts(repeat):
             return repeat
     raise NotRepeatedError(_why_it_differs(run, step, omissions))
