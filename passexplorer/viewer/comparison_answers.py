@@ -9,6 +9,7 @@ from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.diffs.assembly import assembly_partners, assembly_parts, function_rows
 from passexplorer.diffs.diff import Changes, changes_between
 from passexplorer.diffs.parting.summary import note_on_annotations
+from passexplorer.diffs.parting.verdicts import is_real_difference
 from passexplorer.diffs.results import DifferencesOfRuns
 from passexplorer.diffs.sections import Section
 from passexplorer.errors import InputError
@@ -175,6 +176,10 @@ class ComparisonAnswers:
         comparison = self._comparison
         pairs = {entry.pair for entry in comparison.cached(one_sided_steps)}
         rows = comparison_tables.step_pairs(comparison, function)
+        if pairs and not comparison.alignment.parting.readers.is_one_llvm:
+            # A pass of one LLVM often changes what another only spells or annotates otherwise.
+            rows = comparison_tables.with_verdicts(comparison, function)
+            rows = [row for row in rows if row.verdict and is_real_difference(row.verdict)]
         return [row for row in rows if (row.earlier, row.later) in pairs]
 
     @slow_question

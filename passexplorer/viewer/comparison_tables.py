@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from passexplorer.analysis.symbols import readable
+from passexplorer.diffs.parting.function_parting import FunctionParting
 from passexplorer.diffs.parting.summary import PartingSummary
 from passexplorer.diffs.parting.verdicts import StepVerdicts
 from passexplorer.errors import InputError
@@ -71,21 +72,32 @@ def step_pairs(comparison: RunComparison, function: str | None) -> list[StepPair
     ]
 
 
+def _partings_in_scope(comparison: RunComparison, function: str | None) -> list[FunctionParting]:
+    runs = comparison.alignment.parting
+    names = _symbols_in_scope(comparison, function)
+    return [
+        runs.function(pair) for pair in runs.symbol_pairs if function is None or pair[1] in names
+    ]
+
+
+def with_verdicts(comparison: RunComparison, function: str | None) -> list[StepPair]:
+    """The rows of `step_pairs`, with their verdicts. It follows each function to its end."""
+    verdicts = StepVerdicts(_partings_in_scope(comparison, function))
+    rows = step_pairs(comparison, function)
+    return [row._replace(verdict=verdicts.of_pair((row.earlier, row.later))) for row in rows]
+
+
 def aligned_steps(
     comparison: RunComparison, function: str | None, *, compares_code: bool
 ) -> AlignedSteps:
     """The rows of `step_pairs`. With `compares_code`, which is slow, they have their verdicts."""
     alignment = comparison.alignment
-    rows = step_pairs(comparison, function)
     if not compares_code:
+        rows = step_pairs(comparison, function)
         return {"summary": "Comparing the code at each step…", "rows": rows, "first": -1}
+    rows = with_verdicts(comparison, function)
     runs = alignment.parting
-    names = _symbols_in_scope(comparison, function)
-    partings = [
-        runs.function(pair) for pair in runs.symbol_pairs if function is None or pair[1] in names
-    ]
-    verdicts = StepVerdicts(partings)
-    rows = [row._replace(verdict=verdicts.of_pair((row.earlier, row.later))) for row in rows]
+    partings = _partings_in_scope(comparison, function)
     if len(partings) == 1:
         [parting] = partings
         summary = PartingSummary(runs, parting, (comparison.earlier_name, "this run")).headline()

@@ -15,6 +15,7 @@ from passexplorer.diffs.parting.pairing import (
     Mismatch,
     SavedPairs,
 )
+from passexplorer.diffs.parting.selection import groups_after_selection
 from passexplorer.ir.canonical.form import CanonicalFunction, NodeKey
 from passexplorer.ir.locations import Locations
 
@@ -130,6 +131,20 @@ class DifferenceFollower:
         has_changed |= differing != grave.origins.keys() | slight.origins.keys()
         return PointResult(self._pairing.saved_pairs(), len(differing), has_changed)
 
+    def _keys_not_in_log(self) -> tuple[set[NodeKey], set[NodeKey]]:
+        """Return each side's nodes in the blocks whose present text one of the logs lacks."""
+        partners = self._pairing.partners
+        keys: tuple[set[NodeKey], set[NodeKey]] = set(), set()
+        for side, function in enumerate(partners.functions):
+            for key in function.stale_blocks:
+                block = function.nodes[key]
+                for owner, node in ((side, block), (1 - side, partners.partner_of(side, block))):
+                    if node:
+                        keys[owner].update(
+                            partners.functions[owner].block_named[node.defines[0]].nodes
+                        )
+        return keys
+
     def _keep_origins(
         self, grave: EarlierPoint, slight: EarlierPoint
     ) -> tuple[list[NodeId], dict[Mismatch, list[NodeId]]]:
@@ -142,9 +157,12 @@ class DifferenceFollower:
         fresh_slight: dict[Mismatch, list[NodeId]] = defaultdict(list)
         old_grave = {} if self._is_selection else grave.origins
         old_slight = {} if self._is_selection else slight.origins
+        unknown = self._keys_not_in_log()
         for side, mismatches in enumerate(self._pairing.mismatches):
             partners = self._pairing.partners.keys[side]
             for key, kind in mismatches.items():
+                if key in unknown[side]:
+                    continue
                 node = side, key
                 partner = 1 - side, partners.get(key, "")
                 known = old_grave.get(node) or old_grave.get(partner)
@@ -167,7 +185,7 @@ class DifferenceFollower:
         if not fresh:
             return []
         if self._is_selection and earlier.origins:
-            return [*lineage.groups_after_selection(earlier, self._pairing, fresh, self._locations)]
+            return [*groups_after_selection(earlier, self._pairing, fresh, self._locations)]
         lost = [node for node in earlier.origins if node not in kept]
         return [*lineage.fresh_groups(earlier, self._pairing, fresh, lost)]
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from passexplorer.diffs.parting.pairing import SIDES, CodePairing, Mismatch
 from passexplorer.ir.canonical.form import CanonicalFunction, CanonicalNode, NodeKey
-from passexplorer.ir.locations import Locations
 
 # A node, as its side and its key.
 NodeId = tuple[int, NodeKey]
@@ -38,13 +37,13 @@ class EarlierPoint(NamedTuple):
     origins: dict[NodeId, Origins]
 
 
-def _values_of(node: CanonicalNode, function: CanonicalFunction) -> list[str]:
+def values_of(node: CanonicalNode, function: CanonicalFunction) -> list[str]:
     """Return the names of the values that a node defines or uses. Blocks are left out."""
     names = (*node.defines, *node.uses)
     return [name for name in names if name[:1] == "%" and name not in function.block_named]
 
 
-def _connected_groups(pairing: CodePairing, nodes: list[NodeId]) -> Iterator[list[NodeId]]:
+def connected_groups(pairing: CodePairing, nodes: list[NodeId]) -> Iterator[list[NodeId]]:
     """Split some nodes into groups, which are held together by uses, by blocks and by pairs."""
     members = set(nodes)
     neighbours: dict[NodeId, list[NodeId]] = defaultdict(list)
@@ -74,12 +73,18 @@ def _connected_groups(pairing: CodePairing, nodes: list[NodeId]) -> Iterator[lis
 
 
 def _marks_of(side: int, node: CanonicalNode, function: CanonicalFunction) -> list[Hashable]:
-    """Return what a node would have in common with its replacement or its copy."""
-    marks: list[Hashable] = [(side, node.key), *_values_of(node, function)]
+    """Return what a node would have in common with its replacement.
+
+    Many instructions share an operand or a place in the source, so in IR those count only together
+    with the opcode. Expanding a machine instruction gives other opcodes.
+    """
+    opcode = "" if function.is_machine_code else node.shape.opcode
+    marks: list[Hashable] = [(side, node.key), *node.defines]
+    marks += ((opcode, name) for name in values_of(node, function))
     if node.registers:
         marks.append((side, node.block, node.registers[0]))
     if node.instruction and (location := _DEBUG_LOCATION.search(node.instruction.text)):
-        marks.append((side, "at", location[1]))
+        marks.append((side, opcode, "at", location[1]))
     return marks
 
 
@@ -97,14 +102,17 @@ def _sources_by_mark(
         old, new = earlier.functions[side], pairing.functions[side]
         for function, other in ((old, new), (new, old)) if old is not new else ():
             for node in _rewritten_nodes(function, other):
-                marks: list[Hashable] = [(side, node.key), *_values_of(node, function)]
-                passable.update((marks[0], *node.defines))
+                marks: list[Hashable] = [(side, node.key), *values_of(node, function)]
+                passable.add(marks[0])
+                if node.shape.opcode != "block":
+                    passable.update(node.defines)
                 for mark in marks:
                     holders[mark].append(marks)
     frontier: dict[Hashable, set[NodeId]] = defaultdict(set)
     for side, key in rewritten:
         function = earlier.functions[side]
-        for mark in _marks_of(side, function.nodes[key], function):
+        node = function.nodes[key]
+        for mark in (*_marks_of(side, node, function), *passable.intersection(node.uses)):
             frontier[mark].add((side, key))
     sources = dict(frontier)
     for _ in range(_MOST_HOPS):
@@ -155,7 +163,7 @@ def fresh_groups(
         if node.shape.label in fresh_labels:
             originals[_copy_mark(side, node)].add((side, key))
     originals.pop(None, None)
-    for group in _connected_groups(pairing, fresh):
+    for group in connected_groups(pairing, fresh):
         rewritten: set[NodeId] = set()
         copied: set[NodeId] = set()
         copy_count = 0
@@ -175,79 +183,12 @@ def fresh_groups(
         if is_new:
             # What is still there goes on by itself, and may yet heal.
             rewritten.difference_update(edited)
-        yield FreshGroup(group, _origins_of(earlier, rewritten), is_new)
+        yield FreshGroup(group, origins_of(earlier, rewritten), is_new)
 
 
-def _origins_of(earlier: EarlierPoint, nodes: Iterable[NodeId]) -> Origins:
+def origins_of(earlier: EarlierPoint, nodes: Iterable[NodeId]) -> Origins:
+    """Return all the differences that some nodes came from before a step."""
     return frozenset().union(*(earlier.origins[node] for node in nodes))
-
-
-class _Places:
-    """Says where nodes are, in terms that IR shares with the machine code that is made of it."""
-
-    def __init__(self, locations: tuple[Locations, Locations]) -> None:
-        self._locations = locations
-
-    def line_of(self, side: int, node: CanonicalNode) -> Hashable:
-        """Return a node's line of the source; None if it has none."""
-        location = self._locations[side].of(node.instruction.text) if node.instruction else None
-        return (side, location.line) if location and location.line else None
-
-    @staticmethod
-    def blocks_of(side: int, function: CanonicalFunction) -> dict[NodeKey, Hashable]:
-        """Return the name that each node's block has in IR, by the node's key."""
-        names: dict[NodeKey, Hashable] = {}
-        for block in function.listing.blocks:
-            name = block.name
-            if function.is_machine_code:
-                name = ".".join(name.split(".")[2:])
-            elif name.isdigit():
-                name = ""
-            keys = [block.id, *(instruction.id for instruction in block.instructions)]
-            names |= dict.fromkeys(keys, (side, "in", name))
-        return names
-
-
-def groups_after_selection(
-    earlier: EarlierPoint,
-    pairing: CodePairing,
-    fresh: list[NodeId],
-    locations: tuple[Locations, Locations],
-) -> Iterator[FreshGroup]:
-    """Group the differing nodes of machine code that has just been made of the earlier IR.
-
-    No instruction lives through that, so a group comes from the differences at its lines of the
-    source or, where there are no lines, in its blocks.
-    """
-    places = _Places(locations)
-    sources: dict[Hashable, set[NodeId]] = defaultdict(set)
-    for side in SIDES:
-        function = earlier.functions[side]
-        blocks = places.blocks_of(side, function)
-        for node in function.nodes.values():
-            # An instruction may be selected together with those that it uses, or that use it.
-            definers = filter(None, map(function.definers.get, _values_of(node, function)))
-            for other in (node, *definers):
-                for differing, beside in ((node, other), (other, node)):
-                    if (side, differing.key) not in earlier.origins:
-                        continue
-                    line, block = places.line_of(side, beside), blocks.get(beside.key)
-                    marks = [line, block]
-                    if beside is differing and line is None:
-                        marks.append((block, "with no line"))
-                    for mark in marks:
-                        sources[mark].add((side, differing.key))
-    sources.pop(None, None)
-    blocks_by_side = [places.blocks_of(side, pairing.functions[side]) for side in SIDES]
-    for group in _connected_groups(pairing, fresh):
-        nodes = [(side, pairing.functions[side].nodes[key]) for side, key in group]
-        lines = {places.line_of(side, node) for side, node in nodes} - {None}
-        in_blocks = {blocks_by_side[side].get(node.key) for side, node in nodes}
-        marks_of_group = in_blocks
-        if lines:
-            marks_of_group = lines | {(block, "with no line") for block in in_blocks}
-        selected = set[NodeId]().union(*(sources.get(mark, ()) for mark in marks_of_group))
-        yield FreshGroup(group, _origins_of(earlier, selected), not selected)
 
 
 def kind_of_group(kinds: Iterable[Mismatch]) -> str:

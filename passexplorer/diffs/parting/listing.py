@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
-from passexplorer.diffs.parting.pairing import SIDES, CodePairing
+from passexplorer.diffs.parting.pairing import SIDES, CodePairing, Mismatch
 from passexplorer.diffs.parting.readers import SUFFIXES
 from passexplorer.diffs.sections import Row
 from passexplorer.ir.canonical.form import HEADER_KEY, CanonicalFunction, CanonicalNode, NodeKey
@@ -16,6 +16,7 @@ _MACHINE_NAME = re.compile(r"(%(?:bb\.|stack\.|const\.|jump-table\.)?\d+)|^(bb\.
 _LISTED_IN_HEADER = re.compile(r" *(fi|cp)#(-?\d+):| *(%jump-table\.\d+):")
 _ATTACHMENT_KIND = re.compile(r", (![-\w.]+) !")
 _NOT_ANNOTATIONS = frozenset(("!dbg", "!DIAssignID", "!srcloc"))
+_MOVES = (Mismatch.ORDER, Mismatch.SCHEDULE)
 # Marks a name that only the first function has, if the second uses it for something else.
 _OLD = ".old"
 
@@ -170,6 +171,8 @@ def _places_of_removed_lines(
         if line.block:
             first_line.setdefault(line.block.id, index)
             after_line.setdefault(line.block.id, index)
+            if not line.instruction:
+                after_line[line.block.id] = index + 1
             after_block[line.block.id] = index + 1
         if key is not None:
             first_line.setdefault(key, index)
@@ -191,7 +194,8 @@ def _places_of_removed_lines(
             is_beside = partners_block is not None and partners_block.id == other_block
         if key in marked:
             is_in_order = is_beside and (not line.instruction or first_line[partner] >= position)
-            position = first_line[partner] if is_in_order else position
+            if is_in_order and pairing.mismatches[0].get(key) not in _MOVES:
+                position = first_line[partner]
             removed[position].append(index)
         elif is_beside:
             position = max(position, after_line[partner])

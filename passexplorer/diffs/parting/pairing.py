@@ -147,6 +147,13 @@ class CodePairing:
                     blocks[side].add(block)
         self._check(blocks)
 
+    def _is_doubtful(self, old: CanonicalNode, new: CanonicalNode) -> bool:
+        """Return whether two partners, of which one has just changed, may have better ones."""
+        if not self.partners.have_same_work(old, new):
+            return True
+        # Nothing tells one jump or store from another just like it, except its block.
+        return not old.defines and self.partners.names.get(old.block, old.block) != new.block
+
     def _search(self, touched: list[set[NodeKey]]) -> None:
         """Find partners for the touched nodes that lack a good one.
 
@@ -156,11 +163,7 @@ class CodePairing:
         a, b = partners.functions
         pairs = {(key, partners.keys[0][key]) for key in touched[0] if key in partners.keys[0]}
         pairs |= {(partners.keys[1][key], key) for key in touched[1] if key in partners.keys[1]}
-        released = {
-            pair
-            for pair in pairs
-            if not partners.have_same_work(a.nodes[pair[0]], b.nodes[pair[1]])
-        }
+        released = {pair for pair in pairs if self._is_doubtful(a.nodes[pair[0]], b.nodes[pair[1]])}
         free = [
             (touched[side] - partners.keys[side].keys()) | {pair[side] for pair in released}
             for side in SIDES

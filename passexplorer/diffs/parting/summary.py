@@ -188,7 +188,7 @@ class PartingSummary:
         when = "after the optimiser"
         if first and first.start <= index:
             index = max(first.start - 1, 0)
-            when = "just before that" if first.start else "in the input"
+            when = f"just before {pass_at(parting, first.start)}" if first.start else "in the input"
         clause = annotations_in_words(unshared_annotations(parting.pairing_at(index)), self._names)
         return [f"Annotations, which are not counted, differ {when}: {clause}."] if clause else []
 

@@ -14,6 +14,7 @@ from passexplorer.ir.listing import InstructionText, Listing
 # The id of a recorded block or instruction, or a text for a node that has no line of its own.
 NodeKey = int | str
 HEADER_KEY = "header"
+_NOT_IN_THE_LOG = "; Not in the log"
 
 
 class MemoryUse(enum.IntEnum):
@@ -110,6 +111,8 @@ class CanonicalFunction:
         self.folded = folded or {}
         self.is_machine_code = listing.is_machine_code
         self.block_named = {block.name: block for block in blocks if block.name}
+        # The ids of the blocks that a loop pass has edited outside what a log shows.
+        self.stale_blocks = [block.id for block in listing.blocks if _NOT_IN_THE_LOG in block.label]
         self.nodes: dict[NodeKey, CanonicalNode] = {}
         self.definers: dict[str, CanonicalNode] = {}
         for block in blocks:

@@ -55,6 +55,8 @@ _RENAMED_OPCODES = (
     ),
     (re.compile(r"(V?ROUND\w+?[rm])i(_Int)?"), r"\1\2"),
 )
+# Only the latest releases pass these on to machine instructions.
+_FLAGS_OF_ADDRESSES = frozenset(("inbounds", "nusw"))
 _SHIFT_BY_ONE = re.compile(r"((?:SH[LR]|SAR|RO[LR])\d+[rm])1")
 _STACK_OBJECT = re.compile(r"^ *fi#(-?\d+): (.*?)(?:, at location (.*))?$", re.MULTILINE)
 _CONSTANT = re.compile(r"^ *cp#(\d+): (.*?)(?:, align=\d+)?$", re.MULTILINE)
@@ -82,9 +84,15 @@ def _current_opcode(opcode: str, operands: str) -> tuple[str, str]:
     return opcode, operands
 
 
-def _pattern_of(template: str, accesses: tuple[tuple[str, ...], ...]) -> MachinePattern:
-    """Return the pattern of a line whose references are "%", given its accesses to memory."""
+def _pattern_of(
+    template: str, accesses: tuple[tuple[str, ...], ...], counted_flags: frozenset[str]
+) -> MachinePattern:
+    """Return the pattern of a line whose references are "%", given its accesses to memory.
+
+    Its flags are annotations, unless they are among the `counted_flags`.
+    """
     text = _BOOKKEEPING.sub("", _VIRTUAL_REGISTER_CLASS.sub(r"\1", template))
+    text = text.replace("(riscv-plt)", "(riscv-call)")
     is_call = "<regmask" in text
     text = _IMPLICIT.sub("", text)
     registers = tuple(_PHYSICAL_REGISTER.findall(text))
@@ -106,8 +114,7 @@ def _pattern_of(template: str, accesses: tuple[tuple[str, ...], ...]) -> Machine
         group_size = 1
     label = f"{results} = {opcode}{operands} {orderings}"
     flags = frozenset(flag_words)
-    # Machine instructions have had these only since LLVM 18.
-    annotations = flags - (FLAGS - {"disjoint", "nneg", "samesign", "nusw", "inbounds"})
+    annotations = flags - counted_flags
     shape = NodeShape(opcode, label, flags - annotations, annotations, memory, group_size)
     defined_count = results.count("%")
     undefined = tuple(at for at, word in enumerate(slots) if word and at >= defined_count)
@@ -122,6 +129,10 @@ class MachineReader:
     ) -> None:
         self._module = module
         self._patterns = patterns
+        # A flag that the other LLVM lacks in IR, on any opcode, may end up on any instruction here.
+        self._counted_flags = (
+            FLAGS - {flag.split()[1] for flag in module.unshared_flags} - _FLAGS_OF_ADDRESSES
+        )
         self._suffix = suffix
         self._nodes: dict[tuple[InstructionText, str], CanonicalNode | None] = {}
         self._blocks: dict[object, CanonicalBlock] = {}
@@ -140,7 +151,7 @@ class MachineReader:
         key = ("%".join(pieces[::3]), accesses)
         pattern = self._patterns.get(key)
         if pattern is None:
-            pattern = self._patterns[key] = _pattern_of(*key)
+            pattern = self._patterns[key] = _pattern_of(*key, self._counted_flags)
         names = []
         for numbered, other in zip(pieces[1::3], pieces[2::3], strict=True):
             name = numbered or other

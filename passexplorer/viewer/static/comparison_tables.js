@@ -23,7 +23,7 @@ function pairsTable({ rows, first }, listsAll) {
   const tableRows = rows.flatMap((pair, index) => {
     const [, later, name, where, effect, verdict] = pair;
     if (!listsAll && index !== first && !isRealDifference(pair)) return [];
-    const cells = [later, name, where, verdict, effect];
+    const cells = [later, name, verdict, where, effect];
     return [{ key: index, cells, link: { tooltip: "Compare the runs at this step" } }];
   });
   const verdictHelp =
@@ -33,8 +33,8 @@ function pairsTable({ rows, first }, listsAll) {
     columns: [
       { title: "Step", kind: "step", help: "Its number in this run." },
       { title: "Pass", kind: "name" },
-      { title: "On", kind: "name" },
       { title: "Code", kind: "badge", help: verdictHelp },
+      { title: "On", kind: "name" },
       { title: "Effect", kind: "badge", help: "Whether it started or stopped changing the IR." },
     ],
     rows: tableRows,

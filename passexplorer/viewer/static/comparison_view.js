@@ -83,7 +83,7 @@ function oneSidedLine(scene) {
   const line = el("div", "one-sided");
   /** @param {StepPair[]} pairs */
   const fill = (pairs) => {
-    if (!pairs.length) return line.append("No step started or stopped changing the IR.");
+    if (!pairs.length) return line.append("No step started or stopped changing the code.");
     for (const [effect, label] of Object.entries({ stopped: "Stopped", started: "Started" })) {
       const links = passLinks(
         scene,

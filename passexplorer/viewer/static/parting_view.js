@@ -2,9 +2,10 @@
 
 import { comparedDiffBox } from "./comparison_detail.js";
 import { button, el, menu, messageView } from "./dom.js";
+import { pointRemarks, summaryPart } from "./parting_summary.js";
 import { showTable } from "./show_table.js";
 
-/** @import { PartingPoint, PartingRemark, PartingReport, SectionedDiff, Table } from "./protocol.js" */
+/** @import { PartingPoint, PartingReport, SectionedDiff, Table } from "./protocol.js" */
 /** @import { RenderedView, Scene, View } from "./types.js" */
 /** @typedef {[shown: string, where: "earlier" | "same", other: string | null]} PartingSubject */
 
@@ -99,8 +100,10 @@ async function goToPoint(scene, report, index) {
   const [reached] = report.points[index];
   const step = reached ?? scene.stepRange.step?.number ?? null;
   scene.memory.chosenPoint = { report, step, index };
+  scene.options.part = "code";
   if (reached !== null) await scene.go(reached, partingSubject(scene)?.[0]);
-  scene.set("part", "code");
+  // The step may be the one that was selected already, and then nothing else redraws the view.
+  scene.set("part", scene.options.part);
 }
 
 /**
@@ -114,9 +117,12 @@ function pointLine(scene, report, index) {
   const matters = (/** @type {PartingPoint} */ point) => /parts|strays|heals/.test(point[3]);
   /** @type {(label: string, name: string, target: number) => HTMLElement} */
   const arrow = (label, spokenName, target) => {
-    const control = button(label, spokenName, () => goToPoint(scene, report, target));
+    const control = button(label, spokenName, () => {
+      if (target >= 0) goToPoint(scene, report, target);
+    });
     control.ariaLabel = spokenName;
-    control.disabled = target < 0 || target === index;
+    // A disabled button would lose the keyboard's focus at the last difference.
+    control.ariaDisabled = `${target < 0}`;
     return control;
   };
   const previous = report.points.findLastIndex((point, at) => at < index && matters(point));
@@ -131,61 +137,6 @@ function pointLine(scene, report, index) {
     arrow("First", "The first difference that lasts", report.firstPoint),
   ];
   return { line: el("div", "one-sided", title), arrows };
-}
-
-/**
- * Returns the remarks of the shown point, which are filled in when they come.
- * @param {Scene} scene
- * @param {PartingSubject} subject
- * @param {number} index
- */
-function pointRemarks(scene, subject, index) {
-  const list = el("div", "parting-remarks");
-  /** @param {PartingRemark[]} remarks */
-  const fill = (remarks) => {
-    for (const [point, side, kind, message] of remarks) {
-      if (point !== index) continue;
-      const badge = el("span", "badge", kind);
-      badge.dataset.word = kind;
-      list.append(el("p", "", badge, " ", el("b", "", `${side}: `), message));
-    }
-  };
-  scene.ask("parting_remarks", ...subject).then(fill, ({ message }) => {
-    list.append(el("p", "faint", message));
-  });
-  return list;
-}
-
-/**
- * Returns the headline, which opens to show the rest of the summary; and the cause, once asked for.
- * @param {Scene} scene
- * @param {PartingSubject} subject
- * @param {PartingReport} report
- */
-function partingSummary(scene, subject, report) {
-  const { memory } = scene;
-  const summary = el("div", "parting-summary");
-  if (report.details.length) {
-    const headline = el("summary", "", report.headline);
-    const details = el("details", "", headline, el("p", "", report.details.join(" ")));
-    details.open = Boolean(memory.showsDetails);
-    details.addEventListener("toggle", () => {
-      memory.showsDetails = details.open;
-    });
-    summary.append(details);
-  } else {
-    summary.append(el("p", "headline", report.headline));
-  }
-  if (memory.causeFor === report) {
-    const cause = el("p", "cause", "Giving one run's IR to the other's compiler…");
-    cause.role = "status";
-    scene
-      .ask("parting_cause", subject[0])
-      .catch(({ message }) => message)
-      .then((text) => cause.replaceChildren(text));
-    summary.append(cause);
-  }
-  return summary;
 }
 
 /**
@@ -224,35 +175,24 @@ function differencesTable({ differences, points, names }) {
 }
 
 /**
- * Returns the buttons that choose the code or the list, and the one that looks for the cause.
+ * Returns the buttons that choose the code, the list or the summary.
  * @param {Scene} scene
- * @param {PartingSubject} subject
- * @param {PartingReport} report
  */
-function partingControls(scene, subject, report) {
+function partingControls(scene) {
   const group = el("span", "parts");
   group.role = "group";
   group.ariaLabel = "What to show";
   for (const [part, label, tooltip] of [
     ["code", "Code", "The real differences at the selected step"],
     ["list", "List", "Every difference, and whether it lasts"],
+    ["summary", "Summary", "What else there is to say, and which stage is the cause"],
   ]) {
     const control = button(label, tooltip, () => scene.set("part", part));
     control.ariaLabel = `Show the ${part}`;
     control.ariaPressed = `${part === (scene.options.part ?? "code")}`;
     group.append(control);
   }
-  if (subject[2] !== null) return [group];
-  const tooltip = scene.overview.live
-    ? "Find out whether the front end, the optimiser or the back end is the cause. This compiles again"
-    : "Finding the cause takes the compilers, which a page does not have";
-  const cause = button("Cause", tooltip, () => {
-    scene.memory.causeFor = scene.memory.causeFor === report ? null : report;
-    scene.set("part", scene.options.part);
-  });
-  cause.ariaLabel = "Find the cause";
-  cause.disabled = !scene.overview.live;
-  return [group, cause];
+  return group;
 }
 
 /**
@@ -275,7 +215,32 @@ function differenceList(scene, report, index) {
 }
 
 /**
- * Returns the view for a report that has come: its list, or the diff at the selected step.
+ * Returns the diff at a point. It adds what is to be said of that point to the view's `head`.
+ * @param {Scene} scene
+ * @param {PartingReport} report
+ * @param {SectionedDiff | null} diff
+ * @param {HTMLElement} head
+ * @returns {RenderedView}
+ */
+function codePart(scene, report, diff, head) {
+  const subject = partingSubject(scene);
+  const index = pointToShow(scene, report);
+  const { line, arrows } = pointLine(scene, report, index);
+  head.append(line);
+  if (subject && report.points[index][3] === "parts")
+    head.append(pointRemarks(scene, subject, index));
+  if (diff?.note) head.append(el("details", "faint unmarked", el("summary", "", diff.note)));
+  const [otherName, shownName] = report.names;
+  const title = `− is ${otherName}, + is ${shownName}`;
+  const sections = (diff?.sections ?? []).map((section) => ({ ...section, title }));
+  const body = sections.length
+    ? comparedDiffBox(scene, sections, false)
+    : messageView("Neither side has the function here.");
+  return { ...body, tools: [el("span", "parting-arrows", ...arrows)] };
+}
+
+/**
+ * Returns the view for a report that has come: the diff at the selected step, or another part.
  * @param {Scene} scene
  * @param {PartingSubject} subject
  * @param {PartingReport} report
@@ -283,36 +248,21 @@ function differenceList(scene, report, index) {
  */
 function reportView(scene, subject, report) {
   const index = pointToShow(scene, report);
-  const showsList = scene.options.part === "list";
-  /** @type {(shownScene: Scene, diff: SectionedDiff | null) => RenderedView} */
-  const show = (shownScene, diff) => {
-    const head = el("div", "parting-head", partingSummary(shownScene, subject, report));
-    const tools = [twinMenu(shownScene), ...partingControls(shownScene, subject, report)];
-    let body = differenceList(shownScene, report, index);
-    if (!showsList) {
-      const { line, arrows } = pointLine(shownScene, report, index);
-      const [otherName, shownName] = report.names;
-      const sections = (diff?.sections ?? []).map((section) => ({
-        ...section,
-        title: `− ${otherName}   + ${shownName}`,
-      }));
-      body = sections.length
-        ? comparedDiffBox(shownScene, sections, false)
-        : messageView("Neither side has the function here.");
-      head.append(line);
-      tools.push(...arrows);
-      if (report.points[index][3] === "parts")
-        head.append(pointRemarks(shownScene, subject, index));
-      if (diff?.note) head.append(el("p", "faint unmarked", diff.note));
-    }
-    return { ...body, tools, element: el("div", "stack headed", head, body.element) };
-  };
+  const part = scene.options.part ?? "code";
   return {
     label: "",
     switches: {},
     doing: "Comparing the code",
-    question: () => (showsList ? null : ["parting_diff", ...subject, index]),
-    show,
+    question: () => (part === "code" ? ["parting_diff", ...subject, index] : null),
+    show(shownScene, diff) {
+      const head = el("div", "parting-head", el("p", "parting-headline", report.headline));
+      let body;
+      if (part === "list") body = differenceList(shownScene, report, index);
+      else if (part === "summary") body = summaryPart(shownScene, subject, report);
+      else body = codePart(shownScene, report, diff, head);
+      const tools = [twinMenu(shownScene), partingControls(shownScene), ...(body.tools ?? [])];
+      return { ...body, tools, element: el("div", "stack headed", head, body.element) };
+    },
   };
 }
 

@@ -126,7 +126,9 @@ function showViewer(model, container) {
     model.on(`change:${name}`, () => queueMicrotask(update));
   }
   update();
-  if (model.get("_part_parting") && model.get("_overview")) app.openView("parting");
+  // An Explorer of a function's comparison opens on that, in the wider pane.
+  if (model.get("_part_parting") && model.get("_overview"))
+    app.panes.ensureOpen("parting", [app.panes.all[1].name]);
 
   // The Explorer's other controls need the kernel as much.
   const watchOtherControls = (/** @type {Event} */ { target }) => {
