@@ -61,7 +61,7 @@ def _matches(old: Rows, new: Rows, old_changed: Rows, new_changed: Rows) -> list
     if len(old) * len(new) <= _MOST_CELLS:
         return _best_matches(old, new, old_changed, new_changed)
     quick = common(old.tolist(), new.tolist())
-    matches = []
+    matches: list[tuple[int, int]] = []
     i = j = 0
     for x, y in [*_sure_matches(quick), (len(old), len(new))]:
         if (x - i) * (y - j) > _MOST_CELLS:

@@ -26,6 +26,8 @@ from passexplorer.trace.step import Step
 from passexplorer.trace.trace import Trace
 
 FunctionChoice = str | tuple[str, str] | None
+# With more, following every function takes too long to be done unasked.
+_MOST_FUNCTIONS_IN_A_CELL = 20
 
 
 class Comparison:
@@ -247,11 +249,25 @@ class Comparison:
             )
         return f"<Comparison: {self._alignment.summary}>"
 
+    def _html_below_summary(self) -> list[str]:
+        """Return the pieces of HTML for a cell's table, if it has one, and its diff."""
+        if self._chosen:
+            if self.first_divergence is None:
+                return []
+            diff = self.diff_after().html_under("Where they part")
+            if isinstance(self.function, tuple):
+                return [*comparison_display.remarks_html(lambda: self.remarks), diff]
+            return [diff]
+        table = []
+        if self._alignment.starts_alike:
+            table = comparison_display.steps_html(self.steps)
+        elif len(self._runs.symbol_pairs) <= _MOST_FUNCTIONS_IN_A_CELL:
+            table = comparison_display.functions_html(self.functions)
+        return [*table, self.diff.html_under("At the end")]
+
     def _repr_html_(self) -> str:
         with progress("Comparing the runs"):
-            if self._chosen:
-                return comparison_display.function_html(self)
-            return comparison_display.runs_html(self, lists_steps=self._alignment.starts_alike)
+            return comparison_display.comparison_html(self.summary, self._html_below_summary())
 
 
 def step_to_open_at(comparison: Comparison) -> int | None:

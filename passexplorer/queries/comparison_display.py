@@ -2,7 +2,6 @@
 
 import html
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -10,9 +9,6 @@ from passexplorer.analysis.symbols import readable
 from passexplorer.diffs.parting.function_parting import FunctionParting
 from passexplorer.errors import Error
 from passexplorer.support import markup
-
-if TYPE_CHECKING:
-    from passexplorer.queries.comparison import Comparison
 
 _MOST_ROWS = 20
 
@@ -40,35 +36,29 @@ def _table_html(title: str, rows: pd.DataFrame, attribute: str) -> list[str]:
     return parts
 
 
-def _summary_html(comparison: "Comparison") -> list[str]:
-    return [markup.heading("Comparison"), f"<p>{html.escape(comparison.summary)}</p>"]
+def steps_html(steps: pd.DataFrame) -> list[str]:
+    """Return the HTML of the steps that change the IR in only one run."""
+    differing = steps.query("effect in ('stopped', 'started')")
+    counts = differing["effect"].value_counts()
+    words = ", ".join(f"{count:,} {effect}" for effect, count in counts.items())
+    return _table_html(f"Steps that change the IR in only one run: {words}", differing, "steps")
 
 
-def runs_html(comparison: "Comparison", *, lists_steps: bool) -> str:
-    """Return the HTML for two whole runs. It may list the steps that change the IR in only one."""
-    parts = _summary_html(comparison)
-    if lists_steps:
-        differing = comparison.steps.query("effect in ('stopped', 'started')")
-        counts = differing["effect"].value_counts()
-        words = ", ".join(f"{count:,} {effect}" for effect, count in counts.items())
-        parts += _table_html(
-            f"Steps that change the IR in only one run: {words}", differing, "steps"
-        )
-    else:
-        differing = comparison.functions.query("result == 'differs'").drop(columns="result")
-        parts += _table_html("Where each function parts for good", differing, "functions")
-    return markup.output(*parts, comparison.diff.html_under("At the end"))
+def functions_html(functions: pd.DataFrame) -> list[str]:
+    """Return the HTML of the functions that differ, each with its first lasting difference."""
+    differing = functions.query("result == 'differs'").drop(columns="result")
+    return _table_html("Where each function parts for good", differing, "functions")
 
 
-def function_html(comparison: "Comparison") -> str:
-    """Return the HTML for one function or two: the summary, any remarks, and where they part."""
-    parts = _summary_html(comparison)
-    if comparison.first_divergence is None:
-        return markup.output(*parts)
-    if isinstance(comparison.function, tuple):
-        try:
-            remarks = comparison.remarks.drop(columns="side")
-            parts += _table_html("Remarks where they part", remarks, "remarks")
-        except Error as problem:
-            parts.append(markup.note(str(problem)))
-    return markup.output(*parts, comparison.diff_after().html_under("Where they part"))
+def remarks_html(get_remarks: Callable[[], pd.DataFrame]) -> list[str]:
+    """Return the HTML of the remarks where two functions part, or of why there are none."""
+    try:
+        remarks = get_remarks()
+    except Error as problem:
+        return [markup.note(str(problem))]
+    return _table_html("Remarks where they part", remarks.drop(columns="side"), "remarks")
+
+
+def comparison_html(summary: str, parts: list[str]) -> str:
+    """Return a cell's output: a heading, a summary, and then these pieces of HTML."""
+    return markup.output(markup.heading("Comparison"), f"<p>{html.escape(summary)}</p>", *parts)

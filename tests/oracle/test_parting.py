@@ -12,6 +12,7 @@ from oracles import CASES, tool
 from real_code import source_of
 
 import passexplorer as px
+from passexplorer.viewer.answers import Answers
 
 PARTING = CASES / "parting.c"
 VERSIONS = CASES / "versions.c"
@@ -300,3 +301,27 @@ def test_rust_at_two_levels(tmp_path):
     assert any("x i32>" in line for line in comparison.diff.added)
     assert comparison.first_divergence[1].changed
     assert comparison.cause.stage == "optimiser"
+
+
+def test_a_viewer_on_its_own_compares_two_functions():
+    answers = Answers(recorded(22, PARTING).recording)
+    subject = "sum", "same", "sum_floats"
+    report = answers.answer(["parting", *subject])["value"]
+    assert report["points"][report["firstPoint"]].name == "loop-vectorize"
+    diff = answers.answer(["parting_diff", *subject, report["firstPoint"]])["value"]
+    added = [row.line for row in diff["sections"][0]["rows"] if row.tag == "+"]
+    assert any("<4 x i32>" in line.text and line.place for line in added)
+    assert "no earlier run" in answers.answer(["parting", "sum", "earlier", None])["error"]
+
+
+@pytest.mark.matrix
+def test_an_older_rustc_gives_its_ir_to_ours(tmp_path):
+    path = tmp_path / "sums.rs"
+    path.write_text("#[inline(never)]\npub fn total(v: &[u32]) -> u32 { v.iter().sum() }\n")
+    old, new = (
+        px.record([rustc, "-O", "--crate-type=lib", "-Ccodegen-units=1", path])
+        for rustc in (f"{tool('older-rust')}/rustc", tool("rustc"))
+    )
+    comparison = px.compare(old, new, function="total")
+    assert comparison.first_divergence is not None
+    assert comparison.cause.stage in ("front end", "optimiser"), comparison.cause.reason
