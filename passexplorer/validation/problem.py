@@ -8,7 +8,7 @@ Result = Literal["proved", "bounded", "wrong", "unknown"]
 # The index of a block in its function, and that of an instruction in the block.
 Position = tuple[int, int]
 OUT_OF_TIME = "The search ran out of time. To allow more, pass seconds=."
-# The ends of the reasons for "unknown" where the old code's callers could not use the new code.
+# These end the reason for "unknown" when the old code's callers could not use the new code.
 IS_GONE = "is gone, and other modules may use it."
 IS_RENAMED = "has been renamed, which bears on the whole program."
 HAS_OTHER_LAYOUT = "The two functions have different data layouts."
@@ -55,7 +55,7 @@ class ExampleRun(NamedTuple):
 
     # The index of each block that it entered, in order.
     path: tuple[int, ...]
-    # What each instruction gave. In a loop, that is when the two sides first differed.
+    # The value of each instruction. In a loop, it is from the iteration of the first difference.
     values: dict[Position, str]
     first_difference: Position | None
     # How it ended, as in "returns 3".

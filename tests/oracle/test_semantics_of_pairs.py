@@ -10,8 +10,8 @@ from oracles import CASES, case, opt, tool
 
 import passexplorer as px
 from passexplorer.ir.model.module import ModuleModel
-from passexplorer.validation.confirming.confirm import Confirmer, Difference
-from passexplorer.validation.confirming.inputs import Secrets
+from passexplorer.validation.confirming.confirm import ConfirmedDifference, Confirmer
+from passexplorer.validation.confirming.inputs import HiddenFacts
 from passexplorer.validation.semantics.library_names import is_library_name
 
 TARGETS = re.findall(r"^define .*@(\w+\.\w+\.\w+)\(", (CASES / "meanings.ll").read_text(), re.M)
@@ -61,17 +61,23 @@ def test_a_loop_that_never_ends_is_a_difference():
 
 
 @pytest.mark.parametrize(
-    ("others", "line", "secrets"),
+    ("others", "line", "hidden_facts"),
     [
-        ("define i32 @g() {\n ret i32 1000\n}", "call i32 @g()", Secrets(effects=True)),
-        ("@g = internal global i32 1000", "load i32, ptr @g", Secrets(effects=True, module=True)),
+        ("define i32 @g() {\n ret i32 1000\n}", "call i32 @g()", HiddenFacts(effects=True)),
+        (
+            "@g = internal global i32 1000",
+            "load i32, ptr @g",
+            HiddenFacts(effects=True, module=True),
+        ),
     ],
 )
-def test_what_a_pass_may_have_known_is_not_held_against_it(others, line, secrets):
+def test_what_a_pass_may_have_known_is_not_held_against_it(others, line, hidden_facts):
     text = f"{others}\ndefine i32 @f() {{\n %r = {line}\n ret i32 RESULT\n}}"
     texts = [text.replace("RESULT", result) for result in ("%r", "1000")]
-    assert isinstance(confirmer(*texts).by_seed(0), Difference)
-    assert "may rely on facts about" in confirmer(*texts, secrets=secrets).by_seed(0).reason
+    assert isinstance(confirmer(*texts).by_seed(0), ConfirmedDifference)
+    assert (
+        "may rely on facts about" in confirmer(*texts, hidden_facts=hidden_facts).by_seed(0).reason
+    )
 
 
 def test_every_function_that_llvm_knows_counts_as_the_library():

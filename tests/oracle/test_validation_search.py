@@ -149,7 +149,7 @@ def test_path_conditions_mean_what_their_terms_do():
         test = generator.choice([*tests, *map(terms.not_, tests)])
         known.append((conditions.narrowed(one, test), terms.and_(one_term, test)))
         known.append((conditions.either(one, other), terms.or_(one_term, other_term)))
-        given = conditions.term_of(conditions.given(one, other))
+        given = conditions.term_of(conditions.simplified_within(one, other))
         projected = conditions.term_of(conditions.projected(one, set(flags[:2])))
         claim = terms.and_(
             terms.iff(conditions.term_of(one), one_term),

@@ -1,1 +1,1 @@
-"""Asks whether a step is right: turns recorded IR into problems, and findings into Verdicts."""
+"""Validates steps: makes problems from recorded IR, and Verdicts from their conclusions."""

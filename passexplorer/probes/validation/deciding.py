@@ -1,4 +1,4 @@
-"""Has workers decide questions. It needs no trace, so any machine of an executor can run it."""
+"""Decides questions in workers. It needs no trace, so it can run on an executor's machines."""
 
 import dataclasses
 import functools
@@ -17,13 +17,14 @@ from passexplorer.store.received import Received
 from passexplorer.validation.problem import OUT_OF_TIME, Conclusion
 
 _JOB = "passexplorer.validation.search.job"
-# The search stops by itself when its time is up. This much later, its process is ended.
+# The search stops by itself when its time is up. If it has not stopped this much later, its process
+# is ended.
 _SECONDS_OF_GRACE = 1.0
 _RESULTS_FROM_WORST = ("wrong", "unknown", "bounded", "proved")
 
 
 @functools.lru_cache(16)
-def _verified(module: str, received: Received | None, limits: Limits) -> str:
+def _verified_ir(module: str, received: Received | None, limits: Limits) -> str:
     """A module as our LLVM prints it once it has verified it, with any older forms upgraded."""
     text = without_attachments_on_fast_math_phis(module)
     request = ProgramRequest(ir=text.encode(), name="function", received=received)
@@ -31,13 +32,13 @@ def _verified(module: str, received: Received | None, limits: Limits) -> str:
     return printed.decode(errors="backslashreplace")
 
 
-def _finding_for(question: FunctionQuestion, seconds: float) -> Conclusion:
+def _conclusion_for(question: FunctionQuestion, seconds: float) -> Conclusion:
     """Run the search for one question in a worker, under the run's limits."""
     problem, limits = question.problem, question.limits
     sides = []
     for when, side in (("before", problem.source), ("after", problem.target)):
         try:
-            module = _verified(side.module, question.received, limits)
+            module = _verified_ir(side.module, question.received, limits)
         except BadInputError as refusal:
             complaint = refusal.message.strip()[:1000]
             return Conclusion(
@@ -54,26 +55,26 @@ def _finding_for(question: FunctionQuestion, seconds: float) -> Conclusion:
         return Conclusion("unknown", OUT_OF_TIME)
     if outcome.limit_passed:
         return Conclusion("unknown", f"The search {outcome.limit_passed}.")
-    finding: Conclusion = outcome.value("Validating")
-    return finding
+    conclusion: Conclusion = outcome.value("Validating")
+    return conclusion
 
 
 def _decide(question: FunctionQuestion, seconds: float) -> Verdict:
     """The verdict on one function."""
     start = time.monotonic()
-    finding = _finding_for(question, seconds)
+    conclusion = _conclusion_for(question, seconds)
     verdict = Verdict(
-        result=finding.result,
-        reason=with_recorded_numbers(finding.reason),
+        result=conclusion.result,
+        reason=with_recorded_numbers(conclusion.reason),
         function=question.function,
         seconds=time.monotonic() - start,
-        bound=finding.bound,
+        bound=conclusion.bound,
         before=question.before,
         after=question.after,
     )
-    if finding.result in ("proved", "bounded") and question.proof_caveat:
+    if conclusion.result in ("proved", "bounded") and question.proof_caveat:
         return dataclasses.replace(verdict, reason=f"{verdict.reason} {question.proof_caveat}")
-    example = finding.counterexample
+    example = conclusion.counterexample
     if not example:
         return verdict
     if question.doubt:
@@ -105,22 +106,32 @@ def _worst_of(verdicts: Sequence[Verdict]) -> Verdict:
     return dataclasses.replace(worst, seconds=seconds, parts=tuple(verdicts))
 
 
+def _line_count(question: FunctionQuestion) -> int:
+    """How many lines the two sides of a question have together."""
+    return len(question.before.lines) + len(question.after.lines)
+
+
 def decide_all(questions: Sequence[FunctionQuestion | Verdict], seconds: float) -> Verdict:
-    """The verdict on a change that raises these questions, which share the time between them.
+    """The verdict on a change, given its questions and the seconds that they all must share.
 
     The smallest go first, so that the time that they do not need is left for the others.
     """
     deadline = time.monotonic() + seconds
-    verdicts = {index: item for index, item in enumerate(questions) if isinstance(item, Verdict)}
+    verdicts = {
+        index: question for index, question in enumerate(questions) if isinstance(question, Verdict)
+    }
     waiting = [
-        (index, item) for index, item in enumerate(questions) if isinstance(item, FunctionQuestion)
+        (index, question)
+        for index, question in enumerate(questions)
+        if isinstance(question, FunctionQuestion)
     ]
-    waiting.sort(key=lambda entry: len(entry[1].before.lines) + len(entry[1].after.lines))
-    for done, (index, question) in enumerate(waiting):
-        left = deadline - time.monotonic() if done else seconds
-        if left > 0:
+    waiting.sort(key=lambda entry: _line_count(entry[1]))
+    for done_count, (index, question) in enumerate(waiting):
+        seconds_left = deadline - time.monotonic() if done_count else seconds
+        if seconds_left > 0:
             # Most need far less than an even share, so each may take a few shares.
-            verdicts[index] = _decide(question, min(left, 4 * left / (len(waiting) - done + 3)))
+            share = 4 * seconds_left / (len(waiting) - done_count + 3)
+            verdicts[index] = _decide(question, min(seconds_left, share))
             continue
         verdicts[index] = Verdict(
             result="unknown",

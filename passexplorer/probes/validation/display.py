@@ -78,11 +78,11 @@ def _diff_html(before: VerdictSide, after: VerdictSide) -> str:
         )
     ]
     for old, new in pairs[start : start + markup.MOST_LINES]:
-        is_same = old and new and old.text == new.text
-        fills = (
-            ("none", "none") if is_same else (palette.tint(FILLS["-"]), palette.tint(FILLS["+"]))
-        )
-        rows.append(_cells(old, fills[0]) + _cells(new, fills[1]))
+        if old and new and old.text == new.text:
+            old_fill = new_fill = "none"
+        else:
+            old_fill, new_fill = palette.tint(FILLS["-"]), palette.tint(FILLS["+"])
+        rows.append(_cells(old, old_fill) + _cells(new, new_fill))
     body = "".join(f'<tr style="background:none">{row}</tr>' for row in rows)
     table = f'<table style="border-collapse:collapse;color:inherit;margin:0">{body}</table>'
     return f'<div style="{_PANEL}">{table}</div>' + markup.truncation_note(pairs, ".values")
@@ -98,11 +98,12 @@ def path_graph(title: str, side: VerdictSide) -> Graph:
     ]
     graph = cfg_of(title, nodes, [list(block.successors) for block in side.blocks])
     nodes, edges = graph.parts
-    heated = []
+    marked_edges = []
     for edge in edges:
         is_taken = (nodes[edge.source].key, nodes[edge.target].key) in taken
-        heated.append(Edge(edge.source, edge.target, edge.label, edge.back, heat=is_taken / 2))
-    return graph.with_parts(nodes, heated)
+        heat = 0.5 if is_taken else 0.0
+        marked_edges.append(Edge(edge.source, edge.target, edge.label, edge.back, heat=heat))
+    return graph.with_parts(nodes, marked_edges)
 
 
 def _path_html(title: str, side: VerdictSide) -> str:

@@ -14,10 +14,10 @@ from passexplorer.probes.validation.verdict import Verdict
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.sizes import step_sizes
 
-# The steps of Python passes are validated unasked, within these limits.
-_UNASKED_SECONDS_FOR_STEP = 3.0
-_UNASKED_SECONDS_FOR_RUN = 6.0
-_UNASKED_MOST_INSTRUCTIONS = 2000
+# The steps of Python passes are validated automatically, within these limits.
+_AUTOMATIC_SECONDS_FOR_STEP = 3.0
+_AUTOMATIC_SECONDS_FOR_RUN = 6.0
+_AUTOMATIC_MOST_INSTRUCTIONS = 2000
 # How much each result says. A search that says less does not replace one that said more.
 _STRENGTHS = {"unknown": 0, "bounded": 1, "proved": 2, "wrong": 3}
 
@@ -47,7 +47,7 @@ class KnownVerdicts:
             return list(self._verdicts.values())
 
     def _key(self, number: int, function: str | None) -> tuple[int, str | None]:
-        """The step, and the function if the step changed both that and something else."""
+        """The key of a verdict. It has the function only if the step changed others as well."""
         if function is None:
             return number, None
         step = self._run.data.step(number)
@@ -55,7 +55,7 @@ class KnownVerdicts:
         is_one_of_several = function in changed and len(changed) > 1
         return number, function if is_one_of_several else None
 
-    def _settled(self, key: tuple[int, str | None], seconds: float) -> StepVerdict | None:
+    def _reusable_verdict(self, key: tuple[int, str | None], seconds: float) -> StepVerdict | None:
         """The known verdict, unless a search of so many seconds could improve on it."""
         known = self._verdicts.get(key)
         if known is None:
@@ -85,17 +85,17 @@ class KnownVerdicts:
         self, numbers: Iterable[int], function: str | None, seconds: float
     ) -> Generator[StepVerdict, None, None]:
         """Yield the verdict on each of some steps that changed a function, the known ones first."""
-        open_keys = {}
+        undecided_keys = {}
         for number in numbers:
             key = self._key(number, function)
-            if known := self._settled(key, seconds):
+            if known := self._reusable_verdict(key, seconds):
                 yield known
             else:
-                open_keys[number] = key
-        searches = steps.verdicts_as_they_come(self._run, open_keys, seconds, function)
+                undecided_keys[number] = key
+        searches = steps.verdicts_as_they_come(self._run, undecided_keys, seconds, function)
         with contextlib.closing(searches):
             for number, verdict in searches:
-                yield self._add(open_keys[number], verdict, seconds)
+                yield self._add(undecided_keys[number], verdict, seconds)
 
 
 def _python_class_names(run: RecordedRun) -> list[int]:
@@ -110,12 +110,12 @@ def has_python_pass(run: RecordedRun) -> bool:
 
 
 def _small_python_steps(run: RecordedRun) -> list[int]:
-    """The steps in which a Python pass changed code that is small enough to validate unasked."""
+    """The steps in which a Python pass changed code small enough to validate automatically."""
     data = run.data
     names = run.cached(_python_class_names)
     if not names or steps.verdict_of.why_not(run, None):
         return []
-    is_small = run.cached(step_sizes)["instructions_before"] <= _UNASKED_MOST_INSTRUCTIONS
+    is_small = run.cached(step_sizes)["instructions_before"] <= _AUTOMATIC_MOST_INSTRUCTIONS
     is_wanted = np.isin(data.steps["class_name"], names) & data.steps["changed"] & is_small
     numbers: list[int] = is_wanted.nonzero()[0].tolist()
     return numbers
@@ -123,11 +123,11 @@ def _small_python_steps(run: RecordedRun) -> list[int]:
 
 def validate_python_steps(run: RecordedRun) -> Iterator[StepVerdict]:
     """Yield the verdicts on the steps of Python passes, one at a time, for a few seconds."""
-    deadline = time.monotonic() + _UNASKED_SECONDS_FOR_RUN
+    deadline = time.monotonic() + _AUTOMATIC_SECONDS_FOR_RUN
     for number in run.cached(_small_python_steps):
         if time.monotonic() > deadline:
             return
-        yield run.cached(KnownVerdicts).decide(number, None, _UNASKED_SECONDS_FOR_STEP)
+        yield run.cached(KnownVerdicts).decide(number, None, _AUTOMATIC_SECONDS_FOR_STEP)
 
 
 def wrong_step_in_words(run: RecordedRun, wrong: StepVerdict) -> str:

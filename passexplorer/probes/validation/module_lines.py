@@ -20,7 +20,7 @@ _MODULE_LINES = {
 
 
 def changed_module_lines(before: ModuleOfRun, after: ModuleOfRun) -> Iterator[str]:
-    """A reason for each kind of the module's own lines that bears on its code, and has changed."""
+    """Yield a reason for "unknown" for each change to the target, assembly, flags or types."""
     preambles = [side.history.preamble(side.version).splitlines() for side in (before, after)]
     for start, subject in _MODULE_LINES.items():
         old, new = ([line for line in lines if line.startswith(start)] for lines in preambles)

@@ -56,7 +56,7 @@ def _renamed(text: str, names: Mapping[str, str]) -> str:
 
 
 def _unused_name(spelling: str, text: str) -> str:
-    """A name like this one that some text does not have."""
+    """The name with a numeric suffix, chosen so that it does not occur in `text`."""
     stem = spelling[1:].strip('"')
     names = (spelling_of(f"{stem}.{number}", spelling[0]) for number in itertools.count(1))
     return next(name for name in names if name not in text)
@@ -89,25 +89,27 @@ def pair_text(source: FunctionText, target: FunctionText) -> str:
     A global that both sides have is as the source has it. A recursive call stays a call of the
     function under its old name.
     """
-    both = source.module + target.module
+    both_modules = source.module + target.module
     offset = 1 + max((int(number) for number in _NODE.findall(source.module) if number), default=0)
-    shifted = _NODE.sub(
+    renumbered_target = _NODE.sub(
         lambda node: f"!{int(node[1]) + offset}" if node[1] else node[0], target.module
     )
-    names = {name: _unused_name(name, both) for name in ("@src", "@tgt")}
-    old = _by_name(_renamed(source.module, names))
+    new_names = {name: _unused_name(name, both_modules) for name in ("@src", "@tgt")}
+    source_items = _by_name(_renamed(source.module, new_names))
     # Two programs may each have a struct type of one name, with other fields.
-    for name, item in _by_name(shifted).items():
-        if name[0] == "%" and old.get(name, item) != item:
-            names[name] = _unused_name(name, both)
-    new = _by_name(_renamed(shifted, names))
+    for name, item in _by_name(renumbered_target).items():
+        if name[0] == "%" and source_items.get(name, item) != item:
+            new_names[name] = _unused_name(name, both_modules)
+    target_items = _by_name(_renamed(renumbered_target, new_names))
     spellings = [spelling_of(side.name, "@") for side in (source, target)]
-    spellings = [names.get(spelling, spelling) for spelling in spellings]
+    spellings = [new_names.get(spelling, spelling) for spelling in spellings]
     functions = [
-        _take_function(old, spellings[0], "@src"),
-        _take_function(new, spellings[1], "@tgt"),
+        _take_function(source_items, spellings[0], "@src"),
+        _take_function(target_items, spellings[1], "@tgt"),
     ]
-    items = old | {name: item for name, item in new.items() if name not in old}
+    items = source_items | {
+        name: item for name, item in target_items.items() if name not in source_items
+    }
     globals_and_types = {name: item for name, item in items.items() if name[0] != "!"}
     mentioned = set(_SYMBOL.findall("\n".join(functions)))
     for name, item in globals_and_types.items():

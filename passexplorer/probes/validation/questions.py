@@ -29,14 +29,15 @@ _IS_LOCAL = re.compile(rf"{_START_OF_GLOBAL} (?:private|internal) ")
 _MAY_BE_DROPPED = re.compile(
     rf"declare |{_START_OF_GLOBAL} (?:private|internal|linkonce\w*|available_externally|external) "
 )
-# These are promises about the whole program. A global may lose them, but not gain them.
+# These words promise something about the whole program. A global may lose them, but may not gain
+# them.
 _PROMISE = re.compile(r'("[^"]*")| (dso_local|local_unnamed_addr|unnamed_addr)(?= |$)')
 _LINKAGE = re.compile(
     r"define((?: (?:private|internal|available_externally|linkonce\w*|weak\w*|dso_local"
     r"|hidden|protected|dllexport))*) "
 )
 # What only a definition's first line has: its parameters' names, and all from its personality on.
-_OF_DEFINITION = re.compile(r'("[^"]*")| %(?:"[^"]*"|[-\w.$]+)(?=[,)])| personality .*| \{$')
+_ONLY_IN_DEFINITION = re.compile(r'("[^"]*")| %(?:"[^"]*"|[-\w.$]+)(?=[,)])| personality .*| \{$')
 _ATTRIBUTE = re.compile(r'(?:"[^"]*"|\([^)]*\)|\S)+')
 # The pass `inferattrs` spells these out on every declaration.
 _IMPLIED_BY = {
@@ -93,10 +94,12 @@ def _side(state: ModuleState, function: GlobalState, excerpt: Excerpt) -> Verdic
 def _promises_in(line: str) -> set[str]:
     """What a global's first line promises about the whole program."""
     words = {word for _, word in _PROMISE.findall(line) if word}
-    return words | {"local_unnamed_addr"} if "unnamed_addr" in words else words
+    if "unnamed_addr" in words:
+        words.add("local_unnamed_addr")
+    return words
 
 
-def _says_the_same(old: str, new: str) -> bool:
+def _is_same_or_weaker(old: str, new: str) -> bool:
     """Whether a global's new first line is its old one, perhaps with fewer promises."""
     before, after = (_PROMISE.sub(lambda match: match[1] or "", line) for line in (old, new))
     return before == after and _promises_in(new) <= _promises_in(old)
@@ -111,7 +114,7 @@ def _linkage_in(line: str) -> set[str]:
 def _as_declaration(line: str) -> str:
     """The line that declares what an `available_externally` function's first line defines."""
     line = line.replace("define available_externally ", "declare ", 1)
-    return _OF_DEFINITION.sub(lambda match: match[1] or "", line)
+    return _ONLY_IN_DEFINITION.sub(lambda match: match[1] or "", line)
 
 
 def _without_implied(line: str) -> str:
@@ -135,7 +138,7 @@ def _variables_in(excerpt: Excerpt) -> dict[str, str]:
     return {line.partition(" = ")[0]: line for line in lines}
 
 
-def _changed_variable(spelling: str) -> str:
+def _changed_variable_reason(spelling: str) -> str:
     """The reason why a change to a variable cannot be validated."""
     return (
         f"The variable {spelling.replace(NUMBER_PREFIX, '')} has changed. Whether that is right "
@@ -164,8 +167,8 @@ def function_question(
         return _unknown(str(refusal), new.name)
     old_variables, new_variables = _variables_in(source), _variables_in(target)
     for spelling, line in new_variables.items():
-        if not _says_the_same(old_variables.get(spelling, line), line):
-            return _unknown(_changed_variable(spelling), new.name)
+        if not _is_same_or_weaker(old_variables.get(spelling, line), line):
+            return _unknown(_changed_variable_reason(spelling), new.name)
     old_comdats = _comdats_in(source)
     for spelling, kind in _comdats_in(target).items():
         if old_comdats.get(spelling, kind) != kind:
@@ -194,9 +197,11 @@ def function_question(
         caveat = f"That is by the rules of LLVM {LLVM_MAJOR}, and this IR is from another release."
     setups = setup_of(before.run), setup_of(after.run)
     received = setups[0].origin.received or setups[1].origin.received
-    mark = Received(received.name) if received else None
+    received_mark = Received(received.name) if received else None
     limits = setups[0].limits
-    return FunctionQuestion(new.name, problem, *sides, limits, mark, doubt, caveat, proof_caveat)
+    return FunctionQuestion(
+        new.name, problem, *sides, limits, received_mark, doubt, caveat, proof_caveat
+    )
 
 
 def _question_about_global(
@@ -206,7 +211,7 @@ def _question_about_global(
     new: GlobalState | None,
     knowledge: Knowledge,
 ) -> FunctionQuestion | Verdict | None:
-    """What a change to one global raises, or None if it cannot change what the module does."""
+    """The question or the verdict for a change to one global. It is None for a harmless change."""
     if old and new:
         spelling = spelling_of(old.name, "@")
         if old.name != new.name:
@@ -224,17 +229,16 @@ def _question_about_global(
                     new.name,
                 )
             return function_question(before, after, old, new, knowledge)
-        if old.is_defined == new.is_defined and attachments_of(before, old) != attachments_of(
-            after, new
-        ):
+        is_same_kind = old.is_defined == new.is_defined
+        if is_same_kind and attachments_of(before, old) != attachments_of(after, new):
             return _unknown(f"The metadata of {spelling} has changed, which is not validated.")
-        if _says_the_same(*headers):
+        if _is_same_or_weaker(*headers):
             return None
         if old.kind == Kind.VARIABLE:
-            return _unknown(_changed_variable(spelling))
+            return _unknown(_changed_variable_reason(spelling))
         lines = _as_declaration(headers[0]), headers[1]
         are_declarations = all(line.startswith("declare ") for line in lines)
-        if are_declarations and _says_the_same(*map(_without_implied, lines)):
+        if are_declarations and _is_same_or_weaker(*map(_without_implied, lines)):
             return None
         return _unknown(
             f"The declaration of {spelling} has changed. That rests on what the function does, "
@@ -272,5 +276,5 @@ def questions_between(
         pairs = [(olds.get(name), news.get(name)) for name in olds | news]
     if function is not None:
         pairs = [pair for pair in pairs if any(item and item.name == function for item in pair)]
-    raised = (_question_about_global(before, after, old, new, knowledge) for old, new in pairs)
-    return [*filter(None, raised), *map(_unknown, changed_module_lines(before, after))]
+    questions = (_question_about_global(before, after, old, new, knowledge) for old, new in pairs)
+    return [*filter(None, questions), *map(_unknown, changed_module_lines(before, after))]

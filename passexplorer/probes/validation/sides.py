@@ -45,7 +45,7 @@ class FaultyRewrite(NamedTuple):
 
     @property
     def sentence(self) -> str:
-        """The sentence that blames it."""
+        """The sentence that names the code at fault."""
         if self.number is None:
             return f"The instruction that first differs was edited by {self.by}."
         return f"The fault is in rewrite {self.number} of the step, by {self.by}."

@@ -35,6 +35,7 @@ from passexplorer.tasks.progress import TICK_SECONDS, progress, tick
 from passexplorer.validation.problem import Knowledge
 
 DEFAULT_SECONDS = 10
+# The share of the time that goes to a step as a whole, if it can be split into single rewrites.
 _SHARE_FOR_WHOLE = 0.8
 # How many steps an executor is handed ahead of their results. Each holds its functions' text.
 _MOST_PENDING = 256
@@ -137,10 +138,8 @@ def _faulty_rewrite(
             share = (deadline - time.monotonic()) / min(len(candidates) - done, 4)
             if share <= 0:
                 break
-            if (
-                decide_all(_questions_of(inside, rewrite, function, knowledge), share).result
-                != "wrong"
-            ):
+            questions = _questions_of(inside, rewrite, function, knowledge)
+            if decide_all(questions, share).result != "wrong":
                 continue
         return blame.author_of_rewrite(inside, rewrite)
     return None
@@ -150,8 +149,8 @@ def _is_proved_by_chain(states: list[ModuleOfRun], function: str, deadline: floa
     """Whether a function is proved, in time, to refine itself from each state to the next."""
     for before, after in itertools.pairwise(states):
         questions = questions_between(before, after, Knowledge.FUNCTION, function)
-        left = deadline - time.monotonic()
-        if left <= 0 or decide_all(questions, left).result != "proved":
+        seconds_left = deadline - time.monotonic()
+        if seconds_left <= 0 or decide_all(questions, seconds_left).result != "proved":
             return False
     return True
 
@@ -162,14 +161,18 @@ def _seconds_for_whole(run: RecordedRun, number: int, seconds: float) -> float:
 
 
 def _with_rewrites(run: RecordedRun, number: int, verdict: Verdict, seconds: float) -> Verdict:
-    """A verdict with what the step's single rewrites add: the one at fault, or a proof by all."""
+    """A verdict, improved by looking at the step's single rewrites one by one.
+
+    A wrong verdict gains the rewrite that is at fault. An undecided one becomes "proved" if every
+    rewrite is proved.
+    """
     function = verdict.function
-    is_open = verdict.result in ("bounded", "unknown") and verdict.before and not verdict.parts
-    if not function or not (is_open or verdict.result == "wrong"):
+    is_undecided = verdict.result in ("bounded", "unknown") and verdict.before and not verdict.parts
+    if not function or not (is_undecided or verdict.result == "wrong"):
         return verdict
     start = time.monotonic()
     deadline = start + seconds - verdict.seconds
-    if is_open and deadline <= start:
+    if is_undecided and deadline <= start:
         return verdict
     inside = _inside_if_possible(run, number)
     if verdict.result == "wrong":
@@ -179,7 +182,8 @@ def _with_rewrites(run: RecordedRun, number: int, verdict: Verdict, seconds: flo
         rewrite = rewrite or blame.author_of_first_difference(run, number, verdict)
         verdict = dataclasses.replace(verdict, rewrite=rewrite)
     elif inside and len(chain := changed_steps(inside, function)) > 1:
-        # The repeat is not trusted to start and end as the step did, so those links are proved too.
+        # The pass was run again to get its rewrites, and may not have started and ended as the step
+        # did. So the links to the step's own states are proved too.
         states = [ModuleState.before(run, number), ModuleState.initial(inside)]
         states += [ModuleState.after(inside, rewrite) for rewrite in chain]
         if _is_proved_by_chain([*states, ModuleState.after(run, number)], function, deadline):
@@ -226,9 +230,8 @@ def verdicts_as_they_come(
             if waiting and len(pending) < most_pending:
                 number = waiting.pop()
                 questions = _questions_of(run, number, function)
-                pending[
-                    executor.submit(decide_all, questions, _seconds_for_whole(run, number, seconds))
-                ] = number
+                share = _seconds_for_whole(run, number, seconds)
+                pending[executor.submit(decide_all, questions, share)] = number
             has_room = waiting and len(pending) < most_pending
             for future in wait(pending, 0 if has_room else TICK_SECONDS, FIRST_COMPLETED).done:
                 number = pending.pop(future)

@@ -23,7 +23,7 @@ _ALLOCATORS = ("malloc", "calloc")
 # These write nothing that the program can read, and a pass knows nothing of their results.
 _OUTPUT = ("printf", "fprintf", "puts", "fputs", "putchar", "fputc", "fwrite", "fflush")
 _ENDINGS = ("exit", "abort", "_exit", "_Exit", "__assert_fail", "llvm.trap", "llvm.ubsantrap")
-_OWN_STATE = {("read", "inaccessiblemem"), ("write", "inaccessiblemem")}
+_HIDDEN_STATE_ACCESSES = {("read", "inaccessiblemem"), ("write", "inaccessiblemem")}
 _LARGEST_ALLOCATION = 1 << 24
 
 
@@ -31,16 +31,16 @@ class SeenCall(NamedTuple):
     """A call as the callee sees it, and what it gave back."""
 
     instruction: InstructionModel
-    manner: str
+    call_form: str
     operands: Scalars
     promises: frozenset[str]
     snapshot: VisibleMemory
     # Whether a pass may know the callee, and so may put other calls in its place.
     is_known: bool
-    # Whether it may both read and change what no one else sees, so that each call counts, in order.
-    has_own_state: bool
+    # Whether it may read and write inaccessible memory, so that the order of its calls matters.
+    has_hidden_state: bool
     may_halt: bool
-    # The contents that the last callee to write everything left, if this one reads everything.
+    # If it may read any memory: which call was the last that could write any memory.
     epoch: Term | None
     # The objects that it was given to write, and the private ones that it can reach otherwise.
     reach: frozenset[Term]
@@ -52,10 +52,10 @@ class CallLog:
 
     def __init__(self, environment: ExactEnvironment) -> None:
         self.environment = environment
-        # Those that write, in order.
+        # The calls that may write memory, in order.
         self.events: list[SeenCall] = []
-        # Those that write nothing, and that no earlier call of either side was like.
-        self.new_questions: list[SeenCall] = []
+        # The calls that write nothing, and that differ from every earlier call of either side.
+        self.new_read_only_calls: list[SeenCall] = []
         self.epoch = terms.constant(0, TOKEN)
 
     def make_call(
@@ -68,12 +68,16 @@ class CallLog:
         """Returns the object that executes a call."""
         return ExactCall(self, state, instruction, contract, values)
 
-    def let_out_stored(self, state: ExecutionState) -> None:
+    def note_escapes_through_memory(self, state: ExecutionState) -> None:
         """Notes the private objects to which memory that others can read now holds a pointer."""
         environment = self.environment
         snapshot = VisibleMemory(environment, state.memory, lambda _: True)
         size = state.context.shared.layout.pointer_bits // 8
-        stores = {access[:2] for access in environment.accesses if access[2:] == (size, True)}
+        stores = {
+            (provenance, address)
+            for provenance, address, accessed_size, is_write in environment.accesses
+            if is_write and accessed_size == size
+        }
         count = None
         while count != len(environment.writable):
             count = len(environment.writable)
@@ -106,19 +110,19 @@ class ExactCall(CallExecution):
         self._outcome = FALSE, FALSE
 
     def _check_is_exact(self) -> None:
-        """Stops the run if an arbitrary answer may not be one that this callee can give."""
-        instruction, secrets = self.instruction, self._environment.secrets
+        """Raises InexactError if the real callee might be unable to give an arbitrary result."""
+        instruction, hidden_facts = self.instruction, self._environment.hidden_facts
         name = instruction.callee_name
         if self._library not in ("", "free", *_ALLOCATORS, *_OUTPUT, *_ENDINGS):
             raise InexactError(f"what {name} does is not modelled")
         if instruction.call and instruction.call.callee.form is Form.OTHER:
             raise InexactError("inline assembly is not modelled")
         callee = self.state.context.function.module.signature(name)
-        has_body = name in secrets.bodies or bool(callee and callee.is_defined)
+        has_body = name in hidden_facts.bodies or bool(callee and callee.is_defined)
         is_indirect = instruction.call is not None and not name
-        if (secrets.effects and has_body) or (secrets.module and is_indirect):
+        if (hidden_facts.effects and has_body) or (hidden_facts.module and is_indirect):
             raise InexactError(f"the step may rely on facts about {name or 'the callee'}")
-        if (self.kinds or "allocsize" in self.contract) and not self._library:
+        if (self.allocation_kinds or "allocsize" in self.contract) and not self._library:
             raise InexactError(f"{name} allocates or frees memory, in a way that is not modelled")
         if instruction.call and self.state.context.tags.number(instruction):
             raise InexactError("the alias metadata of a call is not modelled")
@@ -135,7 +139,7 @@ class ExactCall(CallExecution):
         local = self._environment.locals.get(provenance)
         return local.part if local else self._environment.part_of(provenance)
 
-    def _visibility(self) -> Callable[[Term], bool]:
+    def _visibility_test(self) -> Callable[[Term], bool]:
         """Returns the test of whether the callee can read an object."""
         environment = self._environment
         passed = {region.provenance for region, allowed in self.passed if "read" in allowed}
@@ -144,9 +148,9 @@ class ExactCall(CallExecution):
         memory = self.state.memory
 
         def is_visible(provenance: Term) -> bool:
-            if self._library or not is_still_there(environment, memory, provenance):
+            if self._library or not is_still_alive(environment, memory, provenance):
                 return False
-            if environment.secrets.effects and environment.is_internal(provenance):
+            if environment.hidden_facts.effects and environment.is_internal(provenance):
                 return False
             is_reachable = not environment.is_private(provenance) or provenance in readable
             return provenance in passed or (reads_all and is_reachable)
@@ -161,17 +165,18 @@ class ExactCall(CallExecution):
         if state.ub is TRUE:
             return self.result("event", self.world)
         if self.contract.touches("other"):
-            self._log.let_out_stored(state)
+            self._log.note_escapes_through_memory(state)
         self._forget_initialised()
         must_return = "willreturn" in self.contract or "willreturn" in state.context.contract
         seen = SeenCall(
             self.instruction,
-            self.manner(),
+            self.call_form(),
             operands,
             self.promises(),
-            VisibleMemory(self._environment, state.memory, self._visibility()),
+            VisibleMemory(self._environment, state.memory, self._visibility_test()),
             is_known=bool(self._library),
-            has_own_state=self.contract.accesses >= _OWN_STATE or "noreturn" in self.contract,
+            has_hidden_state=self.contract.accesses >= _HIDDEN_STATE_ACCESSES
+            or "noreturn" in self.contract,
             may_halt=not must_return and self._library in ("", *_OUTPUT, *_ENDINGS),
             epoch=self._log.epoch if ("read", "other") in self.contract.accesses else None,
             reach=frozenset(self._environment.writable).union(
@@ -179,7 +184,7 @@ class ExactCall(CallExecution):
             ),
         )
         is_event = self.contract.may_write or "noreturn" in self.contract
-        result = self._event(seen) if is_event else self._question(seen)
+        result = self._execute_event(seen) if is_event else self._execute_read_only(seen)
         if self.contract.is_event:
             world = terms.plus(state.memory[WORLD_PART], 1)
             state.memory = state.memory.with_parts({WORLD_PART: world})
@@ -193,29 +198,34 @@ class ExactCall(CallExecution):
                 access.check(access.size(high), 1, is_write=True)
                 access.fill(low, access.size(high - low), poison_of(8))
 
-    def _question(self, seen: SeenCall) -> Scalars:
-        """Returns the result of a call that writes nothing: the same as that of any like it."""
-        if any(
-            scalar[1:3] != (FALSE, DEFINED) or scalar.bits.value is None for scalar in seen.operands
-        ):
-            raise InexactError("a call that writes nothing is given poison, undef or a choice")
+    def _execute_read_only(self, seen: SeenCall) -> Scalars:
+        """Executes a call that writes nothing. It gives the same result as any equal call did."""
+        for scalar in seen.operands:
+            is_defined = scalar.poison is FALSE and scalar.undef is DEFINED
+            if not is_defined or scalar.bits.value is None:
+                raise InexactError("a call that writes nothing is given poison, undef or a choice")
         if self.contract.touches("inaccessiblemem"):
             seen = seen._replace(epoch=terms.constant(len(self._log.events), TOKEN))
-        for earlier in self._inputs.answers:
-            if earlier.instruction.callee_name == seen.instruction.callee_name:
-                if earlier.promises != seen.promises or earlier.manner != seen.manner:
+        for earlier_call in self._inputs.read_only_calls:
+            if earlier_call.instruction.callee_name == seen.instruction.callee_name:
+                if (
+                    earlier_call.promises != seen.promises
+                    or earlier_call.call_form != seen.call_form
+                ):
                     raise InexactError("two calls of one function have different attributes")
-                is_alike = allows_all(earlier.snapshot.environment, earlier.operands, seen.operands)
-                is_changed = any(differing_bytes(earlier.snapshot, seen.snapshot))
-                if is_alike is not FALSE and earlier.epoch is seen.epoch and not is_changed:
-                    return tuple(earlier.result)
+                is_alike = allows_all(
+                    earlier_call.snapshot.environment, earlier_call.operands, seen.operands
+                )
+                is_changed = any(differing_bytes(earlier_call.snapshot, seen.snapshot))
+                if is_alike is not FALSE and earlier_call.epoch is seen.epoch and not is_changed:
+                    return tuple(earlier_call.result)
         if self.contract.is_event:
             result = self.result("event", self.world)
         else:
             result = self.as_function(seen.operands)
-        self._inputs.answers.append(seen._replace(result=result))
+        self._inputs.read_only_calls.append(seen._replace(result=result))
         if "speculatable" not in self.contract:
-            self._log.new_questions.append(seen)
+            self._log.new_read_only_calls.append(seen)
         return result
 
     def is_undefined(self, name: str, inputs: list[Term]) -> Term:
@@ -232,14 +242,14 @@ class ExactCall(CallExecution):
             return FALSE, TRUE
         is_caught = self.instruction.opcode == "invoke"
         may_throw = "nounwind" not in self.contract and not self._library
-        may_throw &= is_caught or (self._inputs.is_harsh and self.may_unwind_out())
+        may_throw &= is_caught or (self._inputs.allows_hazards and self.may_unwind_out())
         if may_throw and self._inputs.number("unwinds", BOOL, self.world) is TRUE:
             return FALSE, TRUE
         is_ending = "noreturn" in self.contract or self._library in _ENDINGS
         is_last = is_ending or number == self._inputs.last_event
         return terms.truth(is_last and seen.may_halt), FALSE
 
-    def _event(self, seen: SeenCall) -> Scalars:
+    def _execute_event(self, seen: SeenCall) -> Scalars:
         """Executes a call that may write."""
         inputs, environment = self._inputs, self._environment
         number = len(self._log.events)
@@ -248,7 +258,7 @@ class ExactCall(CallExecution):
         self.world = inputs.worlds.setdefault(number, self.world)
         self._outcome = inputs.outcomes.setdefault(number, self._decide_outcome(seen, number))
         self.record(seen.operands)
-        self._let_out_arguments()
+        self._note_escaping_arguments()
         if not self._library and self.instruction.call:
             self.write_memory()
             environment.has_written_by_call = True
@@ -259,7 +269,7 @@ class ExactCall(CallExecution):
             return (self._new_object(),)
         return self.result("event", self.world)
 
-    def _let_out_arguments(self) -> None:
+    def _note_escaping_arguments(self) -> None:
         """Notes the private objects to which the callee may keep a pointer."""
         environment = self._environment
         for index, use in enumerate(self.contract.uses):
@@ -277,11 +287,13 @@ class ExactCall(CallExecution):
         state, inputs = self.state, self._inputs
         width = self.instruction.type.bits
         provenance = terms.concat(ALLOCATED, self.world)
-        asked = self.allocated_size(width)
-        wish = inputs.scalar(("result", "event", 0), self.instruction.type, self.world).bits
-        size = number_of(asked[0]) if asked else inputs.bounds(provenance, width)[1]
-        is_refused = inputs.is_harsh and wish.value == 0
-        if is_refused or size > _LARGEST_ALLOCATION or (asked and asked[1] is not FALSE):
+        requested = self.allocated_size(width)
+        preferred_address = inputs.scalar(
+            ("result", "event", 0), self.instruction.type, self.world
+        ).bits
+        size = number_of(requested[0]) if requested else inputs.bounds(provenance, width)[1]
+        is_refused = inputs.allows_hazards and preferred_address.value == 0
+        if is_refused or size > _LARGEST_ALLOCATION or (requested and requested[1] is not FALSE):
             return Scalar(terms.constant(0, width))
         self._environment.allocate(provenance)
         address = terms.constant(inputs.place(provenance, 0, size, 16, width), width)
@@ -289,13 +301,13 @@ class ExactCall(CallExecution):
         if self._library == "malloc":
             initial = contents.UNINITIALISED
         elif self._library == "calloc":
-            span = contents.Span(provenance, address, terms.constant(size, width))
+            span = contents.ByteSpan(provenance, address, terms.constant(size, width))
             initial = contents.fill(contents.UNINITIALISED, span, Scalar(terms.constant(0, 8)), 0)
         state.memory = state.memory.with_parts({self._part(provenance): initial})
         return Scalar(address, provenance=provenance)
 
 
-def is_still_there(environment: ExactEnvironment, memory: MemoryState, provenance: Term) -> bool:
+def is_still_alive(environment: ExactEnvironment, memory: MemoryState, provenance: Term) -> bool:
     """Returns whether an object has neither been freed nor left its lifetime."""
     local = environment.locals.get(provenance)
     if local and local.address:

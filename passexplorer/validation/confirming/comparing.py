@@ -1,6 +1,7 @@
-"""Whether what the target did in a run is something that the source may do.
+"""Tells whether what the target did in a run is something that the source may do.
 
-Each answer is a term over the source's choices. Where it cannot be known, it is TRUE.
+Each answer is a term over the source's nondeterministic choices. An answer that cannot be known is
+TRUE, so that no difference is reported.
 """
 
 from collections.abc import Callable, Iterator
@@ -42,12 +43,13 @@ class VisibleMemory(NamedTuple):
 
 def _is_replaceable(source: ExactEnvironment, before: Term, after: Term) -> bool:
     """Returns whether a pass may put one object in the place of another with the same contents."""
-    known = source.context.shared.globals.by_provenance
-    is_constant = [item in known and not known[item].is_writable for item in (before, after)]
-    is_function = before in known and known[before].variable is None
-    return source.is_placed_freely(before) or (
-        is_constant[0] and is_constant[1] and not is_function
+    known_globals = source.context.shared.globals.by_provenance
+    are_constants = all(
+        provenance in known_globals and not known_globals[provenance].is_writable
+        for provenance in (before, after)
     )
+    is_function = before in known_globals and known_globals[before].variable is None
+    return source.is_placed_freely(before) or (are_constants and not is_function)
 
 
 def allows(environment: ExactEnvironment, source: Scalar, target: Scalar) -> Term:
@@ -65,7 +67,7 @@ def allows(environment: ExactEnvironment, source: Scalar, target: Scalar) -> Ter
     if target.undef is UNDEF:
         if source.undef is DEFINED:
             return source.poison
-        # The source must at least be able to give this one of all the values.
+        # The target may give any value, so the source must at least be able to give -1.
         return terms.or_(
             source.poison, terms.equal(source.bits, terms.constant(-1, target.bits.sort))
         )
@@ -73,7 +75,7 @@ def allows(environment: ExactEnvironment, source: Scalar, target: Scalar) -> Ter
     if source.provenance is not target.provenance:
         if _is_replaceable(environment, source.provenance, target.provenance):
             raise InexactError("the step may have put one object in the place of another")
-        # LLVM takes a pointer that equals null, or a global, for that.
+        # LLVM may replace a pointer by null, or by a global, if the two compare equal.
         is_harmless = (
             source.provenance in (NO_OBJECT, PLAIN_BYTE)
             or target.provenance in (NO_OBJECT, PLAIN_BYTE)

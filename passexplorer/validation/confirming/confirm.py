@@ -11,14 +11,14 @@ from passexplorer.ir.model.module import FunctionModel
 from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.confirming import differences
-from passexplorer.validation.confirming.culprits import culprit
-from passexplorer.validation.confirming.differences import Kind, Mismatch
+from passexplorer.validation.confirming.culprits import culprit_steps
+from passexplorer.validation.confirming.differences import MismatchKind, RunMismatch
 from passexplorer.validation.confirming.inputs import (
+    HiddenFacts,
     InexactError,
     Inputs,
     Model,
     RoomyInputs,
-    Secrets,
     SeededInputs,
 )
 from passexplorer.validation.confirming.liberties import liberty_behind
@@ -30,9 +30,10 @@ from passexplorer.validation.semantics.library_names import is_library_name
 from passexplorer.validation.semantics.pair import FunctionPair
 from passexplorer.validation.terms import FALSE, TRUE, Term
 
-_MOST_WAYS = 32
+_MOST_PATHS = 32
 _MOST_ENUMERATED_BITS = 8
-_NO_SECRETS = Secrets()
+_NO_HIDDEN_FACTS = HiddenFacts()
+# Makes one of the target's nondeterministic choices, given the choice's name and its width.
 _Pick = Callable[[str, int], int]
 
 
@@ -49,10 +50,10 @@ class RunInWords(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Difference:
+class ConfirmedDifference:
     """Inputs on which the target has been seen to do what the source cannot."""
 
-    kind: Kind
+    kind: MismatchKind
     sentence: str
     inputs: dict[str, object]
     # What memory held, and what calls gave, as far as the runs depend on them.
@@ -87,52 +88,54 @@ class Confirmer:
 
     source: FunctionModel
     target: FunctionModel
-    secrets: Secrets = _NO_SECRETS
+    hidden_facts: HiddenFacts = _NO_HIDDEN_FACTS
     is_impossible: Callable[[Term], bool] = _has_no_solution
     most_steps: int = MOST_STEPS
 
-    def by_model(self, model: Model) -> Difference | Unconfirmed:
+    def by_model(self, model: Model) -> ConfirmedDifference | Unconfirmed:
         """Runs both functions on what a solver's model gives, read in each of a few ways."""
-        outcome: Difference | Unconfirmed = Unconfirmed("")
+        outcome: ConfirmedDifference | Unconfirmed = Unconfirmed("")
         for make_inputs in (
             functools.partial(Inputs, model),
             functools.partial(Inputs, model, by_bytes=True),
-            functools.partial(Inputs, model, by_bytes=True, is_harsh=True),
+            functools.partial(Inputs, model, by_bytes=True, allows_hazards=True),
             functools.partial(RoomyInputs, model),
         ):
-            attempt = self._try(make_inputs)
-            if isinstance(attempt, Difference):
-                return attempt
+            latest_outcome = self._find_difference(make_inputs)
+            if isinstance(latest_outcome, ConfirmedDifference):
+                return latest_outcome
             if outcome == Unconfirmed(""):
-                outcome = attempt
+                outcome = latest_outcome
         return outcome
 
     def by_seed(
         self, seed: int, arguments: Mapping[int, int] | None = None
-    ) -> Difference | Unconfirmed:
+    ) -> ConfirmedDifference | Unconfirmed:
         """Runs both functions on pseudo-random inputs. `arguments` fixes some, by position."""
-        return self._try(lambda: SeededInputs(seed=seed, arguments=arguments or {}))
+        return self._find_difference(lambda: SeededInputs(seed=seed, arguments=arguments or {}))
 
     def runs(self, inputs: Inputs, pick: _Pick = lambda _, __: 0) -> tuple[Run, Run]:
         """Runs each function once. It raises InexactError if they cannot even start."""
         pair, source, target = self._pair(inputs, pick)
-        return run_side(pair, source, (), self.most_steps), run_side(
-            pair, target, (), self.most_steps
-        )
+        source_run = run_side(pair, source, (), self.most_steps)
+        target_run = run_side(pair, target, (), self.most_steps)
+        return source_run, target_run
 
     def _pair(
         self, inputs: Inputs, pick: _Pick
     ) -> tuple[FunctionPair, SourceEnvironment, TargetEnvironment]:
         """Sets both functions up for one run each."""
         environments = (
-            SourceEnvironment(inputs, self.secrets),
-            TargetEnvironment(inputs, self.secrets, pick),
+            SourceEnvironment(inputs, self.hidden_facts),
+            TargetEnvironment(inputs, self.hidden_facts, pick),
         )
         return FunctionPair(self.source, self.target, environments), *environments
 
-    def _try(self, make_inputs: Callable[[], Inputs]) -> Difference | Unconfirmed:
+    def _find_difference(
+        self, make_inputs: Callable[[], Inputs]
+    ) -> ConfirmedDifference | Unconfirmed:
         """Looks for a difference on one set of inputs, with a few choices for the target."""
-        if self.secrets.module and self.source.signature.linkage & {"internal", "private"}:
+        if self.hidden_facts.module and self.source.signature.linkage & {"internal", "private"}:
             return Unconfirmed("the step may rely on facts about the function's callers")
         contracts = [contract_of_function(item.signature) for item in (self.source, self.target)]
         before, after = ((item.attributes, item.of_result, item.of_arguments) for item in contracts)
@@ -150,14 +153,17 @@ class Confirmer:
                 source = run_side(pair, source_environment, (), self.most_steps)
                 if source.ending in ("undefined", "stuck", "loops"):
                     # All that comes before a call that need not return still counts.
-                    reason = reason or (source.reason if source.ending == "stuck" else "")
-                    halting = [at for at, call in enumerate(source.calls.events) if call.may_halt]
+                    if not reason and source.ending == "stuck":
+                        reason = source.reason
+                    halting = [
+                        index for index, call in enumerate(source.calls.events) if call.may_halt
+                    ]
                     if last_event is None and halting:
                         last_event = halting[-1]
                         continue
-                    if not source.other_ways and source.condition is TRUE:
+                    if not source.other_paths and source.condition is TRUE:
                         return Unconfirmed(reason)
-                sources = [source, *self._other_ways(source, pick)]
+                sources = [source, *self._run_other_paths(source, pick)]
                 target = run_side(pair, target_environment, (), self.most_steps)
                 if difference := self._compare(pair, sources, target):
                     return difference
@@ -169,22 +175,24 @@ class Confirmer:
                 return Unconfirmed(reason)
             pick = next_pick
 
-    def _other_ways(self, first: Run, pick: _Pick) -> list[Run]:
-        """Runs the source along every other way that its choices can take it."""
+    def _run_other_paths(self, first: Run, pick: _Pick) -> list[Run]:
+        """Runs the source along every other path that its choices can lead to."""
         runs: list[Run] = []
-        waiting = list(first.other_ways)
+        waiting = list(first.other_paths)
         while waiting:
-            if len(runs) == _MOST_WAYS:
-                raise InexactError("the old code's choices lead it too many ways")
+            if len(runs) == _MOST_PATHS:
+                raise InexactError("the old code's choices lead it along too many paths")
             pair, environment, _ = self._pair(first.environment.inputs, pick)
             runs.append(run_side(pair, environment, waiting.pop(), self.most_steps))
-            waiting += runs[-1].other_ways
+            waiting += runs[-1].other_paths
         return runs
 
-    def _compare(self, pair: FunctionPair, sources: list[Run], target: Run) -> Difference | None:
+    def _compare(
+        self, pair: FunctionPair, sources: list[Run], target: Run
+    ) -> ConfirmedDifference | None:
         """Returns the difference, if no run of the source allows what the target did."""
         allowed = []
-        shown: tuple[Run, Mismatch] | None = None
+        to_report: tuple[Run, RunMismatch] | None = None
         for source in sources:
             if source.ending in ("undefined", "stuck", "loops"):
                 allowed.append(source.condition)
@@ -196,21 +204,24 @@ class Confirmer:
                 if mismatch.is_allowed is FALSE:
                     break
             allowed.append(differences.is_allowed(source, mismatches))
-            if mismatches and not shown:
-                shown = source, mismatches[-1 if mismatches[-1].is_allowed is FALSE else 0]
+            if mismatches and not to_report:
+                # A mismatch that is certain is the last of the list, and is the best to show.
+                is_certain = mismatches[-1].is_allowed is FALSE
+                to_report = source, (mismatches[-1] if is_certain else mismatches[0])
         is_allowed = terms.or_(*allowed)
-        if not shown or is_allowed is TRUE:
+        if not to_report or is_allowed is TRUE:
             return None
         if is_allowed is not FALSE and not self.is_impossible(is_allowed):
             return None
         target.environment.inputs.check_layout(pair.source.shared.layout.pointer_bits)
-        if liberty := liberty_behind(shown[0], target, shown[1]):
+        source, mismatch = to_report
+        if liberty := liberty_behind(source, target, mismatch):
             raise InexactError(liberty)
-        return _difference(pair, shown[0], target, shown[1])
+        return _difference_in_words(pair, source, target, mismatch)
 
 
 def _picks(model: Model) -> Iterator[_Pick]:
-    """Yields ways for the target to make its choices: the model's first."""
+    """Yields ways for the target to make its choices: as in the model, 0, -1, and at random."""
     yield lambda name, sort: int(model(terms.variable(name, sort)))
     yield lambda _, __: 0
     yield lambda _, __: -1
@@ -219,12 +230,14 @@ def _picks(model: Model) -> Iterator[_Pick]:
         yield lambda _, sort: generator.getrandbits(sort)
 
 
-def _difference(pair: FunctionPair, source: Run, target: Run, mismatch: Mismatch) -> Difference:
+def _difference_in_words(
+    pair: FunctionPair, source: Run, target: Run, mismatch: RunMismatch
+) -> ConfirmedDifference:
     """Puts a confirmed difference into words."""
     wording = Wording(pair, source, target)
     inputs = wording.inputs()
-    shown = []
-    for run, index in zip((source, target), culprit(source, target, mismatch), strict=True):
+    runs_in_words = []
+    for run, index in zip((source, target), culprit_steps(source, target, mismatch), strict=True):
         steps = [
             (
                 step.instruction,
@@ -232,7 +245,9 @@ def _difference(pair: FunctionPair, source: Run, target: Run, mismatch: Mismatch
             )
             for step in run.steps
         ]
-        shown.append(
+        runs_in_words.append(
             RunInWords(steps, run.path, wording.ending(run), None if index == -1 else index)
         )
-    return Difference(mismatch.kind, wording.sentence(mismatch), inputs, wording.memory(), *shown)
+    return ConfirmedDifference(
+        mismatch.kind, wording.sentence(mismatch), inputs, wording.memory(), *runs_in_words
+    )

@@ -1,14 +1,14 @@
 """Follows a difference back to the instruction at which it arose."""
 
 from passexplorer.validation.confirming.comparing import ByteComparison, allows_all
-from passexplorer.validation.confirming.differences import Mismatch
+from passexplorer.validation.confirming.differences import RunMismatch
 from passexplorer.validation.confirming.inputs import InexactError
 from passexplorer.validation.confirming.running import Run
 from passexplorer.validation.terms import TRUE
 
 
 def _partners(source: Run, target: Run) -> dict[int, int]:
-    """Pairs each step of the target with the source's of the same name, run as often before."""
+    """Maps each step of the target to the source's step for the same execution of that name."""
     waiting: dict[str, list[int]] = {}
     for index in reversed(range(len(source.steps))):
         waiting.setdefault(source.steps[index].instruction.name, []).append(index)
@@ -34,11 +34,13 @@ def _input_at(run: Run, index: int | None, position: int) -> int | None:
         return None
     step = run.steps[index]
     name = step.instruction.operands[position].text
-    return next((at for at in step.inputs if run.steps[at].instruction.name == name), None)
+    return next(
+        (earlier for earlier in step.inputs if run.steps[earlier].instruction.name == name), None
+    )
 
 
 def _replaced_inputs(source: Run, target: Run, partner: int | None, index: int) -> dict[int, int]:
-    """For each new operand of a step, returns the source's step whose place it has taken."""
+    """Maps the step behind each changed operand to the source's step that it has replaced."""
     if partner is None:
         return {}
     before, after = source.steps[partner].instruction, target.steps[index].instruction
@@ -61,7 +63,7 @@ def last_write(run: Run, byte: ByteComparison, end: int | None) -> int | None:
     return None
 
 
-def culprit(source: Run, target: Run, mismatch: Mismatch) -> tuple[int | None, int]:
+def culprit_steps(source: Run, target: Run, mismatch: RunMismatch) -> tuple[int | None, int]:
     """Returns the step on each side at which a difference arose. -1 is before the first."""
     partner, index = mismatch.source_step, mismatch.target_step
     if mismatch.byte:
@@ -73,7 +75,7 @@ def culprit(source: Run, target: Run, mismatch: Mismatch) -> tuple[int | None, i
     if index < 0:
         return None, index
     if target.steps[index].instruction.opcode in ("ret", "store") and mismatch.kind != "ub":
-        # What is returned or stored stands for what the source's is, whatever their names.
+        # Compare the two values that are returned or stored, whatever their names.
         before, after = _input_at(source, partner, 0), _input_at(target, index, 0)
         if after is not None and (before is None or _differs(source, target, before, after)):
             partner, index = before, after
@@ -87,8 +89,11 @@ def culprit(source: Run, target: Run, mismatch: Mismatch) -> tuple[int | None, i
         for earlier in step.inputs:
             if is_by_poison and not target.steps[earlier].has_poison:
                 continue
-            is_new = earlier not in partners
-            if is_by_poison if is_new else _differs(source, target, partners[earlier], earlier):
+            if earlier in partners:
+                is_suspect = _differs(source, target, partners[earlier], earlier)
+            else:
+                is_suspect = is_by_poison
+            if is_suspect:
                 suspects.append(earlier)
         if not suspects:
             break

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from passexplorer.ir.model.operands import ranges_in
 from passexplorer.validation import terms
-from passexplorer.validation.confirming.calls import SeenCall, is_still_there
+from passexplorer.validation.confirming.calls import SeenCall, is_still_alive
 from passexplorer.validation.confirming.comparing import (
     ByteComparison,
     VisibleMemory,
@@ -17,14 +17,14 @@ from passexplorer.validation.confirming.running import Run
 from passexplorer.validation.semantics.values import Scalar
 from passexplorer.validation.terms import FALSE, TRUE, Term
 
-Kind = Literal["value", "poison", "ub", "memory", "call", "ending"]
+MismatchKind = Literal["value", "poison", "ub", "memory", "call", "ending"]
 
 
-class Mismatch(NamedTuple):
+class RunMismatch(NamedTuple):
     """A point at which the target does what the source allows only if `is_allowed` holds."""
 
     is_allowed: Term
-    kind: Kind
+    kind: MismatchKind
     # The index of the step on each side. The source's may be None.
     source_step: int | None
     target_step: int
@@ -34,23 +34,23 @@ class Mismatch(NamedTuple):
     byte: ByteComparison | None = None
 
 
-def _of_scalars(
+def _scalar_mismatches(
     source: Run, pairs: Iterator[tuple[Scalar, Scalar]], steps: tuple[int, int]
-) -> Iterator[Mismatch]:
+) -> Iterator[RunMismatch]:
     """Yields the mismatches among what is returned, or what is passed to a call."""
     for position, (before, after) in enumerate(pairs):
         is_allowed = allows(source.environment, before, after)
         if is_allowed is not TRUE:
-            kind: Kind = "poison" if after.poison is TRUE else "value"
-            yield Mismatch(is_allowed, kind, *steps, (before, after), position)
+            kind: MismatchKind = "poison" if after.poison is TRUE else "value"
+            yield RunMismatch(is_allowed, kind, *steps, (before, after), position)
 
 
-def _of_memory(
+def _memory_mismatches(
     before: VisibleMemory, after: VisibleMemory, steps: tuple[int, int]
-) -> Iterator[Mismatch]:
+) -> Iterator[RunMismatch]:
     """Yields the mismatches between two states of memory."""
     for byte in differing_bytes(before, after):
-        yield Mismatch(byte.is_allowed, "memory", *steps, byte=byte)
+        yield RunMismatch(byte.is_allowed, "memory", *steps, byte=byte)
 
 
 def _declaration(run: Run, call: SeenCall) -> object:
@@ -67,15 +67,15 @@ def _check_is_comparable(source: Run, target: Run, call: SeenCall) -> None:
     name = call.instruction.callee_name
     if call.is_known:
         raise InexactError(f"the step may rely on what the library's {name} does")
-    if not call.has_own_state:
+    if not call.has_hidden_state:
         raise InexactError(f"the attributes of {name or 'a call'} may let it be moved or dropped")
     declarations = [_declaration(run, call) for run in (source, target)]
     callee = source.state.context.function.module.signature(name)
     has_body = callee is not None and callee.is_defined
     if has_body or (None not in declarations and declarations[0] != declarations[1]):
         raise InexactError(f"the step may rely on facts about {name}")
-    asked = source.environment.inputs.answers
-    if any(answer.instruction.callee_name == name for answer in asked):
+    read_only_calls = source.environment.inputs.read_only_calls
+    if any(earlier.instruction.callee_name == name for earlier in read_only_calls):
         raise InexactError(f"two calls of {name or 'a pointer'} have different attributes")
 
 
@@ -96,32 +96,33 @@ def _check_order_matters(source: Run, target: Run, calls: tuple[SeenCall, SeenCa
             raise InexactError(f"the inaccessible memory of {name} may be its own")
 
 
-def _of_event(source: Run, target: Run, number: int) -> Iterator[Mismatch]:
+def _event_mismatches(source: Run, target: Run, number: int) -> Iterator[RunMismatch]:
     """Yields the mismatches between two calls that are in the same place in their order."""
     before, after = source.calls.events[number], target.calls.events[number]
     steps = source.event_steps[number], target.event_steps[number]
     is_same_callee = before.operands[:1] == after.operands[:1] or not before.instruction.call
     pairs = list(zip(before.operands, after.operands, strict=False))
-    mismatches = list(_of_scalars(source, iter(pairs), steps))
-    if before.manner != after.manner or not is_same_callee:
+    mismatches = list(_scalar_mismatches(source, iter(pairs), steps))
+    if before.call_form != after.call_form or not is_same_callee:
         _check_is_comparable(source, target, before)
         _check_is_comparable(source, target, after)
         _check_order_matters(source, target, (before, after))
-        if before.manner != after.manner and is_same_callee and before.instruction.call:
+        if before.call_form != after.call_form and is_same_callee and before.instruction.call:
             raise InexactError("a function is called in another way")
         is_allowed = mismatches[0].is_allowed if mismatches else TRUE
-        yield Mismatch(is_allowed if before.manner == after.manner else FALSE, "call", *steps)
+        yield RunMismatch(
+            is_allowed if before.call_form == after.call_form else FALSE, "call", *steps
+        )
         return
-    if before.promises != after.promises or _declaration(source, before) != _declaration(
-        target, after
-    ):
+    is_declared_alike = _declaration(source, before) == _declaration(target, after)
+    if before.promises != after.promises or not is_declared_alike:
         raise InexactError(f"the attributes of a call of {after.instruction.callee_name} differ")
     if before.is_known and mismatches:
         are_numbers = all(old.provenance is new.provenance for old, new in pairs)
         if not (are_numbers and "printf" in before.instruction.callee_name):
             _check_is_comparable(source, target, before)
-    mismatches += _of_memory(before.snapshot, after.snapshot, steps)
-    if mismatches and not before.has_own_state and len(source.calls.events) > 1:
+    mismatches += _memory_mismatches(before.snapshot, after.snapshot, steps)
+    if mismatches and not before.has_hidden_state and len(source.calls.events) > 1:
         _check_is_comparable(source, target, before)
     yield from mismatches
     if before.reach != after.reach:
@@ -134,16 +135,16 @@ def _visibility_at_end(run: Run) -> Callable[[Term], bool]:
     for scalar in run.returned:
         if scalar.poison is FALSE and scalar.provenance in environment.allocated:
             environment.readable.add(scalar.provenance)
-    run.calls.let_out_stored(run.state)
-    word = "dead_on_return" if run.ending == "returns" else "dead_on_unwind"
+    run.calls.note_escapes_through_memory(run.state)
+    dead_attribute = "dead_on_return" if run.ending == "returns" else "dead_on_unwind"
     unseen = {
         run.state.values[parameter.name][0].provenance
         for parameter in run.state.context.function.signature.parameters
-        if parameter.attributes.keys() & {word, "dead_on_return"}
+        if parameter.attributes.keys() & {dead_attribute, "dead_on_return"}
     }
 
     def is_visible(provenance: Term) -> bool:
-        if provenance in unseen or not is_still_there(environment, run.state.memory, provenance):
+        if provenance in unseen or not is_still_alive(environment, run.state.memory, provenance):
             return False
         if provenance in environment.allocated:
             return provenance in environment.readable
@@ -169,47 +170,49 @@ def check_initialises(source: Run) -> None:
                 raise InexactError(f"{parameter.name} may not be written as `initializes` says")
 
 
-def mismatches(source: Run, target: Run) -> Iterator[Mismatch]:
+def mismatches(source: Run, target: Run) -> Iterator[RunMismatch]:
     """Yields, in order, each point at which the target may have done what the source did not.
 
     The source's run has ended with no certain undefined behaviour.
     """
-    counts = len(source.calls.events), len(target.calls.events)
-    for number in range(min(counts)):
-        yield from _of_event(source, target, number)
+    source_count, target_count = len(source.calls.events), len(target.calls.events)
+    for number in range(min(source_count, target_count)):
+        yield from _event_mismatches(source, target, number)
     ends = len(source.steps) - 1, len(target.steps) - 1
-    if counts[1] > counts[0]:
-        _check_is_comparable(source, target, target.calls.events[counts[0]])
-        yield Mismatch(FALSE, "call", None, target.event_steps[counts[0]])
+    if target_count > source_count:
+        _check_is_comparable(source, target, target.calls.events[source_count])
+        yield RunMismatch(FALSE, "call", None, target.event_steps[source_count])
     elif target.ending == "stuck":
         raise InexactError(target.reason)
     elif target.ending == "undefined":
-        for call in source.calls.events[counts[1] :][:1]:
-            if _declaration(source, call) != _declaration(target, call) and _declaration(
-                target, call
-            ):
-                _check_is_comparable(source, target, call)
-        yield Mismatch(FALSE, "ub", None, ends[1])
-    elif counts[0] > counts[1]:
-        _check_is_comparable(source, target, source.calls.events[counts[1]])
-        yield Mismatch(FALSE, "call", source.event_steps[counts[1]], ends[1])
+        if source_count > target_count:
+            missed_call = source.calls.events[target_count]
+            new_declaration = _declaration(target, missed_call)
+            if new_declaration and new_declaration != _declaration(source, missed_call):
+                _check_is_comparable(source, target, missed_call)
+        yield RunMismatch(FALSE, "ub", None, ends[1])
+    elif source_count > target_count:
+        _check_is_comparable(source, target, source.calls.events[target_count])
+        yield RunMismatch(FALSE, "call", source.event_steps[target_count], ends[1])
     elif source.ending != target.ending:
-        yield Mismatch(FALSE, "ending", *ends)
+        yield RunMismatch(FALSE, "ending", *ends)
     elif source.ending != "halts":
-        yield from _of_scalars(source, zip(source.returned, target.returned, strict=True), ends)
+        yield from _scalar_mismatches(
+            source, zip(source.returned, target.returned, strict=True), ends
+        )
         before, after = (
             VisibleMemory(run.environment, run.state.memory, _visibility_at_end(run))
             for run in (source, target)
         )
-        yield from _of_memory(before, after, ends)
-    for call in target.calls.new_questions[:1]:
+        yield from _memory_mismatches(before, after, ends)
+    for call in target.calls.new_read_only_calls[:1]:
         declarations = [_declaration(run, call) for run in (source, target)]
         if declarations[0] in (None, declarations[1]):
             executed = [step.instruction for step in target.steps]
-            yield Mismatch(FALSE, "call", None, executed.index(call.instruction))
+            yield RunMismatch(FALSE, "call", None, executed.index(call.instruction))
 
 
-def is_allowed(source: Run, points: list[Mismatch]) -> Term:
+def is_allowed(source: Run, points: list[RunMismatch]) -> Term:
     """Returns whether the source, on the way that it took in a run, allows what the target did."""
     agrees = terms.and_(*(mismatch.is_allowed for mismatch in points))
     return terms.and_(source.condition, terms.or_(source.state.ub, agrees))

@@ -1,11 +1,11 @@
-"""What the two sides of a run on given inputs have in common: how they see those inputs."""
+"""The base of both sides' environments in a run: it gives both of them the same inputs."""
 
 import functools
 from collections.abc import Sequence
 
 from passexplorer.ir.model.layout import TypeModel
 from passexplorer.validation import terms
-from passexplorer.validation.confirming.inputs import InexactError, InputPlace, Inputs, Secrets
+from passexplorer.validation.confirming.inputs import HiddenFacts, InexactError, InputPlace, Inputs
 from passexplorer.validation.semantics.alias_tags import AliasTags
 from passexplorer.validation.semantics.contents import BYTE, PLAIN_BYTE, POINTER, kind_of
 from passexplorer.validation.semantics.context import FunctionContext
@@ -40,22 +40,22 @@ class ExactEnvironment(Environment):
     is_exact = True
     context: FunctionContext
 
-    def __init__(self, inputs: Inputs, secrets: Secrets) -> None:
+    def __init__(self, inputs: Inputs, hidden_facts: HiddenFacts) -> None:
         self.inputs = inputs
-        self.secrets = secrets
+        self.hidden_facts = hidden_facts
         # Each access: the object, the address, the size, and whether it writes.
         self.accesses: list[tuple[Term, int, int, bool]] = []
-        # The objects that the function has made, or that are its alone.
+        # The function's local objects, and the objects that its calls have allocated.
         self.locals: dict[Term, LocalObject] = {}
         self.allocated: set[Term] = set()
-        # Those that callees may now read, and those that they may also write.
+        # The private objects that callees may now read, and those that they may also write.
         self.readable: set[Term] = set()
         self.writable: set[Term] = set()
         self.has_written_by_call = False
         # Whether a load has given poison for some bytes that were not all poison.
         self.has_spread_poison = False
-        self._given: set[Term] = set()
-        self._tagged: dict[tuple[Term, int], set[tuple[int, bool]]] = {}
+        self._input_objects: set[Term] = set()
+        self._tags_by_byte: dict[tuple[Term, int], set[tuple[int, bool]]] = {}
 
     def attach(self, context: FunctionContext) -> None:
         """Tells the environment which side it belongs to."""
@@ -76,7 +76,7 @@ class ExactEnvironment(Environment):
         return any(word.startswith("dereferenceable") for words in lists for word in words)
 
     def is_private(self, provenance: Term) -> bool:
-        """Returns whether only this function can reach an object, unless it lets it out."""
+        """Returns whether only this function can reach an object, until it lets it escape."""
         return provenance in self.locals or provenance in self.allocated
 
     def is_placed_freely(self, provenance: Term) -> bool:
@@ -91,7 +91,7 @@ class ExactEnvironment(Environment):
         return bool(variable and variable.linkage & {"internal", "private"})
 
     def approximate(self, reason: str) -> None:
-        """Stops the run."""
+        """Raises InexactError, since a run may approximate nothing."""
         raise InexactError(reason)
 
     def read(self, name: InputName, sort: int, *args: Term) -> Term:
@@ -99,45 +99,47 @@ class ExactEnvironment(Environment):
         if name == "padding":
             return terms.constant(0, sort)
         if name == "writable":
-            is_fixed = self.inputs.is_harsh and self.inputs.number(name, sort, *args) is FALSE
-            if is_fixed and self.has_written_by_call:
+            is_read_only = (
+                self.inputs.allows_hazards and self.inputs.number(name, sort, *args) is FALSE
+            )
+            if is_read_only and self.has_written_by_call:
                 raise InexactError("a callee may have written to a read-only object")
-            return terms.truth(not is_fixed or args[0] in self.allocated)
+            return terms.truth(not is_read_only or args[0] in self.allocated)
         if name == "alive":
             return self._is_alive(*args)
         return self.inputs.number(name, sort, *args)
 
     def _is_alive(self, frees: Term, provenance: Term) -> Term:
-        """Returns whether an object that is no variable is alive."""
+        """Returns whether an object other than an alloca or a global is alive."""
         # LLVM takes whatever is `dereferenceable` to stay so until the end of the function.
-        is_kept = self._has_dereferenceable
-        is_harsh = self.inputs.is_harsh and not self.is_private(provenance)
+        stays_alive = self._has_dereferenceable
+        may_be_dead = self.inputs.allows_hazards and not self.is_private(provenance)
         while kind_of(frees) in ("freed", "may have freed"):
             is_freed = kind_of(frees) == "freed" and frees.args[1] is provenance
-            may_be_freed = kind_of(frees) == "may have freed" and is_harsh and not is_kept
+            may_be_freed = kind_of(frees) == "may have freed" and may_be_dead and not stays_alive
             if may_be_freed:
                 is_freed = self.inputs.number("alive", BOOL, frees, provenance) is FALSE
-            if is_freed and is_kept and provenance not in self.allocated:
+            if is_freed and stays_alive and provenance not in self.allocated:
                 raise InexactError("an object that may be `dereferenceable` is freed")
             if is_freed:
                 return FALSE
             frees = frees.args[0]
-        return self.inputs.number("alive", BOOL, frees, provenance) if is_harsh else TRUE
+        return self.inputs.number("alive", BOOL, frees, provenance) if may_be_dead else TRUE
 
-    def _checked(self, scalar: Scalar, is_initial: bool = False) -> Scalar:
-        """Returns an input, if it does not point where no input can."""
+    def _checked_input(self, scalar: Scalar, is_initial: bool = False) -> Scalar:
+        """Returns an input, or raises InexactError if it points to an object it cannot know."""
         provenance = scalar.provenance
         if scalar.poison is TRUE or (scalar.bits.value == 0 and provenance is not PLAIN_BYTE):
             return scalar._replace(provenance=NO_OBJECT)
         is_hidden = self.is_private(provenance) and (is_initial or provenance not in self.writable)
-        if is_hidden or (self.secrets.effects and self.is_internal(provenance)):
+        if is_hidden or (self.hidden_facts.effects and self.is_internal(provenance)):
             raise InexactError("an input points into an object that it cannot know of")
-        self._given.add(provenance)
+        self._input_objects.add(provenance)
         return scalar
 
     def allocate(self, provenance: Term) -> None:
         """Notes that a call has made an object."""
-        if provenance in self._given:
+        if provenance in self._input_objects:
             raise InexactError("an input points into an object that is made later")
         self.allocated.add(provenance)
 
@@ -145,7 +147,8 @@ class ExactEnvironment(Environment):
         """Returns the result of a call."""
         leaves = enumerate(leaves_of(kind))
         return tuple(
-            self._checked(self.inputs.scalar((*name, index), leaf, *args)) for index, leaf in leaves
+            self._checked_input(self.inputs.scalar((*name, index), leaf, *args))
+            for index, leaf in leaves
         )
 
     def argument(self, index: int, kind: TypeModel) -> Scalars:
@@ -154,7 +157,9 @@ class ExactEnvironment(Environment):
         for position, leaf in enumerate(leaves_of(kind)):
             scalar = self.inputs.scalar((f"argument {index}", position), leaf)
             provenance = terms.zero_extend(terms.extract(scalar.provenance, 0, TOKEN - 2), TOKEN)
-            scalars.append(self._checked(scalar._replace(provenance=provenance), is_initial=True))
+            scalars.append(
+                self._checked_input(scalar._replace(provenance=provenance), is_initial=True)
+            )
         return tuple(scalars)
 
     def loaded(self, kind: str, size: int, *where: Term) -> Scalar:
@@ -166,34 +171,38 @@ class ExactEnvironment(Environment):
         is_big_endian = self.context.shared.layout.is_big_endian
         parts = []
         for offset in range(size):
-            at = place._replace(address=place.address + offset)
-            if at not in inputs.bytes_read and inputs.by_bytes:
-                inputs.bytes_read[at] = inputs.word(at, 1, False, address.sort)
-            elif at not in inputs.bytes_read:
+            byte_place = place._replace(address=place.address + offset)
+            if byte_place not in inputs.bytes_read and inputs.by_bytes:
+                inputs.bytes_read[byte_place] = inputs.word(byte_place, 1, False, address.sort)
+            elif byte_place not in inputs.bytes_read:
                 low = 8 * (size - 1 - offset if is_big_endian else offset)
-                inputs.bytes_read[at] = Scalar(terms.extract(word.bits, low, 8), word.poison)
-            parts.append(inputs.bytes_read[at])
+                inputs.bytes_read[byte_place] = Scalar(
+                    terms.extract(word.bits, low, 8), word.poison
+                )
+            parts.append(inputs.bytes_read[byte_place])
         self.observe_joined(parts)
         bits = terms.concat(*(part.bits for part in (parts if is_big_endian else parts[::-1])))
         result = Scalar(bits, terms.or_(*(part.poison for part in parts)), DEFINED, word.provenance)
         if kind == BYTE:
             return result._replace(provenance=PLAIN_BYTE)
-        if kind == POINTER and self.secrets.effects and self.is_internal(provenance):
+        if kind == POINTER and self.hidden_facts.effects and self.is_internal(provenance):
             raise InexactError("the step may rely on facts about an internal variable")
         inputs.loads.setdefault(place, (result, kind))
-        return self._checked(result, is_initial=kind_of(contents) != "after event")
+        return self._checked_input(result, is_initial=kind_of(contents) != "after event")
 
     def address(
         self, name: str, width: int, size: Term | None, align: int, likely_align: int = 1
     ) -> Term:
         """Returns the address of a variable."""
-        wish = terms.evaluate(super().address(name, width, size, align), self.inputs.model)
+        preferred_address = terms.evaluate(
+            super().address(name, width, size, align), self.inputs.model
+        )
         room = min(_ROOM_FOR_ANY_SIZE, 1 << (width - 4)) if size is None else number_of(size)
         align = max(align, likely_align)
-        return terms.constant(self.inputs.place(name, wish, room, align, width), width)
+        return terms.constant(self.inputs.place(name, preferred_address, room, align, width), width)
 
     def bounds(self, provenance: Term, width: int) -> tuple[Term, Term]:
-        """Returns the address and the size of an object that is no variable."""
+        """Returns the address and the size of an object other than an alloca or a global."""
         number_of(provenance)
         if provenance not in self.inputs.blocks:
             start, size = self.inputs.bounds(provenance, width)
@@ -211,8 +220,8 @@ class ExactEnvironment(Environment):
         """Notes an access."""
         number_of(pointer.provenance)
         if self.is_internal(pointer.provenance):
-            is_changed = self.secrets.effects and self.has_written_by_call
-            if self.secrets.module or is_changed:
+            is_changed = self.hidden_facts.effects and self.has_written_by_call
+            if self.hidden_facts.module or is_changed:
                 raise InexactError("the step may rely on facts about an internal variable")
         self.accesses.append(
             (pointer.provenance, number_of(pointer.bits), number_of(size), is_write)
@@ -232,13 +241,16 @@ class ExactEnvironment(Environment):
         self.inputs.are_addresses_observed |= len(provenances) > 1
 
     def conflicts(self, tags: AliasTags, tag: int, is_write: bool, *span: Term) -> set[int]:
-        """Notes an access with a tag. Returns the tags of those that it must not be apart from."""
+        """Notes an access with a tag, and returns the tags of earlier ones that it overlaps.
+
+        Two accesses that both only read do not count.
+        """
         provenance, address, size = span[0], number_of(span[1]), number_of(span[2])
         if size > _MOST_TAGGED_BYTES:
             raise InexactError("an access with alias metadata is too large to follow")
         others = set()
         for byte in range(address, address + size):
-            earlier = self._tagged.setdefault((provenance, byte), set())
+            earlier = self._tags_by_byte.setdefault((provenance, byte), set())
             others |= {other for other, wrote in earlier if wrote or is_write}
             earlier.add((tag, is_write))
         return others
@@ -248,5 +260,5 @@ class ExactEnvironment(Environment):
         return _DERIVED
 
     def other_instance_has(self, trouble: str, token: Term) -> Term:
-        """Returns FALSE, since each use of undef is followed by itself."""
+        """Returns FALSE, since a run evaluates each use of undef separately."""
         return FALSE

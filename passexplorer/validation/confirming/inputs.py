@@ -20,12 +20,13 @@ class InexactError(Error):
 
 
 @dataclass(frozen=True)
-class Secrets:
+class HiddenFacts:
     """What a pass may have known that the two functions do not show. No run may depend on it."""
 
     # The functions whose bodies it may have seen.
     bodies: frozenset[str] = frozenset()
-    # Whether it knew which functions touch internal variables, and which pointers cannot.
+    # Whether it knew which functions touch internal variables, and which pointers cannot point to
+    # them.
     effects: bool = False
     # Whether it knew an internal function's callers, and what internal variables hold.
     module: bool = False
@@ -44,12 +45,13 @@ class Inputs:
     """Inputs that come from a solver's model.
 
     A model may describe memory by whole loads or by bytes, and `by_bytes` says which to believe.
-    Unless `is_harsh`, all that a pointer points to is alive and writable, and calls do not throw.
+    With `allows_hazards`, the model may make an object dead or read-only, and make a call throw out
+    of the function. Without it, none of that happens.
     """
 
     model: Model
     by_bytes: bool = False
-    is_harsh: bool = False
+    allows_hazards: bool = False
     # The number of the event that does not return, if any.
     last_event: int | None = None
     bytes_read: dict[InputPlace, Scalar] = field(default_factory=dict)
@@ -60,8 +62,8 @@ class Inputs:
     # For each event that writes: its world in the model, and whether it halts or throws.
     worlds: dict[int, Term] = field(default_factory=dict)
     outcomes: dict[int, tuple[Term, Term]] = field(default_factory=dict)
-    # The calls that write nothing. `calls.py` says what each item is.
-    answers: list[Any] = field(default_factory=list)
+    # Each `SeenCall` that writes nothing, with its result. `calls.py` defines that class.
+    read_only_calls: list[Any] = field(default_factory=list)
     are_addresses_observed: bool = False
 
     def number(self, name: str | tuple[Any, ...], sort: int, *args: Term) -> Term:
@@ -87,21 +89,26 @@ class Inputs:
         return scalar
 
     def bounds(self, provenance: Term, width: int) -> tuple[int, int]:
-        """Returns the address and the size of an object that no variable is."""
+        """Returns the address and the size of an object other than an alloca or a global."""
         start, size = (self.number(name, width, provenance) for name in ("start", "size"))
         return start.params[0], size.params[0]
 
-    def is_free(self, start: int, size: int, width: int, but: object = None) -> bool:
+    def is_free(self, start: int, size: int, width: int, ignored_key: object = None) -> bool:
         """Returns whether a block is valid, and overlaps none that has been placed."""
         if start <= 0 or start + size >= 1 << width or size >> (width - 1):
             return False
-        others = (block for key, block in self.blocks.items() if key is not but)
+        others = (block for key, block in self.blocks.items() if key is not ignored_key)
         return all(start + size <= other or other + extent <= start for other, extent in others)
 
-    def place(self, key: str | Term, wish: int, size: int, align: int, width: int) -> int:
-        """Returns an object's address: the wish if it is free, or else one barely aligned."""
+    def place(
+        self, key: str | Term, preferred_address: int, size: int, align: int, width: int
+    ) -> int:
+        """Returns an object's address, which is the preferred one if that is free.
+
+        Otherwise it is an address that has the given alignment and no more.
+        """
         if key not in self.blocks:
-            start = wish
+            start = preferred_address
             if start % align or not self.is_free(start, size, width):
                 start = 3 << (width - 2)
                 for other, extent in sorted(self.blocks.values()):
@@ -117,7 +124,7 @@ class Inputs:
         """Raises InexactError if the run depended on addresses that no real memory has."""
         if self.are_addresses_observed:
             for key, (start, size) in self.blocks.items():
-                if size and not self.is_free(start, size, width, but=key):
+                if size and not self.is_free(start, size, width, ignored_key=key):
                     raise InexactError("the solver's objects overlap")
 
 
@@ -133,7 +140,7 @@ class RoomyInputs(Inputs):
 
     _starts: dict[Term, int] = field(default_factory=dict)
 
-    def _roomy(self, pointer: Scalar) -> Scalar:
+    def _moved_inside_object(self, pointer: Scalar) -> Scalar:
         """Returns a pointer that is not null, and notes where its object must lie."""
         address, provenance = pointer.bits.params[0], pointer.provenance
         if address < _OBJECT_SIZE:
@@ -148,15 +155,15 @@ class RoomyInputs(Inputs):
     def scalar(self, name: tuple[Any, ...], kind: TypeModel, *args: Term) -> Scalar:
         """Returns one scalar of an argument, or of a call's result."""
         scalar = super().scalar(name, kind, *args)
-        return self._roomy(scalar) if kind.kind == "ptr" else scalar
+        return self._moved_inside_object(scalar) if kind.kind == "ptr" else scalar
 
     def word(self, place: InputPlace, size: int, is_pointer: bool, width: int) -> Scalar:
         """Returns what a load gets, if none of its bytes has been read before."""
         scalar = super().word(place, size, is_pointer, width)
-        return self._roomy(scalar) if is_pointer else scalar
+        return self._moved_inside_object(scalar) if is_pointer else scalar
 
     def bounds(self, provenance: Term, width: int) -> tuple[int, int]:
-        """Returns the address and the size of an object that no variable is."""
+        """Returns the address and the size of an object other than an alloca or a global."""
         return self._starts.get(provenance, _OBJECT_SIZE), 2 * _OBJECT_SIZE
 
 
@@ -199,5 +206,5 @@ class SeededInputs(Inputs):
         return self._any_scalar(8 * size, is_pointer, place)
 
     def bounds(self, provenance: Term, width: int) -> tuple[int, int]:
-        """Returns the address and the size of an object that no variable is."""
+        """Returns the address and the size of an object other than an alloca or a global."""
         return 2 * provenance.params[0] * _OBJECT_SIZE, _OBJECT_SIZE

@@ -1,11 +1,12 @@
-"""Tells the differences that come from a liberty which LLVM is known to take with poison in memory.
+"""Recognises differences that come from LLVM's known liberties with poison in memory.
 
-The LangRef forbids these, but LLVM takes them in ordinary code, such as the copy of a struct. They
-only show if memory holds poison, which a proof must allow for and a real program hardly has.
+The LangRef forbids these rewrites, but LLVM makes them in ordinary code, such as the copy of a
+struct. They only show if memory holds poison. A proof must allow for that, but a real program
+hardly ever has it.
 """
 
 from passexplorer.validation.confirming.comparing import VisibleMemory
-from passexplorer.validation.confirming.differences import Mismatch
+from passexplorer.validation.confirming.differences import RunMismatch
 from passexplorer.validation.confirming.running import Run
 from passexplorer.validation.semantics.origins import COPYING_INTRINSICS
 from passexplorer.validation.semantics.values import DEFINED, Scalar
@@ -32,7 +33,7 @@ def _is_undef(byte: Scalar | None) -> bool:
     return byte is not None and byte.undef is not DEFINED
 
 
-def _leaves_poison_for_undef(mismatch: Mismatch) -> bool:
+def _leaves_poison_for_undef(mismatch: RunMismatch) -> bool:
     """Returns whether a mismatch is of a byte that is poison where the source's is undef."""
     byte = mismatch.byte
     if byte is None:
@@ -49,7 +50,7 @@ def _writes_undef_over_poison(source: Run) -> bool:
     return any(_is_undef(memory.read(place.provenance, place.address)) for place in places)
 
 
-def liberty_behind(source: Run, target: Run, mismatch: Mismatch) -> str:
+def liberty_behind(source: Run, target: Run, mismatch: RunMismatch) -> str:
     """Returns a clause on the liberty that may explain a mismatch, or "" if none can."""
     if target.environment.has_spread_poison and _copy_count(target) < _copy_count(source):
         return _WIDE_COPY

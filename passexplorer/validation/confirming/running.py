@@ -53,45 +53,51 @@ class Run:
     ending: Ending = "stuck"
     reason: str = ""
     returned: Scalars = ()
-    # Which of the source's choices lead this way, and the other ways, each as its turns.
+    # The condition on the source's choices that leads along this path. Each other path is given as
+    # the index of the edge to take at each branch that depends on a choice.
     condition: Term = TRUE
-    other_ways: list[tuple[int, ...]] = field(default_factory=list)
+    other_paths: list[tuple[int, ...]] = field(default_factory=list)
     # The index of the step of each call that writes.
     event_steps: list[int] = field(default_factory=list)
 
 
-class _Runner:
-    """Executes one function. At a branch that depends on a choice, it takes the next turn."""
+class _Interpreter:
+    """Executes one function. Where a branch depends on a choice, `edge_choices` decides it."""
 
-    def __init__(self, run: Run, turns: Sequence[int], most_steps: int) -> None:
+    def __init__(self, run: Run, edge_choices: Sequence[int], most_steps: int) -> None:
         self._run = run
         self._state = run.state
-        self._turns = turns
+        self._edge_choices = edge_choices
         self._most_steps = most_steps
-        self._taken: tuple[int, ...] = ()
-        self._latest: dict[str, int] = {}
+        self._edges_taken: tuple[int, ...] = ()
+        self._latest_step_by_name: dict[str, int] = {}
         self._access_count = 0
         # The step that gave the value that each byte holds, if a store put it there.
-        self._stored: dict[tuple[Term, int], int | None] = {}
+        self._step_by_stored_byte: dict[tuple[Term, int], int | None] = {}
         self._checkpoint: object = None
 
-    def _note(self, instruction: InstructionModel, uses: Sequence[str]) -> RunStep:
+    def _step_for(self, instruction: InstructionModel, uses: Sequence[str]) -> RunStep:
         """Returns the step for an instruction that has just been executed."""
         state = self._state
         reason, state.poison_reason = state.poison_reason, ""
-        inputs = tuple(self._latest[name] for name in uses if name in self._latest)
+        inputs = tuple(
+            self._latest_step_by_name[name] for name in uses if name in self._latest_step_by_name
+        )
         value = state.values.get(instruction.name, ()) if state.ub is not TRUE else ()
         accesses = self._run.environment.accesses
         writes = []
         for provenance, address, size, is_write in accesses[self._access_count :]:
-            places = [(provenance, address + at) for at in range(min(size, _MOST_FOLLOWED_BYTES))]
+            places = [
+                (provenance, address + offset) for offset in range(min(size, _MOST_FOLLOWED_BYTES))
+            ]
             if is_write:
                 writes.append((provenance, address, size))
-                is_store = instruction.opcode == "store"
-                origin = self._latest.get(instruction.operands[0].text) if is_store else None
-                self._stored |= dict.fromkeys(places, origin)
+                origin = None
+                if instruction.opcode == "store":
+                    origin = self._latest_step_by_name.get(instruction.operands[0].text)
+                self._step_by_stored_byte |= dict.fromkeys(places, origin)
             elif instruction.opcode == "load":
-                origins = dict.fromkeys(map(self._stored.get, places))
+                origins = dict.fromkeys(map(self._step_by_stored_byte.get, places))
                 inputs += tuple(origin for origin in origins if origin is not None)
         self._access_count = len(accesses)
         return RunStep(instruction, value, reason, inputs, tuple(writes))
@@ -99,7 +105,7 @@ class _Runner:
     def _add(self, step: RunStep) -> bool:
         """Adds a step to the run, and returns whether the run goes on."""
         run, state = self._run, self._state
-        self._latest[step.instruction.name] = len(run.steps)
+        self._latest_step_by_name[step.instruction.name] = len(run.steps)
         if len(run.calls.events) > len(run.event_steps):
             run.event_steps.append(len(run.steps))
         run.steps.append(step)
@@ -117,14 +123,17 @@ class _Runner:
         for phi in block.phis:
             value = incoming_value(phi, run.path[-1], state)
             used = phi.operands[phi.labels.index(run.path[-1])].text
-            steps.append(self._note(phi, [used])._replace(value=value))
+            steps.append(self._step_for(phi, [used])._replace(value=value))
         for step in steps:
             state.values[step.instruction.name] = step.value
             self._add(step)
         run.path.append(block.label)
 
     def _is_repeating(self) -> bool:
-        """Returns whether the whole state is as it was at an earlier entry to the same block."""
+        """Returns whether the whole state is as it was at an earlier entry to the same block.
+
+        The state to compare with is saved whenever the path's length is a power of two.
+        """
         run, state = self._run, self._state
         now = (run.path[-1], len(run.calls.events), state.memory, state.values)
         if now == self._checkpoint:
@@ -138,16 +147,16 @@ class _Runner:
         edges = [edge for edge in edges if edge[0] is not FALSE]
         if len(edges) == 1:
             return edges[0][1]
-        turn = 0
-        if len(self._taken) < len(self._turns):
-            turn = self._turns[len(self._taken)]
+        edge_index = 0
+        if len(self._edges_taken) < len(self._edge_choices):
+            edge_index = self._edge_choices[len(self._edges_taken)]
         else:
-            self._run.other_ways += [(*self._taken, other) for other in range(1, len(edges))]
-        self._taken += (turn,)
-        self._run.condition = terms.and_(self._run.condition, edges[turn][0])
-        return edges[turn][1]
+            self._run.other_paths += [(*self._edges_taken, other) for other in range(1, len(edges))]
+        self._edges_taken += (edge_index,)
+        self._run.condition = terms.and_(self._run.condition, edges[edge_index][0])
+        return edges[edge_index][1]
 
-    def go(self) -> None:
+    def run_to_end(self) -> None:
         """Runs the function to its end."""
         run, state = self._run, self._state
         function = state.context.function
@@ -159,10 +168,10 @@ class _Runner:
                 return
             for instruction in block.instructions:
                 execute(instruction, state, run.calls.make_call)
-                if not self._add(self._note(instruction, instruction.uses)):
+                if not self._add(self._step_for(instruction, instruction.uses)):
                     return
             departure = branch(block.terminator, state, run.calls.make_call)
-            if not self._add(self._note(block.terminator, block.terminator.uses)):
+            if not self._add(self._step_for(block.terminator, block.terminator.uses)):
                 return
             if departure.returned is not None:
                 run.ending, run.returned = "returns", departure.returned
@@ -174,7 +183,7 @@ class _Runner:
 def run_side(
     pair: FunctionPair,
     environment: SourceEnvironment | TargetEnvironment,
-    turns: Sequence[int] = (),
+    edge_choices: Sequence[int] = (),
     most_steps: int = MOST_STEPS,
 ) -> Run:
     """Runs the side of a pair that was given this environment."""
@@ -185,7 +194,7 @@ def run_side(
         run.ending, run.reason = "undefined", run.state.ub_reason
         return run
     try:
-        _Runner(run, turns, most_steps).go()
+        _Interpreter(run, edge_choices, most_steps).run_to_end()
     except InexactError as problem:
         run.reason = str(problem)
     except NotModelledError as problem:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from passexplorer.validation import terms
 from passexplorer.validation.confirming.environments import ExactEnvironment, number_of
-from passexplorer.validation.confirming.inputs import InexactError, Inputs, Secrets
+from passexplorer.validation.confirming.inputs import HiddenFacts, InexactError, Inputs
 from passexplorer.validation.semantics.alias_tags import AliasTags
 from passexplorer.validation.semantics.environment import InputName
 from passexplorer.validation.semantics.values import (
@@ -24,8 +24,10 @@ from passexplorer.validation.terms import FALSE, TRUE, Term
 class TargetEnvironment(ExactEnvironment):
     """The target's environment. `pick` gives each choice, from its name and its width."""
 
-    def __init__(self, inputs: Inputs, secrets: Secrets, pick: Callable[[str, int], int]) -> None:
-        super().__init__(inputs, secrets)
+    def __init__(
+        self, inputs: Inputs, hidden_facts: HiddenFacts, pick: Callable[[str, int], int]
+    ) -> None:
+        super().__init__(inputs, hidden_facts)
         self._pick = pick
         self.choice_count = 0
         # The promises that were taken to hold, though they may not.
@@ -71,11 +73,11 @@ class TargetEnvironment(ExactEnvironment):
 class SourceEnvironment(ExactEnvironment):
     """The source's environment, in which each choice is a new variable."""
 
-    # Some read the LangRef so, and then more is allowed of the target.
+    # By one reading of the LangRef, padding is poison. That reading allows the target more.
     padding_byte = poison_of(8)
 
-    def __init__(self, inputs: Inputs, secrets: Secrets) -> None:
-        super().__init__(inputs, secrets)
+    def __init__(self, inputs: Inputs, hidden_facts: HiddenFacts) -> None:
+        super().__init__(inputs, hidden_facts)
         self._numbers = itertools.count()
 
     def choose(self, name: str, sort: int) -> Term:
@@ -83,7 +85,7 @@ class SourceEnvironment(ExactEnvironment):
         return terms.apply(("choice", next(self._numbers)), sort)
 
     def read(self, name: InputName, sort: int, *args: Term) -> Term:
-        """Returns an input. What pads a number that is stored is a choice."""
+        """Returns an input. The bits that pad a stored number to whole bytes are a choice."""
         if name == "padding":
             return terms.apply(("choice", name), sort, *args)
         return super().read(name, sort, *args)
@@ -92,7 +94,7 @@ class SourceEnvironment(ExactEnvironment):
         """Returns a variable for one use of undef."""
         return terms.apply(("undef", next(self._numbers)), sort)
 
-    def _renewed(self, term: Term, make: Callable[[int], Term]) -> Term:
+    def _with_new_undefs(self, term: Term, make: Callable[[int], Term]) -> Term:
         """Returns a term with a new variable for each of its undefs."""
         undefs = [inner for inner in terms.subterms([term]) if inner.params[:1] == ("undef",)]
         return terms.substitute(term, {undef: make(undef.sort) for undef in undefs})
@@ -101,14 +103,14 @@ class SourceEnvironment(ExactEnvironment):
         """Returns a scalar with new variables for its undefs."""
         if scalar.undef is DEFINED:
             return scalar
-        bits = self._renewed(scalar.bits, self._undef)
+        bits = self._with_new_undefs(scalar.bits, self._undef)
         is_undef = terms.equal(scalar.undef, UNDEF)
         bits = terms.ite(is_undef, self._undef(bits.sort), bits)
-        return scalar._replace(bits=bits, poison=self._renewed(scalar.poison, self._undef))
+        return scalar._replace(bits=bits, poison=self._with_new_undefs(scalar.poison, self._undef))
 
     def frozen(self, scalar: Scalar, choice: Term) -> Term:
         """Returns a computation on undef with each undef chosen once and for all."""
-        return self._renewed(scalar.bits, lambda sort: self.choose("", sort))
+        return self._with_new_undefs(scalar.bits, lambda sort: self.choose("", sort))
 
     def varies(self, scalar: Scalar) -> Term:
         """Returns whether two uses of a scalar see different values, for some choices."""
@@ -123,12 +125,14 @@ class SourceEnvironment(ExactEnvironment):
     def misuses_tags(self, tags: AliasTags, tag: int, is_write: bool, *span: Term) -> Term:
         """Returns whether an access may overlap an earlier one from which its tag is apart."""
 
-        def lasting(number: int) -> int:
+        def without_renewal(number: int) -> int:
             """Returns a tag as it would be if its scopes never began anew."""
             return tags.number(tags.tags[number]._replace(renewed=frozenset()))
 
         others = self.conflicts(tags, tag, is_write, *span)
-        return terms.truth(any(tags.are_apart(lasting(tag), lasting(other)) for other in others))
+        return terms.truth(
+            any(tags.are_apart(without_renewal(tag), without_renewal(other)) for other in others)
+        )
 
     def observe_address(self, pointer: Scalar) -> None:
         """Stops the run if the address is one that the source may choose."""
@@ -160,12 +164,16 @@ class SourceEnvironment(ExactEnvironment):
         is_equality = flags <= {"eq", "ne"}
         if first.provenance is second.provenance:
             is_unsigned = flags <= {"ult", "ule", "ugt", "uge"}
-            is_fixed = is_equality or (is_unsigned and all(self._is_inside(p, 1) for p in pointers))
+            is_same_for_any_layout = is_equality or (
+                is_unsigned and all(self._is_inside(pointer, 1) for pointer in pointers)
+            )
         else:
-            known = [self.locals.get(pointer.provenance) for pointer in pointers]
-            may_share = all(local and local.has_lifetime for local in known)
-            are_inside = all(p.bits.value == 0 or self._is_inside(p, 0) for p in pointers)
-            is_fixed = is_equality and are_inside and not may_share
-        if not is_fixed:
+            local_objects = [self.locals.get(pointer.provenance) for pointer in pointers]
+            may_share = all(local and local.has_lifetime for local in local_objects)
+            are_inside = all(
+                pointer.bits.value == 0 or self._is_inside(pointer, 0) for pointer in pointers
+            )
+            is_same_for_any_layout = is_equality and are_inside and not may_share
+        if not is_same_for_any_layout:
             self.observe_address(first)
             self.observe_address(second)

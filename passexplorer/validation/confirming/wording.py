@@ -5,8 +5,8 @@ import math
 from passexplorer.ir.model.layout import TypeModel
 from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
-from passexplorer.validation.confirming.culprits import culprit, last_write
-from passexplorer.validation.confirming.differences import Mismatch
+from passexplorer.validation.confirming.culprits import culprit_steps, last_write
+from passexplorer.validation.confirming.differences import RunMismatch
 from passexplorer.validation.confirming.inputs import InexactError, InputPlace
 from passexplorer.validation.confirming.running import Run
 from passexplorer.validation.semantics.contents import BYTE, NUMBER, POINTER, kind_of
@@ -34,7 +34,7 @@ def _float_text(form: terms.FloatFormat, pattern: int) -> str:
 
 
 class Wording:
-    """Words for the runs of one pair on one set of inputs."""
+    """Describes the two runs of a pair of functions on one set of inputs."""
 
     def __init__(self, pair: FunctionPair, source: Run, target: Run) -> None:
         self._runs = source, target
@@ -49,16 +49,16 @@ class Wording:
             for name, local in side.locals.items():
                 if local.address and local.kind == "alloca":
                     self._objects[local.provenance] = name, local.address.params[0]
-        self._count = 0
+        self._object_count = 0
 
     def address(self, provenance: Term, address: int) -> str:
         """Returns an address as an object and an offset."""
         if provenance is NO_OBJECT:
             return f"address {address:#x}" if address else "null"
         if provenance not in self._objects:
-            self._count += 1
+            self._object_count += 1
             start, _ = self._inputs.blocks.get(provenance, (address, 0))
-            self._objects[provenance] = f"object {self._count}", start
+            self._objects[provenance] = f"object {self._object_count}", start
         name, start = self._objects[provenance]
         width = self._runs[0].state.context.shared.layout.pointer_bits
         offset = terms.signed((address - start) % (1 << width), width)
@@ -97,18 +97,20 @@ class Wording:
         for parameter, value in self._arguments:
             text = self.value(value, parameter.type)
             inputs[parameter.name] = text
-            if parameter.type.kind == "int" and text != "poison":
-                inputs[parameter.name] = text == "true" if parameter.type.bits == 1 else int(text)
+            if parameter.type.text == "i1" and text != "poison":
+                inputs[parameter.name] = text == "true"
+            elif parameter.type.kind == "int" and text != "poison":
+                inputs[parameter.name] = int(text)
             elif parameter.type.kind == "float" and text != "poison" and "0x" not in text:
                 inputs[parameter.name] = float(text)
         return inputs
 
     def memory(self) -> dict[str, object]:
-        """Returns what was loaded that no store of the runs had written, and what calls gave."""
+        """Returns what the runs loaded from their inputs, objects' sizes, and calls' results."""
         described: dict[str, object] = {}
         for place, (scalar, kind) in self._inputs.loads.items():
-            text = "ptr" if kind == POINTER else f"i{scalar.bits.sort}"
-            described[f"{text} at {self._place(place)}"] = self.scalar(scalar, text)
+            type_text = "ptr" if kind == POINTER else f"i{scalar.bits.sort}"
+            described[f"{type_text} at {self._place(place)}"] = self.scalar(scalar, type_text)
         for provenance, (name, _) in self._objects.items():
             if provenance in self._inputs.blocks:
                 described[f"size of {name}"] = self._inputs.blocks[provenance][1]
@@ -116,7 +118,9 @@ class Wording:
         for number, index in enumerate(source.event_steps, 1):
             call, value = source.steps[index][:2]
             if value:
-                described[f"result of call {number}, {_named(call)}"] = self.value(value, call.type)
+                described[f"result of call {number}, {_quoted_name(call)}"] = self.value(
+                    value, call.type
+                )
         return described
 
     def _place(self, place: InputPlace) -> str:
@@ -133,7 +137,7 @@ class Wording:
             returned = self.value(run.returned, run.state.context.function.signature.returns)
             return f"returns {returned}".strip()
         if run.ending == "halts":
-            return f"does not come back from {_named(run.steps[-1].instruction)}"
+            return f"does not come back from {_quoted_name(run.steps[-1].instruction)}"
         return {
             "throws": "throws an exception",
             "undefined": f"has undefined behaviour, since {run.reason}",
@@ -141,7 +145,7 @@ class Wording:
             "stuck": f"is not followed further, since {run.reason}",
         }[run.ending]
 
-    def sentence(self, mismatch: Mismatch) -> str:
+    def sentence(self, mismatch: RunMismatch) -> str:
         """Returns one sentence on the inputs and on what goes wrong."""
         inputs = [
             f"{parameter.name} = {self.value(value, parameter.type)}"
@@ -155,23 +159,24 @@ class Wording:
         listed = " and ".join(filter(None, (", ".join(inputs[:-1]), inputs[-1])))
         return f"For {listed}, {clause}."
 
-    def _clause(self, mismatch: Mismatch) -> str:
+    def _clause(self, mismatch: RunMismatch) -> str:
         """Returns what goes wrong."""
         source, target = self._runs
-        partner, index = culprit(source, target, mismatch)
+        partner, index = culprit_steps(source, target, mismatch)
         if index < 0:
             return f"the new code has undefined behaviour, since {target.reason}"
         step = target.steps[index]
-        name = _named(step.instruction)
+        name = _quoted_name(step.instruction)
         if step.poison_reason and step.has_poison:
-            where = "the old code had none"
+            old_state = "the old code had none"
             if partner is not None and source.steps[partner].instruction.name:
-                where = f"{_named(source.steps[partner].instruction)} was not"
-            return f"{name} is poison where {where}, since {step.poison_reason}"
-        here = _named(target.steps[mismatch.target_step].instruction)
+                old_state = f"{_quoted_name(source.steps[partner].instruction)} was not"
+            return f"{name} is poison where {old_state}, since {step.poison_reason}"
+        failing_instruction = _quoted_name(target.steps[mismatch.target_step].instruction)
         if mismatch.kind == "ub":
             return (
-                f"{here} has undefined behaviour where the old code had none, since {target.reason}"
+                f"{failing_instruction} has undefined behaviour where the old code had none, "
+                f"since {target.reason}"
             )
         if mismatch.kind == "ending":
             return f"the new code {self.ending(target)}, but the old code {self.ending(source)}"
@@ -179,7 +184,9 @@ class Wording:
             return self._call_clause(mismatch)
         is_return = target.steps[mismatch.target_step].instruction.opcode == "ret"
         if mismatch.byte:
-            return self._memory_clause(mismatch, "on return" if is_return else f"at {here}")
+            return self._memory_clause(
+                mismatch, "on return" if is_return else f"at {failing_instruction}"
+            )
         if is_return:
             returned = self.value(source.returned, source.state.context.function.signature.returns)
             return f"the new code {self.ending(target)} where the old code returned {returned}"
@@ -190,9 +197,9 @@ class Wording:
         is_plain = mismatch.position < len(kinds) and "byval" not in call.text
         kind = kinds[mismatch.position] if is_plain else "byte"
         before, after = (self.scalar(scalar, kind) for scalar in mismatch.scalars)
-        return f"{here} is given {after} where it was given {before}"
+        return f"{failing_instruction} is given {after} where it was given {before}"
 
-    def _memory_clause(self, mismatch: Mismatch, when: str) -> str:
+    def _memory_clause(self, mismatch: RunMismatch, when: str) -> str:
         """Returns how memory differs: as the number that was stored there, or else as a byte."""
         byte = mismatch.byte
         assert byte
@@ -206,34 +213,36 @@ class Wording:
                     _, address, size = step.writes[0]
                     kind = stored.text if stored.bits == 8 * size else f"i{8 * size}"
         try:
-            how = BYTE if kind == "byte" else NUMBER
-            values = [item.read(byte.provenance, address, size, how) for item in byte.snapshots]
+            read_kind = BYTE if kind == "byte" else NUMBER
+            values = [
+                memory.read(byte.provenance, address, size, read_kind) for memory in byte.snapshots
+            ]
         except InexactError:
             # The other side has an address there.
             kind, address = "byte", byte.address
-            values = [item.read(byte.provenance, address) for item in byte.snapshots]
+            values = [memory.read(byte.provenance, address) for memory in byte.snapshots]
         before, after = (self.scalar(value, kind) for value in values if value)
         where = self.address(byte.provenance, address)
         return f"the {kind} at {where} is {after} {when}, where it was {before}"
 
-    def _call_clause(self, mismatch: Mismatch) -> str:
+    def _call_clause(self, mismatch: RunMismatch) -> str:
         """Returns how the two sides' calls differ."""
         source, target = self._runs
         new_call = target.steps[mismatch.target_step].instruction
         if mismatch.source_step is None:
-            return f"the new code runs {_named(new_call)}, which the old code does not"
-        missed = _named(source.steps[mismatch.source_step].instruction)
+            return f"the new code runs {_quoted_name(new_call)}, which the old code does not"
+        missed = _quoted_name(source.steps[mismatch.source_step].instruction)
         if len(target.event_steps) > source.event_steps.index(mismatch.source_step):
-            return f"the new code runs {_named(new_call)} where the old code ran {missed}"
+            return f"the new code runs {_quoted_name(new_call)} where the old code ran {missed}"
         return f"the new code does not run {missed}, which the old code does"
 
 
-def _named(instruction: InstructionModel) -> str:
+def _quoted_name(instruction: InstructionModel) -> str:
     """Returns an instruction as its opcode and flags, or its callee, in backticks."""
+    if instruction.callee_name.startswith("@llvm."):
+        return f"`{operation_name(instruction)}`"
     if instruction.call:
-        is_intrinsic = instruction.callee_name.startswith("@llvm.")
-        callee = operation_name(instruction) if is_intrinsic else instruction.call.callee.text
-        return f"`{callee}`" if is_intrinsic else f"`{instruction.opcode} {callee}`"
+        return f"`{instruction.opcode} {instruction.call.callee.text}`"
     words = instruction.text.replace(",", "").split()
     flags = [word for word in dict.fromkeys(words) if word in instruction.flags]
     return f"`{' '.join([instruction.opcode, *flags])}`"

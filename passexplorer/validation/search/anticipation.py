@@ -8,7 +8,13 @@ from passexplorer.validation import terms
 from passexplorer.validation.search.loops import Cycle
 from passexplorer.validation.search.walking import Arrival, Walk
 from passexplorer.validation.semantics import contents
-from passexplorer.validation.semantics.contents import NUMBER, POINTER, UNINITIALISED, Read, Span
+from passexplorer.validation.semantics.contents import (
+    NUMBER,
+    POINTER,
+    UNINITIALISED,
+    ByteSpan,
+    Read,
+)
 from passexplorer.validation.semantics.context import FunctionContext
 from passexplorer.validation.semantics.execution import compute, is_in_table
 from passexplorer.validation.semantics.forgetting import written_parts
@@ -36,17 +42,17 @@ def _has_no_effect(context: FunctionContext, instruction: InstructionModel) -> b
     return not written_parts(context, instruction)
 
 
-def anticipated(
+def anticipate(
     walk: Walk,
     instruction: InstructionModel,
     loop: Cycle,
     at_cut: Arrival,
     known: Mapping[str, Scalars | None],
 ) -> Anticipation | None:
-    """What an instruction would give if it ran at a loop's cut, with all that it needs.
+    """What an instruction would give if it, and all that it depends on, ran at a loop's cut.
 
-    `known` has the values to take for some other instructions. It is None if that takes a phi
-    or an effect.
+    `known` has the values to use for some other instructions. The result is None if a phi, or an
+    instruction with a side effect, would have to run.
     """
     state = walk.scratch_state(at_cut.values, at_cut.memory)
     state.values.update({name: value for name, value in known.items() if value})
@@ -82,13 +88,13 @@ class Slot(NamedTuple):
     size: int
     kind: str
 
-    def _span(self) -> Span:
+    def _span(self) -> ByteSpan:
         assert self.local.address
         address = terms.plus(self.local.address, self.offset)
-        return Span(self.local.provenance, address, terms.constant(self.size, address.sort))
+        return ByteSpan(self.local.provenance, address, terms.constant(self.size, address.sort))
 
     def read(self, context: FunctionContext, memory: MemoryState) -> Scalars:
-        """What it holds in some memory."""
+        """The value that the slot holds in a state of memory."""
         provenance, address, _ = self._span()
         read = Read(provenance, address, self.size, self.kind, 0, self.local.tracks_undef)
         return (context.reader.read(memory[self.local.part], read),)
@@ -102,7 +108,7 @@ class Slot(NamedTuple):
         return terms.and_(*(context.reader.read(held, read).poison for read in reads))
 
     def written(self, memory: MemoryState, value: Scalars) -> MemoryState:
-        """Some memory with a value stored in it."""
+        """A state of memory after a value has been stored in the slot."""
         span = self._span()
         earlier = UNINITIALISED if span.size is self.local.size else memory[self.local.part]
         stored = contents.store(earlier, span, value[0], self.kind, 0)
@@ -114,7 +120,10 @@ class Slot(NamedTuple):
 
 
 def _slot_of(walk: Walk, load: InstructionModel, loop: Cycle, parts: Container[str]) -> Slot | None:
-    """The slot that a load reads, if that is at a constant offset in an alloca of some parts."""
+    """The slot that a load reads, or None unless that is at a constant offset in an alloca.
+
+    Only the allocas whose part of memory is among `parts` count.
+    """
     pointer, context = load.operands[0], walk.context
     roots = context.origins.roots(pointer)
     local = context.locals.get(min(roots)) if len(roots) == 1 else None
@@ -125,7 +134,7 @@ def _slot_of(walk: Walk, load: InstructionModel, loop: Cycle, parts: Container[s
     offset: int | None = 0
     if pointer.text not in roots:
         definition = walk.body.function.definitions[pointer.text]
-        result = anticipated(walk, definition, loop, Arrival(0, {}, walk.state.memory, 0), {})
+        result = anticipate(walk, definition, loop, Arrival(0, {}, walk.state.memory, 0), {})
         offset = terms.distance(local.address, result.value[0].bits) if result else None
     if offset is None:
         return None

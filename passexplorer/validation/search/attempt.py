@@ -7,13 +7,13 @@ from typing import Any
 from passexplorer.validation.search.conditions import ALWAYS, NEVER, Condition
 from passexplorer.validation.search.invariants import Invariants
 from passexplorer.validation.search.loops import Cycle
-from passexplorer.validation.search.obligations import Obligation, shown
+from passexplorer.validation.search.obligations import Obligation, quoted
+from passexplorer.validation.search.paired_functions import PairedFunctions
 from passexplorer.validation.search.reasoning import Effort, Reasoner
 from passexplorer.validation.search.relations import Relation
 from passexplorer.validation.search.solver import Solver
 from passexplorer.validation.search.source_walk import SourceWalk
-from passexplorer.validation.search.subject import PairedFunctions
-from passexplorer.validation.search.target_walk import TargetWalk, forgotten
+from passexplorer.validation.search.target_walk import TargetWalk, arbitrary_state_at_cut
 from passexplorer.validation.search.walking import Arrival, LoopRun, Treatment
 
 _MOST_WALKS = 12
@@ -24,6 +24,7 @@ class LoopPlan:
     """How to treat each loop of both sides."""
 
     treatments: dict[Cycle, Treatment]
+    # `SourceWalk` says what this does.
     keeps_poison: bool = False
 
 
@@ -53,9 +54,11 @@ class _LockstepWalk(SourceWalk):
         """Prove that both sides enter their loops together, and link their states."""
         loop, turns = run
         self.where, self.cuts = arrival.where, arrival.cuts
-        partner = self._attempt.subject.loop_pairs.get(loop)
+        partner = self._attempt.functions.loop_pairs.get(loop)
         if partner is None or not self.treatments[partner].is_cut:
-            return forgotten(self, loop, arrival, f"of the source at {loop.cut} {turns}")
+            return arbitrary_state_at_cut(
+                self, loop, arrival, f"of the source at {loop.cut} {turns}"
+            )
         cut = self.target.cut_runs.get((partner, turns))
         earlier = [other.cut for other in self._relations.values() if other.cut.bit & arrival.cuts]
         if (
@@ -92,11 +95,13 @@ class _LockstepWalk(SourceWalk):
             if any(map(relation.is_essential, refuted)):
                 raise StuckError(self._attempt.last_doubt)
             raise _WrongGuessError
-        alone = conditions.without(arrival.where, following.where if following else NEVER)
-        if not reasoner.is_unreachable(alone, Effort.NEEDED, arrival.where):
+        only_source_repeats = conditions.without(
+            arrival.where, following.where if following else NEVER
+        )
+        if not reasoner.is_unreachable(only_source_repeats, Effort.NEEDED, arrival.where):
             raise StuckError(f"both sides go round {self.label_of(run[0])} equally often")
 
-    def goes_on(self, loop: Cycle, arrival: Arrival, is_last: bool) -> bool:
+    def should_unroll(self, loop: Cycle, arrival: Arrival, is_last: bool) -> bool:
         """Unroll until no execution gets further or, if there is a bound, up to that."""
         reasoner = self.reasoner
         if self.treatments[loop].is_bounded:
@@ -116,15 +121,19 @@ class _LockstepWalk(SourceWalk):
 class Attempt:
     """Walks both sides by a plan, and proves what that requires."""
 
-    def __init__(self, subject: PairedFunctions, plan: LoopPlan, solver: Solver) -> None:
-        self.subject, self.plan = subject, plan
-        self.reasoner = Reasoner(subject.pair, solver)
+    def __init__(self, functions: PairedFunctions, plan: LoopPlan, solver: Solver) -> None:
+        self.functions, self.plan = functions, plan
+        self.reasoner = Reasoner(functions.pair, solver)
         self.ruled_out: set[Hashable] = set()
         self.last_doubt = ""
         # Whether the bound has left out any execution.
         self.is_cut_short = False
         self.target = TargetWalk(
-            subject.target, subject.pair.target, subject.target_tree, plan.treatments, self.reasoner
+            functions.target,
+            functions.pair.target,
+            functions.target_tree,
+            plan.treatments,
+            self.reasoner,
         )
         # Where the source comes to an end, and where either side enters a loop that is unrolled.
         self.finishes: Condition = NEVER
@@ -132,17 +141,20 @@ class Attempt:
 
     def _walk_source(self) -> _LockstepWalk:
         """Walk the source, again and again until all the guesses that are left hold."""
-        subject, reasoner = self.subject, self.reasoner
+        functions, reasoner = self.functions, self.reasoner
         for _ in range(_MOST_WALKS):
             reasoner.forget_facts()
             reasoner.care = reasoner.conditions.without(ALWAYS, self.target.beyond_bound)
             self.is_cut_short = self.target.beyond_bound != NEVER
             walk = _LockstepWalk(
-                *(subject.source, subject.pair.source, subject.source_tree),
-                *(self.plan.treatments, reasoner),
+                functions.source,
+                functions.pair.source,
+                functions.source_tree,
+                self.plan.treatments,
+                reasoner,
                 attempt=self,
                 target=self.target,
-                partners=subject.partners,
+                partners=functions.partners,
                 keeps_poison=self.plan.keeps_poison,
             )
             try:
@@ -159,16 +171,16 @@ class Attempt:
         self.finishes = source.finishes
         conditions, facts = self.reasoner.conditions, self.reasoner.facts
         self.enters_unrolled_loop = conditions.either(source.unrolls, self.target.unrolls)
-        defined = []
+        definedness_obligations = []
         for goal, where in self.target.requirements.items():
             where = conditions.without(where, facts.get(goal, NEVER))
             if where != NEVER:
                 instruction = self.target.required_by[goal]
                 meaning = "the new code keeps what its attributes promise"
                 if instruction:
-                    meaning = f"{shown(instruction)} is well defined"
-                defined.append(Obligation(goal, where, meaning))
-        return source.obligations + defined
+                    meaning = f"{quoted(instruction)} is well defined"
+                definedness_obligations.append(Obligation(goal, where, meaning))
+        return source.obligations + definedness_obligations
 
     def proves(self, obligation: Obligation) -> bool:
         """Whether one of the obligations is proved."""

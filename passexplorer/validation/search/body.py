@@ -35,7 +35,7 @@ class FunctionBody:
         self.natural.cut_at_headers(self.natural.outermost)
 
     def _name_instructions(self) -> None:
-        """Key each instruction by its name or, if it has none, by its rank among its like."""
+        """Key each instruction by its name, or else by its rank among like ones in its block."""
         for block in self.blocks:
             counts: dict[Hashable, int] = {}
             for instruction in block.all_instructions:
@@ -72,14 +72,14 @@ class FunctionBody:
             for position, operand in enumerate(instruction.all_operands):
                 if operand.form is not Form.LOCAL or operand.text not in definitions:
                     continue
-                home = self.block_of(definitions[operand.text])
-                if not around.get(home):
+                defining_block = self.block_of(definitions[operand.text])
+                if not around.get(defining_block):
                     continue
                 is_phi = instruction.opcode == "phi"
                 pending = [self.index_of[instruction.labels[position]] if is_phi else index]
                 while pending:
                     block = pending.pop()
-                    if block != home and operand.text not in live[block]:
+                    if block != defining_block and operand.text not in live[block]:
                         live[block][operand.text] = None
                         pending += self.natural.predecessors[block]
         return [list(names) for names in live]
@@ -105,9 +105,9 @@ class FunctionBody:
         ]
 
     def may_need_progress(self, loop: Cycle) -> bool:
-        """Whether it is undefined to pass a loop's cut for ever, by at least one way round."""
+        """Whether a loop's cut lies in some natural loop that must make progress."""
         return any(loop.cut in natural.blocks for natural in self.loops_that_must_progress)
 
     def must_progress(self, loop: Cycle) -> bool:
-        """Whether it is undefined to stay in a loop for ever, with no side effect."""
+        """Whether a whole loop lies within one natural loop that must make progress."""
         return any(loop.blocks <= natural.blocks for natural in self.loops_that_must_progress)

@@ -42,14 +42,16 @@ class Conditions:
         self._restricted: dict[tuple[Condition, Condition], Condition] = {}
         self._terms: dict[Condition, Term] = {NEVER: terms.FALSE, ALWAYS: terms.TRUE}
         self._of_terms: dict[Term, Condition] = {terms.FALSE: NEVER, terms.TRUE: ALWAYS}
-        # The atom above which a path condition's next one goes, and where each atom first came up.
+        # For each path condition: the atom above which its next atom goes. For each atom: the path
+        # condition under which it first came up.
         self._anchors: dict[Condition, int] = {ALWAYS: 0}
         self._origins: dict[int, Condition] = {}
-        self._whole: set[Term] = set()
-        # For each number that has been compared with constants: that it equals none of them.
-        self._is_no_case: dict[Term, Condition] = {}
+        self._kept_whole: set[Term] = set()
+        # For each number that was compared with constants: the condition that it equals none.
+        self._equals_no_constant: dict[Term, Condition] = {}
 
     def _node(self, atom: int, high: Condition, low: Condition) -> Condition:
+        """The one node with this atom and these children, or the child if both are the same."""
         if high == low:
             return high
         key = atom, high, low
@@ -120,7 +122,7 @@ class Conditions:
         """Whether `other` holds wherever `one` does, whatever the atoms mean."""
         return self.without(one, other) == NEVER
 
-    def given(self, condition: Condition, known: Condition) -> Condition:
+    def simplified_within(self, condition: Condition, known: Condition) -> Condition:
         """A condition, usually a smaller one, that agrees with this one wherever `known` holds."""
         if known in (NEVER, ALWAYS) or condition in (NEVER, ALWAYS):
             return condition
@@ -131,40 +133,46 @@ class Conditions:
             atom, high, low = self._nodes[condition]
             known_atom, known_high, known_low = self._nodes[known]
             if self._ranks[known_atom] > self._ranks[atom]:
-                result = self.given(condition, self.either(known_high, known_low))
+                result = self.simplified_within(condition, self.either(known_high, known_low))
             elif known_atom != atom:
-                result = self._node(atom, self.given(high, known), self.given(low, known))
+                result = self._node(
+                    atom, self.simplified_within(high, known), self.simplified_within(low, known)
+                )
             elif known_high == NEVER:
-                result = self.given(low, known_low)
+                result = self.simplified_within(low, known_low)
             elif known_low == NEVER:
-                result = self.given(high, known_high)
+                result = self.simplified_within(high, known_high)
             else:
-                result = self._node(atom, self.given(high, known_high), self.given(low, known_low))
+                result = self._node(
+                    atom,
+                    self.simplified_within(high, known_high),
+                    self.simplified_within(low, known_low),
+                )
             self._restricted[key] = result
         return self._restricted[key]
 
     def keep_whole(self, term: Term) -> None:
         """Have a term be one atom, since its parts would only swell the diagrams."""
-        self._whole.add(term.args[0] if term.op == "not" else term)
+        self._kept_whole.add(term.args[0] if term.op == "not" else term)
 
     def narrowed(self, where: Condition, term: Term, *, is_case: bool = False) -> Condition:
-        """The condition that a Boolean term holds too, where another condition does.
+        """The conjunction of a path condition and a Boolean term.
 
         `is_case` says that the term chooses a case of a switch.
         """
         anchor = above = self._anchor_of(where)
 
         def translated(part: Term) -> Condition:
-            """The diagram of a term. What is no connective becomes an atom."""
+            """The diagram of a term. A term other than not, and, or and ite becomes an atom."""
             nonlocal above
             if part in self._of_terms:
                 return self._of_terms[part]
             if part.op == "not":
                 result = self.without(ALWAYS, translated(part.args[0]))
-            elif part.op in ("and", "or") and part not in self._whole:
+            elif part.op in ("and", "or") and part not in self._kept_whole:
                 connect = self.both if part.op == "and" else self.either
                 result = functools.reduce(connect, map(translated, part.args))
-            elif part.op == "ite" and part not in self._whole:
+            elif part.op == "ite" and part not in self._kept_whole:
                 result = self.choose(*map(translated, part.args))
             else:
                 above = self._new_atom(part, above)
@@ -174,7 +182,8 @@ class Conditions:
             return result
 
         test = translated(term)
-        # An atom that another path has tested lies among that path's, so it is no place to go on.
+        # An atom that another path has tested is ranked among that path's atoms, so it would be a
+        # bad anchor for this one.
         if above == anchor and (is_case or self._origins.get(self._nodes[test][0]) == where):
             above = self._nodes[test][0]
         result = self.both(where, test)
@@ -182,6 +191,7 @@ class Conditions:
         return result
 
     def _anchor_of(self, where: Condition) -> int:
+        """The atom above which the next atom of a path condition is to be ranked."""
         return self._anchors.get(where, self._nodes[where][0])
 
     def joined(self, one: Condition, other: Condition) -> Condition:
@@ -192,14 +202,14 @@ class Conditions:
         return result
 
     def _as_one_case(self, term: Term, atom: Condition) -> Condition:
-        """An atom's diagram. If it equates a number and a constant, that rules out the others."""
+        """An atom's diagram. For `x == constant`, it also says that x is no earlier constant."""
         if term.op != "equal" or term.args[1].value is None:
             return atom
-        is_no_other = self._is_no_case.get(term.args[0], ALWAYS)
-        self._is_no_case[term.args[0]] = self.without(is_no_other, atom)
+        is_no_other = self._equals_no_constant.get(term.args[0], ALWAYS)
+        self._equals_no_constant[term.args[0]] = self.without(is_no_other, atom)
         return self.both(is_no_other, atom)
 
-    def decided(self, term: Term, known: Condition) -> Term:
+    def without_settled_parts(self, term: Term, known: Condition) -> Term:
         """A Boolean term, without the branch conditions in it that a condition settles."""
         results: dict[Term, Term] = {}
 
@@ -207,7 +217,7 @@ class Conditions:
             if node not in results:
                 results[node] = node
                 if node in self._of_terms:
-                    condition = self.given(self._of_terms[node], known)
+                    condition = self.simplified_within(self._of_terms[node], known)
                     if condition in (NEVER, ALWAYS):
                         results[node] = self._terms[condition]
                 elif node.op in ("not", "and", "or", "ite") and len(results) < _MOST_DECIDED:

@@ -34,7 +34,7 @@ def unchanging(label: str, value: Scalars) -> Guess:
     return Guess(label, lambda _: value)
 
 
-def resized(name: str, width: int, is_signed: bool | None, is_narrowed: bool) -> Guess:
+def same_in_other_width(name: str, width: int, is_signed: bool | None, is_narrowed: bool) -> Guess:
     """The guess that the target carries the same number in another width.
 
     If the source's is the narrower, it is poison where the number does not fit. With None for
@@ -63,12 +63,14 @@ def _written_step(function: FunctionModel, phi: InstructionModel) -> int | None:
         base, amount = following.operands
         if base.text == phi.name and amount.form is Form.NUMBER:
             step = terms.signed(amount.number % (1 << amount.type.bits), amount.type.bits)
-            if following.opcode in ("add", "getelementptr"):
-                return step * (following.element_type.size if following.opcode != "add" else 1)
+            if following.opcode == "add":
+                return step
+            if following.opcode == "getelementptr":
+                return step * following.element_type.size
     return None
 
 
-def counted(
+def counter_guesses(
     function: FunctionModel, phi: InstructionModel, start: Scalars, cut: Cut
 ) -> Iterator[Guess]:
     """Yield the guesses that a counter which the target lacks keeps pace with one that it has."""

@@ -22,7 +22,7 @@ _TIED_TO_FRAME = (
 )
 
 
-def _settings(attributes: Mapping[str, str]) -> dict[str, str]:
+def _semantic_attributes(attributes: Mapping[str, str]) -> dict[str, str]:
     """Those of a function's attributes that change what its instructions mean."""
     starts = ("null_pointer_is_valid", '"no-builtin', '"denormal-fp-math')
     return {name: value for name, value in attributes.items() if name.startswith(starts)}
@@ -39,32 +39,38 @@ def _can_inline(caller: FunctionModel, call: InstructionModel, is_in_loop: bool)
         *call.call.argument_attributes,
         *(item.attributes for item in signature.parameters),
     ]
-    before, inside = caller.signature.attributes, signature.attributes
-    marked = {
+    caller_attributes, callee_attributes = caller.signature.attributes, signature.attributes
+    allocas_with_lifetime = {
         item.operands[0].text
         for item in callee.instructions
         if item.callee_name.startswith("@llvm.lifetime.start")
     }
-    return not (
-        kinds != ([operand.type.text for operand in call.operands], call.type.text)
-        or signature.is_variadic
-        or signature.convention != call.call.convention
-        or signature.linkage & _REPLACEABLE
-        or call.call.bundles
-        or any(_COPYING_ATTRIBUTES.intersection(names) for names in attributes)
-        or "personality" in inside
-        or _settings(before) != _settings(inside)
-        or ("mustprogress" in before and "mustprogress" not in inside and repeated_blocks(callee))
-        or any(item.callee_name.startswith(_TIED_TO_FRAME) for item in callee.instructions)
-        or any(
-            # It moves to the caller's entry, where only its lifetime markers can renew it.
-            item not in callee.entry.instructions
-            or any(operand.form is Form.LOCAL for operand in item.operands)
-            or (is_in_loop and item.name not in marked)
-            for item in callee.instructions
-            if item.opcode == "alloca"
-        )
+    is_called_as_declared = (
+        kinds == ([operand.type.text for operand in call.operands], call.type.text)
+        and not signature.is_variadic
+        and signature.convention == call.call.convention
     )
+    if not is_called_as_declared or signature.linkage & _REPLACEABLE or call.call.bundles:
+        return False
+    if any(_COPYING_ATTRIBUTES.intersection(names) for names in attributes):
+        return False
+    if "personality" in callee_attributes:
+        return False
+    if _semantic_attributes(caller_attributes) != _semantic_attributes(callee_attributes):
+        return False
+    gains_progress = "mustprogress" in caller_attributes and "mustprogress" not in callee_attributes
+    if gains_progress and repeated_blocks(callee):
+        return False
+    if any(item.callee_name.startswith(_TIED_TO_FRAME) for item in callee.instructions):
+        return False
+
+    def can_move_to_entry(alloca: InstructionModel) -> bool:
+        """Whether an alloca can go in the caller's entry, where only lifetime markers renew it."""
+        has_fixed_size = all(operand.form is not Form.LOCAL for operand in alloca.operands)
+        is_static = has_fixed_size and alloca in callee.entry.instructions
+        return is_static and (not is_in_loop or alloca.name in allocas_with_lifetime)
+
+    return all(can_move_to_entry(item) for item in callee.instructions if item.opcode == "alloca")
 
 
 def _copy(
@@ -105,7 +111,7 @@ class _Inliner:
 
     def _new_name(self, stem: str) -> str:
         """An unused name, which is the one that LLVM would give where that can be known."""
-        names = (f"{stem}{number or ''}" for number in itertools.count())
+        names = itertools.chain([stem], (f"{stem}{number}" for number in itertools.count(1)))
         name = next(name for name in names if name not in self._taken)
         self._taken.add(name)
         return name
@@ -118,13 +124,13 @@ class _Inliner:
         }
         parameters = (parameter.name for parameter in callee.signature.parameters)
         arguments = dict(zip(parameters, call.operands, strict=True))
-        after = self._new_name(f"%{call.callee_name[1:]}.exit")
+        return_label = self._new_name(f"%{call.callee_name[1:]}.exit")
         returned: dict[str, Expression] = {}
         for label, block in callee.blocks.items():
             *body, end = (_copy(item, names, arguments) for item in block.all_instructions)
             if end.opcode == "ret":
                 returned.update(zip([names[label]], end.operands, strict=False))
-                end = InstructionModel("br", labels=(after,), text=end.text)
+                end = InstructionModel("br", labels=(return_label,), text=end.text)
             self.allocas += [item for item in body if item.opcode == "alloca"]
             phis = tuple(body[: len(block.phis)])
             rest = tuple(item for item in body[len(phis) :] if item.opcode != "alloca")
@@ -137,13 +143,13 @@ class _Inliner:
             labels=tuple(returned),
             text=call.text,
         )
-        return names[callee.entry.label], after, (result,) if call.name else ()
+        return names[callee.entry.label], return_label, (result,) if call.name else ()
 
 
 def with_calls_inlined(
     caller: FunctionModel, calls: Collection[InstructionModel]
 ) -> tuple[FunctionModel, dict[InstructionModel, InstructionModel]]:
-    """A function with those of some calls inlined that can be, and the original of each new phi."""
+    """The caller with as many of these calls inlined as can be, and each new phi's original."""
     repeated = repeated_blocks(caller)
     inliner = _Inliner(caller)
     last_labels = {}
@@ -155,10 +161,10 @@ def with_calls_inlined(
                 body.append(instruction)
                 continue
             inliner.blocks[current] = block
-            entry, after, results = inliner.add_callee(instruction)
+            entry, return_label, results = inliner.add_callee(instruction)
             jump = InstructionModel("br", labels=(entry,), text=instruction.text)
             inliner.blocks[current] = BlockModel(current, phis, tuple(body), jump)
-            current, phis, body = after, results, []
+            current, phis, body = return_label, results, []
         inliner.blocks[current] = BlockModel(current, phis, tuple(body), block.terminator)
         last_labels[label] = current
     blocks, originals = inliner.blocks, {}

@@ -14,7 +14,7 @@ from passexplorer.validation.search.walking import Arrival
 from passexplorer.validation.semantics.values import Scalar, is_tainted
 from passexplorer.validation.terms import FALSE, Term
 
-# Says something of a variable's value.
+# A candidate invariant: it makes a claim about a variable's value.
 _Candidate = Callable[[Scalar], Term]
 _MOST_BOUNDS = 4
 # Once a relation is proved, the later ones of its row add nothing.
@@ -31,13 +31,13 @@ def _compared(relation: Callable[[Term, Term], Term], bound: Scalar) -> _Candida
     return lambda value: terms.or_(value.poison, bound.poison, relation(value.bits, bound.bits))
 
 
-def _of_variable(name: str, candidate: _Candidate) -> Callable[[Arrival], Term]:
-    """The claim of a state that a candidate is true of one of its values."""
+def _claim_about_variable(name: str, candidate: _Candidate) -> Callable[[Arrival], Term]:
+    """A function that claims, for any state, that a candidate holds of the named variable."""
     return lambda state: candidate(state.values[name][0])
 
 
-def _follows(name: str, formula: Callable[[Arrival], Term]) -> Callable[[Arrival], Term]:
-    """The claim of a state that the bits of one of its values are what a formula gives."""
+def _claim_that_follows(name: str, formula: Callable[[Arrival], Term]) -> Callable[[Arrival], Term]:
+    """A function that claims, for any state, that the named variable equals a formula."""
     return lambda state: terms.equal(state.values[name][0].bits, formula(state))
 
 
@@ -91,9 +91,9 @@ class Invariants:
         start, step = cut.first.values[name][0].bits, step_of(cut, name)
         for other in cut.carried:
             if other is not instruction and (formula := counted_from(cut, start, step, other.name)):
-                yield self._prove(cut, _follows(name, formula))
+                yield self._prove(cut, _claim_that_follows(name, formula))
         for row in self._candidates(cut, instruction):
-            yield any(self._prove(cut, _of_variable(name, candidate)) for candidate in row)
+            yield any(self._prove(cut, _claim_about_variable(name, candidate)) for candidate in row)
 
     def strengthen(self, near: set[Term]) -> bool:
         """Assume one more invariant of a variable among some terms. Returns whether it did."""
@@ -124,7 +124,7 @@ class Invariants:
         return True
 
     def _bounds(self, cut: Cut, variable: Term) -> list[Scalar]:
-        """The values from before a loop with which it compares what it computes from a variable."""
+        """The loop-invariant values that a loop compares with anything computed from a variable."""
         target = self._target
         bounds: dict[Scalar, None] = {}
         for instruction in target.body.instructions_in(cut.loop):
@@ -136,7 +136,7 @@ class Invariants:
                     for operand in instruction.operands
                 ]
                 for varying, bound in (sides, sides[::-1]):
-                    is_fixed = not target.cuts_behind(*bound) & ~cut.first.cuts
+                    is_fixed = not target.cut_dependencies(*bound) & ~cut.first.cuts
                     if is_fixed and variable in self._reasoner.neighbours(varying.bits):
                         bounds[bound] = None
         return list(bounds)[-_MOST_BOUNDS:]
@@ -169,8 +169,8 @@ class Invariants:
         step = step_of(cut, instruction.name)
         if step and step % 2 == 0:
             zeros = (step & -step).bit_length() - 1
-            yield [
-                _compared(
-                    lambda *sides: terms.equal(*(terms.extract(s, 0, zeros) for s in sides)), start
-                )
-            ]
+
+            def have_same_low_bits(value: Term, bound: Term) -> Term:
+                return terms.equal(terms.extract(value, 0, zeros), terms.extract(bound, 0, zeros))
+
+            yield [_compared(have_same_low_bits, start)]

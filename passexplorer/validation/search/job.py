@@ -12,13 +12,13 @@ from passexplorer.validation.search import solver as solving
 from passexplorer.validation.search.attempt import Attempt, LoopPlan, StuckError
 from passexplorer.validation.search.conditions import TooLargeError
 from passexplorer.validation.search.counterexamples import Refuter
+from passexplorer.validation.search.paired_functions import read_and_pair
 from passexplorer.validation.search.plans import (
     bounded_plan,
     plans_for_proof,
     wide_loops,
 )
-from passexplorer.validation.search.solver import OutOfTimeError, Solver
-from passexplorer.validation.search.subject import subject_of
+from passexplorer.validation.search.solver import SearchTimeoutError, Solver
 from passexplorer.validation.semantics.values import NotModelledError
 
 _BOUNDS = (1, 2, 4, 8, 16)
@@ -28,17 +28,17 @@ _SECONDS_BETWEEN_INTERRUPTS = 0.25
 
 
 def _out_of_time(unproved: str = "") -> Conclusion:
-    """The finding that the time ran out. `unproved` is a clause that says where, if it is known."""
+    """The conclusion that the time ran out. `unproved` says what was left, if that is known."""
     sticking_point = f" It was not proved that {unproved}." if unproved else ""
     return Conclusion("unknown", f"{OUT_OF_TIME}{sticking_point}")
 
 
 @contextlib.contextmanager
 def _interrupted_after(seconds: float) -> Iterator[None]:
-    """Raise `OutOfTimeError` in a block once some time has passed, whatever it is doing."""
+    """Raise `SearchTimeoutError` in a block once some time has passed, whatever it is doing."""
 
     def interrupt(*_: object) -> None:
-        raise OutOfTimeError
+        raise SearchTimeoutError
 
     earlier_handler = signal.signal(signal.SIGALRM, interrupt)
     # It is repeated, since an error that is raised in a finaliser is lost.
@@ -56,8 +56,8 @@ class _Search:
     def __init__(self, problem: Problem, deadline: float) -> None:
         self._deadline = deadline
         self._solver = Solver(deadline)
-        self._subject = subject_of(problem)
-        self._refuter = Refuter(problem, self._subject, self._solver)
+        self._functions = read_and_pair(problem)
+        self._refuter = Refuter(problem, self._functions, self._solver)
         # The widest bound within which the target is proved right so far.
         self._bound = 0
         # A difference from a seeded run. It stands unless the solver finds a simpler one.
@@ -67,20 +67,23 @@ class _Search:
         self._is_out_of_time = False
 
     @contextlib.contextmanager
-    def _within(self, share: float) -> Iterator[None]:
-        """Run a block for a share of the time that is left. It ends there, or where it is stuck."""
+    def _share_of_time(self, share: float) -> Iterator[None]:
+        """Run a block for a share of the time that is left. It may time out or get stuck."""
         now = solving.clock()
         self._solver.deadline = now + share * (self._deadline - now)
         try:
             yield
         except StuckError as stuck:
             self._unproved = self._unproved or stuck.meaning
-        except (OutOfTimeError, TooLargeError):
+        except (SearchTimeoutError, TooLargeError):
             self._is_out_of_time = True
 
     def _attempt(self, plan: LoopPlan) -> Attempt | Conclusion:
-        """The attempt by a plan if it succeeds, or a confirmed difference. Raises otherwise."""
-        attempt = Attempt(self._subject, plan, self._solver)
+        """Carry out a plan. Returns the attempt if it proves everything, or else a counterexample.
+
+        Raises `StuckError` if it gives neither.
+        """
+        attempt = Attempt(self._functions, plan, self._solver)
         for obligation in attempt.obligations():
             if attempt.proves(obligation):
                 continue
@@ -92,28 +95,34 @@ class _Search:
                 raise StuckError(obligation.meaning)
         return attempt
 
-    def _proof(self) -> Conclusion:
-        """The finding that all executions are covered."""
-        if self._subject.source_tree.loops:
+    def _proved(self) -> Conclusion:
+        """The conclusion that all executions are covered."""
+        if self._functions.source_tree.loops:
             return Conclusion("proved", "It is right for all inputs, and for all trip counts.")
         return Conclusion("proved", "It is right for all inputs.")
 
     def _bounded(self) -> Conclusion:
-        """The finding that all executions within the bound are covered."""
+        """The conclusion that all executions within the bound are covered."""
         times = "once" if self._bound == 1 else f"{self._bound} times"
         reason = f"It is right whenever no loop runs more than {times}."
-        if self._bound < 4 and (wide := wide_loops(self._subject)):
-            label = self._subject.target.blocks[wide[0].header].label
+        if self._bound < 4 and (wide := wide_loops(self._functions)):
+            label = self._functions.target.blocks[wide[0].header].label
             reason += f" That may be too few to enter the wider loop at {label}."
         return Conclusion("bounded", reason, self._bound)
 
     def _prove(self) -> Conclusion | None:
         """Try each plan for a proof."""
-        has_loops = self._subject.source_tree.loops or self._subject.target_tree.loops
-        for index, plan in enumerate(plans_for_proof(self._subject)):
-            with self._within((0.4 if index else 0.7) if has_loops else 0.9):
+        has_loops = self._functions.source_tree.loops or self._functions.target_tree.loops
+        for index, plan in enumerate(plans_for_proof(self._functions)):
+            if not has_loops:
+                share = 0.9
+            elif index == 0:
+                share = 0.7
+            else:
+                share = 0.4
+            with self._share_of_time(share):
                 outcome = self._attempt(plan)
-                return outcome if isinstance(outcome, Conclusion) else self._proof()
+                return outcome if isinstance(outcome, Conclusion) else self._proved()
             if index == 0:
                 self._try_short_runs()
             if self._is_out_of_time or self._shown_wrong:
@@ -123,38 +132,43 @@ class _Search:
     def _try_short_runs(self) -> None:
         """Spend a little time on runs that need no solver, and keep any difference."""
         was_out_of_time = self._is_out_of_time
-        with self._within(0.15):
+        with self._share_of_time(0.15):
             self._shown_wrong = self._refuter.by_short_runs()
         self._is_out_of_time = was_out_of_time
 
     def _check_within_bounds(self, *, unrolls_all: bool) -> Conclusion | None:
-        """Raise the bound for as long as there is time. Returns any finding that is final."""
+        """Raise the bound for as long as there is time. Returns only a final conclusion."""
         for bound in _BOUNDS[:2] if self._shown_wrong else _BOUNDS:
             start = solving.clock()
             outcome = None
-            with self._within(0.5 if self._bound else 0.9):
-                outcome = self._attempt(bounded_plan(self._subject, bound, unrolls_all=unrolls_all))
+            with self._share_of_time(0.5 if self._bound else 0.9):
+                outcome = self._attempt(
+                    bounded_plan(self._functions, bound, unrolls_all=unrolls_all)
+                )
                 if isinstance(outcome, Conclusion):
                     return outcome
                 if not outcome.is_cut_short:
-                    return self._proof()
-                if self._bound or self._refuter.lets_one_finish(outcome):
+                    return self._proved()
+                if self._bound or self._refuter.can_finish_within_bound(outcome):
                     self._bound = bound
             now = solving.clock()
             # A wide loop that must be entered needs a bound that allows it a turn.
-            may_need_more = not self._bound and bound < 4 and wide_loops(self._subject)
+            may_need_more = not self._bound and bound < 4 and wide_loops(self._functions)
             if (outcome is None and not may_need_more) or 5 * (now - start) > self._deadline - now:
                 break
         return None
 
     def best_so_far(self) -> Conclusion:
-        """The finding of a seeded run or for a bound, or else why there is no answer."""
+        """The conclusion of a seeded run or for a bound, or else why there is no answer."""
         if self._shown_wrong:
             return self._shown_wrong
         if self._bound:
             return self._bounded()
-        if self._unproved and (obstacle := self._refuter.obstacle):
-            reason = f"It was not proved that {self._unproved}. Nor was it shown wrong: {obstacle}."
+        if self._unproved and self._refuter.unconfirmed_reason:
+            reason = (
+                f"It was not proved that {self._unproved}. "
+                f"Nor was it shown wrong: {self._refuter.unconfirmed_reason}."
+            )
             return Conclusion("unknown", reason)
         if self._is_out_of_time or not self._unproved or solving.clock() >= self._deadline:
             return _out_of_time(self._unproved)
@@ -165,22 +179,24 @@ class _Search:
 
     def run(self) -> Conclusion | None:
         """Search until there is a proof or a counterexample, or nothing more to try."""
-        finding = self._prove()
-        subject = self._subject
-        if not finding and wide_loops(subject):
+        conclusion = self._prove()
+        functions = self._functions
+        if not conclusion and wide_loops(functions):
             self._try_short_runs()
-        if not finding and (subject.source_tree.loops or subject.target_tree.loops):
-            plans = [bounded_plan(subject, 1, unrolls_all=choice) for choice in (False, True)]
+        if not conclusion and (functions.source_tree.loops or functions.target_tree.loops):
+            plans = [bounded_plan(functions, 1, unrolls_all=choice) for choice in (False, True)]
             is_partial = not all(item.is_cut for item in plans[0].treatments.values())
             if is_partial and plans[0] != plans[1]:
-                finding = self._check_within_bounds(unrolls_all=False)
-            if not finding and not self._bound:
-                finding = self._check_within_bounds(unrolls_all=True)
-        if not (finding or self._shown_wrong):
-            with self._within(1):
-                finding = self._refuter.by_long_runs()
+                conclusion = self._check_within_bounds(unrolls_all=False)
+            if not conclusion and not self._bound:
+                conclusion = self._check_within_bounds(unrolls_all=True)
+        if not (conclusion or self._shown_wrong):
+            with self._share_of_time(1):
+                conclusion = self._refuter.by_long_runs()
+        if conclusion and conclusion.result == "wrong":
+            return conclusion
         # A run outweighs a proof, whose assumptions it may not share.
-        return finding if finding and finding.result == "wrong" else self._shown_wrong or finding
+        return self._shown_wrong or conclusion
 
 
 def decide(problem: Problem, seconds: float) -> Conclusion:
@@ -193,10 +209,10 @@ def decide(problem: Problem, seconds: float) -> Conclusion:
     try:
         with _interrupted_after(seconds):
             search = _Search(problem, deadline)
-            if finding := search.run():
-                return finding
+            if conclusion := search.run():
+                return conclusion
     except (NotModelledError, InputError) as refusal:
         return Conclusion("unknown", str(refusal))
-    except OutOfTimeError:
+    except SearchTimeoutError:
         pass
     return search.best_so_far() if search else _out_of_time()

@@ -89,7 +89,7 @@ def arithmetic_lemmas(inner_terms: Iterable[Term]) -> list[Term]:
 
 
 def accessed_pointers(instruction: InstructionModel, state: ExecutionState) -> Iterator[Term]:
-    """Yield what cannot be zero if a load or a store is well defined.
+    """Yield the terms that cannot be zero if a load or a store is well defined.
 
     That is its object, its address, and each address from which `inbounds` leads to it.
     """

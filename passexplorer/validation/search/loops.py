@@ -19,7 +19,7 @@ class Cycle:
     # The block at which control first enters it.
     header: int
     cut: int = -1
-    # Its place in the order of what the loop around it holds.
+    # Its position in the topological order of the enclosing loop's blocks and inner loops.
     rank: int = 0
     inner: list["Cycle"] = field(default_factory=list)
 
@@ -27,7 +27,7 @@ class Cycle:
 def _postorder(
     successors: Successors, starts: Sequence[int], members: Collection[int]
 ) -> list[int]:
-    """The members that some blocks lead to, each after all that a search finds beyond it."""
+    """The `members` that can be reached from `starts`, in the postorder of a depth-first search."""
     order, seen = [], set()
     stack = [(-1, iter(starts))]
     while stack:
@@ -42,7 +42,7 @@ def _postorder(
 
 
 class LoopTree:
-    """The loops of a function, and an order of its blocks in which only cuts are gone back to."""
+    """The loops of a function, and an order of its blocks in which every back edge is to a cut."""
 
     def __init__(self, successors: Successors) -> None:
         self.successors = successors

@@ -16,7 +16,7 @@ from passexplorer.validation.semantics.values import Scalars
 from passexplorer.validation.terms import FALSE, TRUE, Term
 
 
-class _Sight(NamedTuple):
+class _Observation(NamedTuple):
     """The values and the memory that one side shows to the outside world at some point."""
 
     where: Condition
@@ -38,13 +38,13 @@ class Obligation(NamedTuple):
     is_proved_in_pieces: Callable[[], bool] = lambda: False
 
 
-def shown(instruction: InstructionModel) -> str:
+def quoted(instruction: InstructionModel) -> str:
     """An instruction as a reason quotes it."""
     return f"`{instruction.text.partition(', !')[0][:100]}`"
 
 
 def _is_matched(
-    reasoner: Reasoner, source: _Sight, other: _Sight, claim: _Claim, where: Condition
+    reasoner: Reasoner, source: _Observation, other: _Observation, claim: _Claim, where: Condition
 ) -> bool:
     """Whether one point of the target is proved to refine the source's, value by value."""
     if not value_refines(reasoner, source.values, other.values, where, Effort.NEEDED):
@@ -58,18 +58,23 @@ def _is_matched(
     return reasoner.holds(claim(other.values, memory), where, Effort.NEEDED)
 
 
-def _one_of(
-    reasoner: Reasoner, source: _Sight, ways: Sequence[tuple[_Sight, _Claim]], meaning: str
+def _matches_one_of(
+    reasoner: Reasoner,
+    source: _Observation,
+    candidates: Sequence[tuple[_Observation, _Claim]],
+    meaning: str,
 ) -> Obligation:
     """The obligation that the target gets to one of some points, and refines the source there."""
     conditions = reasoner.conditions
 
     def is_proved_in_pieces() -> bool:
         uncovered = source.where
-        for other, claim in ways:
+        for other, claim in candidates:
             here = conditions.both(uncovered, other.where)
             worlds = source.memory[WORLD_PART], other.memory[WORLD_PART]
-            if here != NEVER and (len(ways) == 1 or are_plainly_equal(reasoner, *worlds, here)):
+            if here != NEVER and (
+                len(candidates) == 1 or are_plainly_equal(reasoner, *worlds, here)
+            ):
                 if not _is_matched(reasoner, source, other, claim, here):
                     return False
                 uncovered = conditions.without(uncovered, here)
@@ -77,32 +82,34 @@ def _one_of(
 
     options = (
         terms.and_(
-            conditions.term_of(conditions.given(other.where, source.where)),
+            conditions.term_of(conditions.simplified_within(other.where, source.where)),
             claim(source.values, source.memory),
         )
-        for other, claim in ways
+        for other, claim in candidates
     )
     return Obligation(terms.or_(*options), source.where, meaning, is_proved_in_pieces)
 
 
 def same_event(target: TargetWalk, event: Event, where: Condition) -> Obligation:
-    """The obligation that the target causes an event too, as the same one in order."""
+    """The obligation that the target causes the same event, at the same place in the order."""
     reasoner, conditions = target.reasoner, target.conditions
     alike = [
-        (there, other)
-        for there, other in target.events
+        (its_condition, other)
+        for its_condition, other in target.events
         if other.instruction.callee_name == event.instruction.callee_name
     ]
     chosen = [
-        (there, other)
-        for there, other in alike
-        if other.world is event.world and conditions.implies(where, there)
-    ] or [
-        (there, other)
-        for there, other in alike
-        if terms.equal(other.world, event.world) is not FALSE
-        and conditions.both(there, where) != NEVER
+        (its_condition, other)
+        for its_condition, other in alike
+        if other.world is event.world and conditions.implies(where, its_condition)
     ]
+    if not chosen:
+        chosen = [
+            (its_condition, other)
+            for its_condition, other in alike
+            if terms.equal(other.world, event.world) is not FALSE
+            and conditions.both(its_condition, where) != NEVER
+        ]
 
     def claim_for(other: Event) -> _Claim:
         def claim(values: Scalars, memory: MemoryState) -> Term:
@@ -112,9 +119,14 @@ def same_event(target: TargetWalk, event: Event, where: Condition) -> Obligation
 
         return claim
 
-    ways = [(_Sight(there, item.operands, item.memory), claim_for(item)) for there, item in chosen]
-    meaning = f"the new code does what {shown(event.instruction)} does"
-    return _one_of(reasoner, _Sight(where, event.operands, event.memory), ways, meaning)
+    candidates = [
+        (_Observation(its_condition, other.operands, other.memory), claim_for(other))
+        for its_condition, other in chosen
+    ]
+    meaning = f"the new code does what {quoted(event.instruction)} does"
+    return _matches_one_of(
+        reasoner, _Observation(where, event.operands, event.memory), candidates, meaning
+    )
 
 
 def same_return(
@@ -123,10 +135,10 @@ def same_return(
     """The obligation that the target returns too, with a value and memory that are allowed."""
     refines = target.reasoner.pair.return_refines
 
-    def claim_for(other: _Sight) -> _Claim:
+    def claim_for(other: _Observation) -> _Claim:
         return lambda values, memory: refines((values, memory), (other.values, other.memory))
 
-    ends = [_Sight(end.where, end.values[""], end.memory) for end in target.returns]
+    ends = [_Observation(end.where, end.values[""], end.memory) for end in target.returns]
     meaning = "both sides return the same, and leave the same in memory"
-    ways = [(end, claim_for(end)) for end in ends]
-    return _one_of(target.reasoner, _Sight(where, value, memory), ways, meaning)
+    candidates = [(end, claim_for(end)) for end in ends]
+    return _matches_one_of(target.reasoner, _Observation(where, value, memory), candidates, meaning)

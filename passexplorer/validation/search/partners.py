@@ -8,7 +8,7 @@ from passexplorer.validation.search.body import FunctionBody
 from passexplorer.validation.search.loops import Cycle
 
 
-class Partners:
+class PartnerGuesses:
     """The target's counterparts of the source's blocks, instructions and values."""
 
     def __init__(self, source: FunctionBody, target: FunctionBody) -> None:
@@ -28,7 +28,7 @@ class Partners:
         # The instructions that may do the same work, and the constant that may have the same value.
         self.instructions: defaultdict[InstructionModel, list[InstructionModel]] = defaultdict(list)
         self.constants: dict[InstructionModel, Expression] = {}
-        # The conditions of which the target has the negation, each with that.
+        # Each condition of the source that the target has negated, with that negation.
         self.opposites: set[tuple[InstructionModel, InstructionModel]] = set()
         self._pending: list[tuple[InstructionModel, InstructionModel]] = []
         for old, new in self.twins.items():
@@ -36,7 +36,7 @@ class Partners:
         for name, old in source.function.definitions.items():
             if old not in self.twins and name in target.function.definitions:
                 self._add(old, target.function.definitions[name])
-        self._pair_the_unnamed()
+        self._pair_unnamed_instructions()
         while self._pending:
             self._follow_operands(*self._pending.pop())
 
@@ -45,17 +45,17 @@ class Partners:
             self.instructions[old].append(new)
             self._pending.append((old, new))
 
-    def _pair_the_unnamed(self) -> None:
+    def _pair_unnamed_instructions(self) -> None:
         """Pair the stores, calls and terminators that were deleted and made anew in one block."""
         taken = set(self.twins.values())
         for old_index, new_index in self.blocks.items():
             block = self._target.blocks[new_index]
-            fresh = [new for new in block.all_instructions if not new.name and new not in taken]
-            for old in self._source.blocks[old_index].all_instructions if fresh else ():
+            unpaired = [new for new in block.all_instructions if not new.name and new not in taken]
+            for old in self._source.blocks[old_index].all_instructions if unpaired else ():
                 if old.name or old in self.twins:
                     continue
-                if new := next((new for new in fresh if new.opcode == old.opcode), None):
-                    fresh.remove(new)
+                if new := next((new for new in unpaired if new.opcode == old.opcode), None):
+                    unpaired.remove(new)
                     self._add(old, new)
 
     def _operand_pairs(
@@ -83,7 +83,7 @@ class Partners:
         return before[::-1] == [self._target.index_of[label] for label in new.labels]
 
     def _follow_operands(self, old: InstructionModel, new: InstructionModel) -> None:
-        """What one instruction used before and uses now are partners too."""
+        """Pair the instructions that give corresponding operands to two paired instructions."""
         if old.opcode != new.opcode:
             return
         for before, after in self._operand_pairs(old, new):
@@ -100,9 +100,9 @@ class Partners:
     def likeness(self, old: Cycle, new: Cycle) -> int:
         """How many blocks and instructions two loops have in common."""
         return sum(
-            self._destinations[block][home]
+            self._destinations[block][new_block]
             for block in old.blocks
-            for home in self._destinations[block].keys() & new.blocks
+            for new_block in self._destinations[block].keys() & new.blocks
         )
 
     @functools.cached_property

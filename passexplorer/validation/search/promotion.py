@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from passexplorer.ir.model.parts import Form, InstructionModel
-from passexplorer.validation.search.anticipation import anticipated
+from passexplorer.validation.search.anticipation import anticipate
 from passexplorer.validation.search.body import FunctionBody
 from passexplorer.validation.search.loops import Cycle
-from passexplorer.validation.search.partners import Partners
+from passexplorer.validation.search.partners import PartnerGuesses
 from passexplorer.validation.search.source_walk import SourceWalk
 from passexplorer.validation.search.target_walk import Cut
 from passexplorer.validation.search.walking import Arrival
@@ -26,7 +26,7 @@ class PendingStore(NamedTuple):
     has_run: bool
 
     def applied(self, walk: SourceWalk, memory: MemoryState, target_state: Arrival) -> MemoryState:
-        """Some memory once the target's value has been stored in it."""
+        """A state of memory after the value that the target carries has been stored."""
         state = walk.scratch_state({}, memory)
         access = MemoryAccess(state, self.store, 1, self.pointer)
         if not self.has_run:
@@ -36,7 +36,7 @@ class PendingStore(NamedTuple):
 
 
 def sunk_stores(
-    source: FunctionBody, target: FunctionBody, partners: Partners, old: Cycle, new: Cycle
+    source: FunctionBody, target: FunctionBody, partners: PartnerGuesses, old: Cycle, new: Cycle
 ) -> list[InstructionModel]:
     """The stores of a source's loop to one fixed place that the target's loop no longer has."""
     stores = []
@@ -51,25 +51,22 @@ def sunk_stores(
         )
         if is_lost_slot or any(target.block_of(other) in new.blocks for other in others):
             continue
-        homes = (
-            [target.block_of(other) for other in partners.instructions.get(definition, ())]
-            if definition
-            else []
-        )
-        if not source.is_defined_in(pointer, old) or any(home not in new.blocks for home in homes):
+        new_pointers = partners.instructions.get(definition, ()) if definition else ()
+        is_hoisted = any(target.block_of(other) not in new.blocks for other in new_pointers)
+        if not source.is_defined_in(pointer, old) or is_hoisted:
             stores.append(instruction)
     return stores
 
 
 def pending_stores(walk: SourceWalk, loop: Cycle, cut: Cut, first: Arrival) -> list[PendingStore]:
-    """The sunk stores of a loop whose place holds, in its first turn, what the target carries."""
+    """The sunk stores of a loop whose address starts with a value that the target carries."""
     pending: dict[Scalar, PendingStore] = {}
     for store in sunk_stores(walk.body, walk.target.body, walk.partners, loop, cut.loop):
         state = walk.scratch_state(first.values, first.memory)
         value, place = store.operands
         if place.form is Form.LOCAL and walk.body.is_defined_in(place.text, loop):
             definition = walk.body.function.definitions[place.text]
-            if not (result := anticipated(walk, definition, loop, first, {})):
+            if not (result := anticipate(walk, definition, loop, first, {})):
                 continue
             state.values[place.text] = result.value
         elif place.form is Form.LOCAL and place.text not in state.values:

@@ -52,7 +52,7 @@ _ROUNDS = (
 class Effort(enum.IntEnum):
     """How many rounds a question is worth."""
 
-    # Only what can be seen with no solver.
+    # This allows only what can be seen without the solver.
     NONE = 0
     FIRST = 1
     GLANCE = 2
@@ -77,7 +77,7 @@ def conjuncts(term: Term) -> Iterator[Term]:
             yield part
 
 
-def _core(term: Term) -> Term:
+def _without_casts(term: Term) -> Term:
     """A term without the casts and the constants around it, which cost a solver next to nothing."""
     while term.op not in ("apply", "ite") or term.sort == 1:
         variable_args = [arg for arg in term.args if arg.value is None]
@@ -93,7 +93,7 @@ class Reasoner:
     def __init__(self, pair: FunctionPair, solver: Solver) -> None:
         self.pair, self.solver = pair, solver
         self.conditions = Conditions(solver.seconds_left)
-        # Nothing is claimed of executions outside this, such as those beyond a bound.
+        # The executions that a proof must cover. Those beyond a bound, for example, are left out.
         self.care: Condition = ALWAYS
         # Each fact, and the condition under which it holds.
         self.facts: dict[Term, Condition] = {}
@@ -107,7 +107,8 @@ class Reasoner:
         self._users: defaultdict[Term, list[Term]] = defaultdict(list)
         self._unlisted: list[Term] = []
         self._answers: dict[object, bool] = {}
-        # Is told the terms of a failed query, and says whether it has assumed more about them.
+        # This is called with the terms near a query that failed. It returns whether it has assumed
+        # more about them.
         self.strengthen: Callable[[set[Term]], bool] = lambda _: False
 
     def forget_facts(self) -> None:
@@ -125,15 +126,15 @@ class Reasoner:
     def share_value(self, value: Scalars) -> None:
         """Note that both sides have a value, so that a proof seldom needs to look inside it."""
         for scalar in value:
-            for field in (_core(scalar.bits), scalar.undef, scalar.provenance):
+            for field in (_without_casts(scalar.bits), scalar.undef, scalar.provenance):
                 if field.args and field.sort > 1 and field not in self._shared:
                     self._shared.add(field)
                     if field.op != "apply":
                         self._unlisted.append(field)
-            self._tokens.update((_core(scalar.provenance), _core(scalar.undef)))
+            self._tokens.update((_without_casts(scalar.provenance), _without_casts(scalar.undef)))
             causes = scalar.poison.args if scalar.poison.op == "or" else (scalar.poison,)
             for cause in causes:
-                # It comes from memory, or from a merge.
+                # This cause of poison comes from memory, or from a merge of paths.
                 if cause.args and cause.op in ("apply", "ite", "and"):
                     self._shared.add(cause)
 
@@ -171,7 +172,9 @@ class Reasoner:
         """Whether something is among the facts, for all of a condition."""
         return fact in self.facts and self.conditions.implies(where, self.facts[fact])
 
-    def _opened(self, seeds: Sequence[Term], depth: int) -> tuple[set[Term], set[Term]]:
+    def _near_and_free_terms(
+        self, seeds: Sequence[Term], depth: int
+    ) -> tuple[set[Term], set[Term]]:
         """The terms near some seeds, and the shared values that are left as free variables."""
         free = set(self._shared)
         near: set[Term] = set()
@@ -201,17 +204,17 @@ class Reasoner:
         users = {user for term in used if term.sort for user in self._users[term]} - near
         return sorted(users, key=lambda user: user.id)[:_MOST_USERS]
 
-    def _strangers(self, statement: Term, near: set[Term]) -> int:
-        """How many numbers a statement speaks of that are not near. Poison and objects are free."""
+    def _count_far_numbers(self, statement: Term, near: set[Term]) -> int:
+        """How many numbers in a statement are not near. Poison and objects are not counted."""
         return sum(
             bool(term.sort) and term not in self._tokens for term in self.support(statement) - near
         )
 
     def _nearby(self, candidates: Iterable[Term], near: set[Term], is_wide: bool) -> list[Term]:
-        """Those of some statements that speak of the near terms, the most to the point first."""
+        """The statements that mention the near terms, those with the fewest far numbers first."""
         touching = (term for term in candidates if not self.support(term).isdisjoint(near))
-        ranked = sorted((self._strangers(term, near), -term.id, term) for term in touching)
-        return [term for strangers, _, term in ranked if is_wide or not strangers]
+        ranked = sorted((self._count_far_numbers(term, near), -term.id, term) for term in touching)
+        return [term for far_count, _, term in ranked if is_wide or not far_count]
 
     def _nearby_facts(self, near: set[Term], is_wide: bool) -> list[Term]:
         """The facts that speak of the near terms."""
@@ -227,7 +230,7 @@ class Reasoner:
         """Yield some facts as they hold within a condition, but none that says nothing there."""
         conditions = self.conditions
         for fact in facts:
-            guard = conditions.given(self.facts[fact], where)
+            guard = conditions.simplified_within(self.facts[fact], where)
             if guard != NEVER:
                 yield terms.implies(conditions.term_of(guard), fact)
 
@@ -242,7 +245,7 @@ class Reasoner:
         if scope.depth is None:
             known = [*extra, *self.guarded_facts(self.facts, where), conditions.term_of(where)]
             return [*claims, *known, *self.pair.facts([*claims, *known], scope.level)], set()
-        near, free = self._opened(claims, scope.depth)
+        near, free = self._near_and_free_terms(claims, scope.depth)
         if scope.is_wide:
             # What is known of `a + b` bears on `a`.
             users = self._users_of(near)
@@ -282,7 +285,7 @@ class Reasoner:
 
     def neighbours(self, *seeds: Term) -> set[Term]:
         """The terms from which some terms are computed in a few steps."""
-        return self._opened(seeds, _NEIGHBOURHOOD)[0]
+        return self._near_and_free_terms(seeds, _NEIGHBOURHOOD)[0]
 
     def _is_refuted(
         self, claims: Sequence[Term], where: Condition, extra: Sequence[Term], scope: _Round
@@ -310,8 +313,8 @@ class Reasoner:
     def is_unreachable(self, where: Condition, effort: Effort, around: Condition = ALWAYS) -> bool:
         """Whether a condition is proved never to hold. It lies within the condition `around`."""
         conditions = self.conditions
-        telling = conditions.term_of(conditions.given(where, around))
-        return self.is_impossible([telling], where, effort)
+        distinguishing_test = conditions.term_of(conditions.simplified_within(where, around))
+        return self.is_impossible([distinguishing_test], where, effort)
 
     def are_equivalent(self, one: Condition, other: Condition, effort: Effort) -> bool:
         """Whether two conditions are proved to hold in the same cases."""

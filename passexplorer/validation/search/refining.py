@@ -20,7 +20,10 @@ _MOST_CASES = 12
 def _cases(
     reasoner: Reasoner, source: Term, target: Term, where: Condition
 ) -> dict[tuple[Term, Term], Condition] | None:
-    """The pairs of different terms that two terms come to, and where; None if that takes long."""
+    """Split two terms at their `ite`s, and give the condition for each pair that differs.
+
+    It is None if that would take too many splits.
+    """
     conditions = reasoner.conditions
     pending = {(source, target): conditions.both(where, reasoner.care)}
     cases: dict[tuple[Term, Term], Condition] = {}
@@ -61,7 +64,7 @@ def _scalar_refines(
             old = old._replace(**{field: getattr(new, field)})
     if old.poison is not new.poison:
         old, new = (
-            side._replace(poison=reasoner.conditions.decided(side.poison, where))
+            side._replace(poison=reasoner.conditions.without_settled_parts(side.poison, where))
             for side in (old, new)
         )
     if old.poison is TRUE:
@@ -70,7 +73,7 @@ def _scalar_refines(
     given = set(not_poison)
     needed = (part for part in conjuncts(terms.not_(new.poison)) if part not in given)
     new_poison = reasoner.denial(terms.and_(*needed), where)
-    # The value and the poison are apart, since the first fails soonest if it is going to.
+    # The value and the poison get a query each. That of the value fails sooner, so it goes first.
     is_allowed = scalar_refines(
         reasoner.pair.source, old._replace(poison=FALSE), new._replace(poison=FALSE)
     )
@@ -117,11 +120,11 @@ def part_refines(
 ) -> bool:
     """Whether one part of the target's memory is proved to refine the source's."""
 
-    queries = iter(range(_MOST_CASES if effort is Effort.NEEDED else 3))
+    queries_left = iter(range(_MOST_CASES if effort is Effort.NEEDED else 3))
 
     def is_proved_outright(old: Term, new: Term, here: Condition) -> bool:
         memories = source.with_parts({part: old}), target.with_parts({part: new})
-        return next(queries, None) is not None and reasoner.holds(
+        return next(queries_left, None) is not None and reasoner.holds(
             reasoner.pair.part_refines(part, *memories), here, effort
         )
 

@@ -8,15 +8,21 @@ from collections.abc import Hashable, Iterator
 
 from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
-from passexplorer.validation.search.anticipation import Slot, anticipated, slots_in
-from passexplorer.validation.search.guesses import Guess, counted, resized, same_as, unchanging
+from passexplorer.validation.search.anticipation import Slot, anticipate, slots_in
+from passexplorer.validation.search.guesses import (
+    Guess,
+    counter_guesses,
+    same_as,
+    same_in_other_width,
+    unchanging,
+)
 from passexplorer.validation.search.loops import Cycle
 from passexplorer.validation.search.partners import stem_of
 from passexplorer.validation.search.promotion import pending_stores
 from passexplorer.validation.search.reasoning import Effort
 from passexplorer.validation.search.refining import part_refines, value_refines
 from passexplorer.validation.search.source_walk import SourceWalk
-from passexplorer.validation.search.target_walk import Cut, forgotten
+from passexplorer.validation.search.target_walk import Cut, arbitrary_state_at_cut
 from passexplorer.validation.search.walking import Arrival
 from passexplorer.validation.semantics import refinement
 from passexplorer.validation.semantics.memory import SHARED, MemoryState
@@ -41,7 +47,9 @@ class Relation:
         self._linked_parts: list[str] = []
         # Instructions still to come that are known to give a value that the target already has.
         self._lemmas: dict[InstructionModel, Guess] = {}
-        self._arbitrary = forgotten(walk, loop, first, f"of the source at cut {cut.bit}")
+        self._arbitrary = arbitrary_state_at_cut(
+            walk, loop, first, f"of the source at cut {cut.bit}"
+        )
         self._pending_stores = (
             pending_stores(walk, loop, cut, first) if walk.treatments[loop].unrolled else []
         )
@@ -57,23 +65,25 @@ class Relation:
         return self._loop, subject, label
 
     def _memory_for(
-        self, other: Arrival, source_state: MemoryState, parts: list[str]
+        self, target_state: Arrival, source_memory: MemoryState, parts: list[str]
     ) -> MemoryState:
         """The source's memory, with some parts as they follow from a state of the target."""
-        memory = source_state.with_parts({part: other.memory[part] for part in parts})
+        memory = source_memory.with_parts({part: target_state.memory[part] for part in parts})
         stored = memory
         for pending in self._pending_stores:
-            stored = pending.applied(self._walk, stored, other)
+            stored = pending.applied(self._walk, stored, target_state)
         return memory.with_parts({part: stored[part] for part in parts})
 
     def _link_memory(self) -> None:
         """Link each part of memory that both sides have, and that either loop writes."""
-        first, other = self._first, self.cut.first
+        first, target_state = self._first, self.cut.first
         written = dict.fromkeys([*self._walk.parts_written_in(self._loop), *self.cut.written_parts])
         common = [
-            part for part in written if part in first.memory.parts and part in other.memory.parts
+            part
+            for part in written
+            if part in first.memory.parts and part in target_state.memory.parts
         ]
-        expected = self._memory_for(other, first.memory, common)
+        expected = self._memory_for(target_state, first.memory, common)
         for part in common:
             if self._key(part, "memory") in self._ruled_out:
                 continue
@@ -104,14 +114,16 @@ class Relation:
     def _is_available(self, value: Scalars | None) -> bool:
         """Whether a value of the target's depends on nothing after this cut."""
         fields = (field for scalar in value or () for field in scalar)
-        return bool(value) and not self._walk.target.cuts_behind(*fields) & ~self.cut.current.cuts
+        return (
+            bool(value) and not self._walk.target.cut_dependencies(*fields) & ~self.cut.current.cuts
+        )
 
     def _is_fixed(self, value: Scalars) -> bool:
         """Whether a value of the target's depends only on what comes before this cut."""
         fields = (field for scalar in value for field in scalar)
-        return not self._walk.target.cuts_behind(*fields) & ~self.cut.first.cuts
+        return not self._walk.target.cut_dependencies(*fields) & ~self.cut.first.cuts
 
-    def _try(self, carrier: Carrier, guesses: Iterator[Guess]) -> None:
+    def _link_by_first_proved(self, carrier: Carrier, guesses: Iterator[Guess]) -> None:
         """Link a carrier by the first of some guesses that is proved for the first turn."""
         for guess in guesses:
             if self._key(carrier, guess.label) in self._ruled_out:
@@ -128,12 +140,14 @@ class Relation:
         target, loop = self._walk.target, self.cut.loop
 
         def formula(state: Arrival) -> Scalars | None:
-            result = anticipated(target, partner, loop, state, {})
-            return result and result.value
+            result = anticipate(target, partner, loop, state, {})
+            return result.value if result else None
 
         return Guess(("computed", partner.name), formula)
 
-    def _hinted(self, instructions: list[InstructionModel], name: str) -> Iterator[Guess]:
+    def _guesses_from_partners(
+        self, instructions: list[InstructionModel], name: str
+    ) -> Iterator[Guess]:
         """Yield the guesses for a carrier that follow from what replaced some instructions."""
         kind, carried = instructions[0].type, self.cut.carried
         partners = [new for old in instructions for new in self._partners.instructions.get(old, ())]
@@ -148,7 +162,9 @@ class Relation:
             elif not is_slot and self._walk.target.body.block_of(partner) == self.cut.loop.cut:
                 yield self._computed_by(partner)
 
-    def _by_first_value(self, carrier: Carrier, among: list[InstructionModel]) -> Iterator[Guess]:
+    def _guesses_by_first_value(
+        self, carrier: Carrier, among: list[InstructionModel]
+    ) -> Iterator[Guess]:
         """Yield a guess for each of the target's carried values that starts as a carrier does."""
         start = self._value_of(carrier, self._first)
         for other in among:
@@ -156,7 +172,9 @@ class Relation:
             if [scalar.bits for scalar in value] == [scalar.bits for scalar in start]:
                 yield same_as(other.name)
 
-    def _by_type(self, old: InstructionModel, among: list[InstructionModel]) -> Iterator[Guess]:
+    def _guesses_by_type(
+        self, old: InstructionModel, among: list[InstructionModel]
+    ) -> Iterator[Guess]:
         """Yield the guesses that a value is now one of some others, perhaps in another width."""
         for new in sorted(among, key=lambda new: stem_of(new.name) != stem_of(old.name)):
             if new.type.text == old.type.text:
@@ -164,9 +182,9 @@ class Relation:
             elif new.type.kind == old.type.kind == "int":
                 is_narrowed = old.type.bits < new.type.bits
                 for is_signed in (None, True, False) if is_narrowed else (True, False):
-                    yield resized(new.name, old.type.bits, is_signed, is_narrowed)
+                    yield same_in_other_width(new.name, old.type.bits, is_signed, is_narrowed)
 
-    def _unclaimed(self) -> list[InstructionModel]:
+    def _unlinked_target_values(self) -> list[InstructionModel]:
         """The target's carried values to which nothing is linked yet."""
         labels = [guess.label for guess in self._links.values()]
         names = {label[0] if isinstance(label, tuple) else label for label in labels}
@@ -175,8 +193,8 @@ class Relation:
     def _is_replaced_from_outside(self, load: InstructionModel) -> bool:
         """Whether the target seems to use a value from outside its loop in a load's place."""
         is_inside = self._walk.body.block_of(load) in self._loop.blocks
-        homes = map(self._walk.target.body.block_of, self._partners.instructions.get(load, ()))
-        is_outside = any(home not in self.cut.loop.blocks for home in homes)
+        new_blocks = map(self._walk.target.body.block_of, self._partners.instructions.get(load, ()))
+        is_outside = any(block not in self.cut.loop.blocks for block in new_blocks)
         return is_inside and (is_outside or load in self._partners.constants)
 
     def is_essential(self, key: Hashable) -> bool:
@@ -193,37 +211,51 @@ class Relation:
         carried = self._walk.body.carried_by(self._loop)
         slots = slots_in(self._walk, self._loop, self._linked_parts)
         for instruction in carried:
-            self._try(instruction.name, self._hinted([instruction], instruction.name))
+            self._link_by_first_proved(
+                instruction.name, self._guesses_from_partners([instruction], instruction.name)
+            )
         for slot, loads in slots.items():
-            self._try(slot, self._hinted(loads, slot.alloca))
+            self._link_by_first_proved(slot, self._guesses_from_partners(loads, slot.alloca))
         carriers: list[Carrier] = [*(instruction.name for instruction in carried), *slots]
         for carrier in carriers:
             if carrier not in self._links:
-                self._try(carrier, self._by_first_value(carrier, self._unclaimed()))
+                self._link_by_first_proved(
+                    carrier, self._guesses_by_first_value(carrier, self._unlinked_target_values())
+                )
         for slot, loads in slots.items():
             if slot not in self._links and any(map(self._is_replaced_from_outside, loads)):
-                self._try(slot, iter([unchanging("unchanged", self._value_of(slot, self._first))]))
+                self._link_by_first_proved(
+                    slot, iter([unchanging("unchanged", self._value_of(slot, self._first))])
+                )
         for instruction in carried:
             name = instruction.name
             if name not in self._links:
-                self._try(name, self._by_type(instruction, self._unclaimed()))
+                self._link_by_first_proved(
+                    name, self._guesses_by_type(instruction, self._unlinked_target_values())
+                )
             if name not in self._links and self._partners.instructions.get(instruction):
-                self._try(name, self._by_first_value(name, self.cut.carried))
+                self._link_by_first_proved(
+                    name, self._guesses_by_first_value(name, self.cut.carried)
+                )
             if name not in self._links:
                 function = self._walk.body.function
-                self._try(name, counted(function, instruction, self._first.values[name], self.cut))
+                self._link_by_first_proved(
+                    name, counter_guesses(function, instruction, self._first.values[name], self.cut)
+                )
             if name not in self._links:
-                self._try(name, iter([unchanging("unchanged", self._first.values[name])]))
+                self._link_by_first_proved(
+                    name, iter([unchanging("unchanged", self._first.values[name])])
+                )
 
-    def _state_for(self, other: Arrival, source_state: Arrival) -> Arrival:
+    def _state_for(self, target_state: Arrival, source_state: Arrival) -> Arrival:
         """The source's state at the cut, with what is linked taken from a state of the target."""
         carried = self._walk.body.carried_by(self._loop)
         values = self._first.values | {
             item.name: source_state.values[item.name] for item in carried
         }
-        memory = self._memory_for(other, source_state.memory, self._linked_parts)
+        memory = self._memory_for(target_state, source_state.memory, self._linked_parts)
         for carrier, guess in self._links.items():
-            value = guess.formula(other)
+            value = guess.formula(target_state)
             assert value
             if isinstance(carrier, str):
                 values[carrier] = value
@@ -232,16 +264,20 @@ class Relation:
         return Arrival(source_state.where, values, memory, self._first.cuts | self.cut.bit)
 
     def _lemma(
-        self, instruction: InstructionModel, guess: Guess, other: Arrival, source_state: Arrival
+        self,
+        instruction: InstructionModel,
+        guess: Guess,
+        target_state: Arrival,
+        source_state: Arrival,
     ) -> Term | None:
         """The claim that an instruction, if it ran in a state, would give what is guessed."""
         known = {}
         for earlier, earlier_guess in self._lemmas.items():
             if earlier is instruction:
                 break
-            known[earlier.name] = earlier_guess.formula(other)
-        result = anticipated(self._walk, instruction, self._loop, source_state, known)
-        value = guess.formula(other)
+            known[earlier.name] = earlier_guess.formula(target_state)
+        result = anticipate(self._walk, instruction, self._loop, source_state, known)
+        value = guess.formula(target_state)
         if not result or not value:
             return None
         refines = refinement.value_refines(self._walk.context, result.value, value)
@@ -300,22 +336,22 @@ class Relation:
 
     def refuted_by(self, following: Arrival) -> list[Hashable]:
         """The guesses that are not proved for the next turn, given the source's state for it."""
-        reasoner, where, other = self._reasoner, following.where, self.cut.following
-        assert other
+        reasoner, where, target_state = self._reasoner, following.where, self.cut.following
+        assert target_state
         refuted = []
         for carrier, guess in self._links.items():
-            value = guess.formula(other)
+            value = guess.formula(target_state)
             effort = Effort.NEEDED if guess.effort is Effort.NEEDED else Effort.GUESS
             if not value or not self._may_hold(carrier, following, value, effort):
                 refuted.append(self._key(carrier, guess.label))
         if refuted:
             return refuted
-        source_state = self._state_for(other, following)
+        source_state = self._state_for(target_state, following)
         for instruction, guess in self._lemmas.items():
-            claim = self._lemma(instruction, guess, other, source_state)
+            claim = self._lemma(instruction, guess, target_state, source_state)
             if claim is None or not reasoner.holds(claim, where, Effort.NEEDED):
                 refuted.append(self._key(instruction, guess.label))
-        expected = self._memory_for(other, following.memory, self._linked_parts)
+        expected = self._memory_for(target_state, following.memory, self._linked_parts)
         return refuted or [
             self._key(part, "memory")
             for part in self._linked_parts

@@ -48,8 +48,8 @@ def _overflow(term: Term, left: str, right: str) -> str:
     width = term.args[0].sort
     if op == "mul" and not is_signed:
         return f"(bvumulo {left} {right})"
-    more = width if op == "mul" else 1
-    extend = f"(_ {'sign' if is_signed else 'zero'}_extend {more})"
+    extra_bits = width if op == "mul" else 1
+    extend = f"(_ {'sign' if is_signed else 'zero'}_extend {extra_bits})"
     exact = f"(bv{op} ({extend} {left}) ({extend} {right}))"
     return f"(distinct {exact} ({extend} (bv{op} {left} {right})))"
 

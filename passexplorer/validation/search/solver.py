@@ -10,7 +10,7 @@ from passexplorer.validation.search.smt_text import script_of
 from passexplorer.validation.terms import BOOL, Term
 
 
-class OutOfTimeError(BaseException):
+class SearchTimeoutError(BaseException):
     """The time for the search, or for one attempt, has run out.
 
     It can arise anywhere, like KeyboardInterrupt, and so no handler of ordinary errors catches it.
@@ -49,10 +49,10 @@ class Solver:
         self._last: tuple[z3.Solver, list[Term]] | None = None
 
     def seconds_left(self) -> float:
-        """How long there is still to go. Raises `OutOfTimeError` if that is nothing."""
+        """The time until the deadline. Raises `SearchTimeoutError` once that has passed."""
         left = self.deadline - clock()
         if left <= 0:
-            raise OutOfTimeError
+            raise SearchTimeoutError
         return left
 
     def is_satisfiable(

@@ -1,8 +1,9 @@
-"""The walk through the source, which follows the target's wherever it is proved that it may.
+"""The walk through the source, which reuses the target's terms wherever that is proved sound.
 
 When the target's value, memory or path condition is proved to refine the source's, the source goes
-on with the target's term. That only narrows what the source may do, as the semantics is monotone.
-Unchanged code after an edit then gives the very same terms on both sides, and needs no solver.
+on with the target's term. The code calls that following the target. It only narrows what the source
+may do, as the semantics is monotone. Unchanged code after an edit then gives the very same terms on
+both sides, and needs no solver.
 """
 
 from collections import Counter
@@ -14,7 +15,7 @@ from passexplorer.validation.search.conditions import NEVER, Condition
 from passexplorer.validation.search.lemmas import accessed_pointers, passed_pointers
 from passexplorer.validation.search.loops import Cycle
 from passexplorer.validation.search.obligations import Obligation, same_event, same_return
-from passexplorer.validation.search.partners import Partners
+from passexplorer.validation.search.partners import PartnerGuesses
 from passexplorer.validation.search.reasoning import Effort
 from passexplorer.validation.search.refining import are_plainly_equal, part_refines, value_refines
 from passexplorer.validation.search.target_walk import Occurrence, TargetWalk
@@ -48,7 +49,7 @@ class SourceWalk(Walk):
     """
 
     def __init__(
-        self, *arguments: Any, target: TargetWalk, partners: Partners, keeps_poison: bool
+        self, *arguments: Any, target: TargetWalk, partners: PartnerGuesses, keeps_poison: bool
     ) -> None:
         self.target, self.partners = target, partners
         self._keeps_poison = keeps_poison
@@ -57,17 +58,17 @@ class SourceWalk(Walk):
         self._choice_counts: Counter[tuple[str, int]] = Counter()
         super().__init__(*arguments)
         self.obligations: list[Obligation] = []
-        # Where it returns, or stops in a call that does not.
+        # The condition under which it returns, or stops in a call that does not.
         self.finishes: Condition = NEVER
-        # Where each store has been executed with each address.
+        # The condition under which each store has been executed with each address.
         self.stored_at: dict[tuple[InstructionModel, Term], Condition] = {}
         self._unproved: set[tuple[Scalars, Scalars | None, Condition, Effort]] = set()
         # For each part of memory: how often in a row it has been seen to differ from the target's.
         self._mismatches: dict[str, int] = {}
 
-    def is_in_step(self, *roots: Term) -> bool:
+    def is_available_here(self, *roots: Term) -> bool:
         """Whether some of the target's terms depend on no loop that the source has yet to reach."""
-        return not (self.target.cut_runs and self.target.cuts_behind(*roots) & ~self.cuts)
+        return not (self.target.cut_runs and self.target.cut_dependencies(*roots) & ~self.cuts)
 
     def _counterparts(
         self, instruction: InstructionModel
@@ -112,7 +113,7 @@ class SourceWalk(Walk):
         count = self._choice_counts[purpose, sort]
         self._choice_counts[purpose, sort] += 1
         witnesses += self.target.choices_by_purpose[purpose, sort][count : count + 1]
-        fitting = (term for term in witnesses if term.sort == sort and self.is_in_step(term))
+        fitting = (term for term in witnesses if term.sort == sort and self.is_available_here(term))
         return next(fitting, terms.constant(0, sort))
 
     def note_undefined(self, condition: Term) -> None:
@@ -131,14 +132,14 @@ class SourceWalk(Walk):
         return None if operand.form is Form.OTHER else self.target.context.constant(operand)
 
     def _effort_for(self, execution: Occurrence) -> Effort:
-        """How hard to try. An execution that misses some of these paths seldom has the value."""
+        """How hard to try a candidate. One that does not run on all these paths seldom fits."""
         covers = self.conditions.implies(
             self.conditions.both(self.where, self.reasoner.care), execution.where
         )
         return Effort.GUESS if covers else Effort.FIRST
 
     def _followed(self, value: Scalars, candidates: list[_Candidate]) -> Scalars:
-        """The first of some values of the target that is proved to refine a value; or that one."""
+        """The first candidate from the target that is proved to refine `value`, or else `value`."""
         if any(value == candidate for candidate, _ in candidates):
             self.reasoner.share_value(value)
             return value
@@ -148,7 +149,7 @@ class SourceWalk(Walk):
                 continue
             if _plainly_differ(value, candidate):
                 continue
-            is_usable = self.is_in_step(*(field for scalar in candidate for field in scalar))
+            is_usable = self.is_available_here(*(field for scalar in candidate for field in scalar))
             if is_usable and value_refines(self.reasoner, value, candidate, self.where, effort):
                 self.reasoner.share_value(candidate)
                 if self._keeps_poison:
@@ -209,12 +210,13 @@ class SourceWalk(Walk):
 
     def _may_follow(self, part: str, memory: MemoryState, other: MemoryState) -> bool:
         """Whether a part of the target's memory is proved, at little cost, to refine this one's."""
-        if not self.is_in_step(other[part]):
+        if not self.is_available_here(other[part]):
             return False
         if are_plainly_equal(self.reasoner, memory[part], other[part], self.where):
             return True
         # A store that was moved leaves many states different. Few are worth a query.
         count = self._mismatches[part] = self._mismatches.get(part, 0) + 1
+        # So a query is only made for the 1st, 2nd, 4th, 8th... mismatch in a row.
         is_due = count.bit_count() == 1 or part == WORLD_PART
         return is_due and part_refines(self.reasoner, part, memory, other, self.where, Effort.GUESS)
 
@@ -240,7 +242,7 @@ class SourceWalk(Walk):
         for _, execution in self._counterparts(instruction)[:1]:
             other = execution.memory_before
             for part in (WORLD_PART, SHARED):
-                if state.memory[part] is other[part] or not self.is_in_step(other[part]):
+                if state.memory[part] is other[part] or not self.is_available_here(other[part]):
                     continue
                 if part_refines(self.reasoner, part, state.memory, other, self.where, Effort.GUESS):
                     state.memory = state.memory.with_parts({part: other[part]})

@@ -48,8 +48,11 @@ class Cut:
     following: Arrival | None = None
 
 
-def forgotten(walk: Walk, loop: Cycle, arrival: Arrival, label: str) -> Arrival:
-    """A state in which all that a loop carries or writes is arbitrary. `label` names that."""
+def arbitrary_state_at_cut(walk: Walk, loop: Cycle, arrival: Arrival, label: str) -> Arrival:
+    """A state in which all that a loop carries or writes is a new variable.
+
+    `label` goes into the names of those variables.
+    """
     body = walk.body
     carried = body.carried_by(loop)
     known = {**walk.computed_once, **arrival.values}
@@ -63,7 +66,7 @@ def forgotten(walk: Walk, loop: Cycle, arrival: Arrival, label: str) -> Arrival:
 
 
 class TargetWalk(Walk):
-    """Executes the target, for the walk through the source to be held against."""
+    """Executes the target, and keeps the record that the source's walk is compared with."""
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -87,8 +90,8 @@ class TargetWalk(Walk):
         self._time = 0
         self._cuts_of: dict[Term, int] = {}
 
-    def cuts_behind(self, *roots: Term) -> int:
-        """The bits of the cuts from whose turns some terms may differ."""
+    def cut_dependencies(self, *roots: Term) -> int:
+        """The bits of the cuts on whose arbitrary values some terms depend."""
         known = self._cuts_of
         for term in terms.subterms(roots, known):
             bits = 0
@@ -159,7 +162,7 @@ class TargetWalk(Walk):
         """Forget what a loop changes, with a new variable for each thing."""
         loop, _ = run
         bit = 1 << len(self.cut_runs)
-        current = forgotten(self, loop, arrival, f"at cut {len(self.cut_runs)}")
+        current = arbitrary_state_at_cut(self, loop, arrival, f"at cut {len(self.cut_runs)}")
         current = current._replace(cuts=arrival.cuts | bit)
         carried, parts = self.body.carried_by(loop), self.parts_written_in(loop)
         fresh = [current.memory[part] for part in parts]
@@ -177,7 +180,7 @@ class TargetWalk(Walk):
         """Keep the state with which the next turn would start."""
         self.cut_runs[run].following = arrival
 
-    def goes_on(self, loop: Cycle, arrival: Arrival, is_last: bool) -> bool:
+    def should_unroll(self, loop: Cycle, arrival: Arrival, is_last: bool) -> bool:
         """Unroll up to the last turn, and keep the condition under which there would be more."""
         if is_last and self.treatments[loop].is_bounded:
             self.beyond_bound = self.conditions.either(self.beyond_bound, arrival.where)

@@ -86,9 +86,9 @@ class Walk(abc.ABC):
         self.computed_once: dict[str, Scalars] = {}
         # Every value that each name has had.
         self.history: dict[str, list[Scalars]] = {}
-        # Where a bounded loop has been entered.
+        # The condition under which a bounded loop is entered.
         self.unrolls: Condition = NEVER
-        # Where the walk is now.
+        # The current path condition, cuts passed, turns and instruction.
         self.where: Condition = ALWAYS
         self.cuts = 0
         self.turns: Turns = ()
@@ -96,9 +96,9 @@ class Walk(abc.ABC):
         self.state = reasoner.pair.entry_state(context, self.choose)
         self._waiting: dict[tuple[int, ...], tuple[int, Turns, list[Arrival]]] = {}
         self._queue: list[tuple[int, ...]] = []
-        self._left: set[LoopRun] = set()
-        self._written: dict[int, set[str]] = {}
-        self._executed = 0
+        self._exited_loops: set[LoopRun] = set()
+        self._parts_written_by_block: dict[int, set[str]] = {}
+        self._executed_count = 0
 
     @abc.abstractmethod
     def choose(self, what: str, sort: int) -> Term:
@@ -106,11 +106,11 @@ class Walk(abc.ABC):
 
     @abc.abstractmethod
     def note_undefined(self, condition: Term) -> None:
-        """Take in that the behaviour is undefined here if a condition holds."""
+        """Record that the behaviour is undefined here if a condition holds."""
 
     @abc.abstractmethod
     def enter_block(self, block: int, arrival: Arrival, is_join: bool) -> Arrival:
-        """Take in that a block is entered, and return the state in which it starts."""
+        """Record that a block is entered, and return the state in which it starts."""
 
     @abc.abstractmethod
     def execute(self, instruction: InstructionModel) -> execution.Departure | None:
@@ -122,10 +122,10 @@ class Walk(abc.ABC):
 
     @abc.abstractmethod
     def return_to_cut(self, run: LoopRun, arrival: Arrival) -> None:
-        """Take in the state in which a turn comes back to its cut."""
+        """Record the state in which a turn comes back to its cut."""
 
     @abc.abstractmethod
-    def goes_on(self, loop: Cycle, arrival: Arrival, is_last: bool) -> bool:
+    def should_unroll(self, loop: Cycle, arrival: Arrival, is_last: bool) -> bool:
         """Whether to unroll another turn of a loop that is not cut. With `is_last`, it must not."""
 
     def define(self, name: str, value: Scalars) -> None:
@@ -146,11 +146,13 @@ class Walk(abc.ABC):
 
     def parts_written_in(self, loop: Cycle) -> list[str]:
         """The parts of memory that a loop may change."""
-        for block in loop.blocks - self._written.keys():
+        for block in loop.blocks - self._parts_written_by_block.keys():
             instructions = self.body.blocks[block].all_instructions
             parts = (written_parts(self.context, instruction) for instruction in instructions)
-            self._written[block] = set[str]().union(*parts)
-        return sorted(set[str]().union(*(self._written[block] for block in loop.blocks)))
+            self._parts_written_by_block[block] = set[str]().union(*parts)
+        return sorted(
+            set[str]().union(*(self._parts_written_by_block[block] for block in loop.blocks))
+        )
 
     def perform(self, instruction: InstructionModel) -> tuple[Scalars, execution.Departure | None]:
         """Apply an instruction's meaning to the state. Returns its result, and where it goes."""
@@ -176,6 +178,7 @@ class Walk(abc.ABC):
         return (*(number for pair in pairs for number in pair), self.tree.ranks[block])
 
     def _send(self, block: int, turns: Turns, arrival: Arrival) -> None:
+        """Queue a visit of a block, or add an arrival to the visit that is already queued."""
         order = self._order_of(block, turns)
         if order not in self._waiting:
             self._waiting[order] = block, turns, []
@@ -184,16 +187,16 @@ class Walk(abc.ABC):
 
     def _follow_edge(self, block: int, successor: int, where: Condition) -> None:
         """Send the current state along an edge, on which a condition holds."""
-        here, there = self.tree.around[block], self.tree.around[successor]
+        loops_here, loops_there = self.tree.around[block], self.tree.around[successor]
         turns = [
-            self.turns[depth] if depth < len(here) and here[depth] is loop else 0
-            for depth, loop in enumerate(there)
+            self.turns[depth] if depth < len(loops_here) and loops_here[depth] is loop else 0
+            for depth, loop in enumerate(loops_there)
         ]
-        if there and there[-1].cut == successor:
+        if loops_there and loops_there[-1].cut == successor:
             turns[-1] += 1
-        for depth, loop in enumerate(here):
-            if loop not in there:
-                self._left.add((loop, self.turns[:depth]))
+        for depth, loop in enumerate(loops_here):
+            if loop not in loops_there:
+                self._exited_loops.add((loop, self.turns[:depth]))
         state, label = self.state, self.body.blocks[block].label
         values = {name: state.values[name] for name in self.body.live_values[successor]}
         for phi in self.body.blocks[successor].phis:
@@ -202,7 +205,7 @@ class Walk(abc.ABC):
         self._send(successor, tuple(turns), Arrival(where, values, state.memory, self.cuts))
 
     def merged(self, arrivals: Sequence[Arrival]) -> Arrival:
-        """The one state that is each of several on its own path."""
+        """The state where several paths meet. On each of those paths, it equals that path's."""
         if len(arrivals) == 1:
             return arrivals[0]
         conditions = self.conditions
@@ -213,7 +216,7 @@ class Walk(abc.ABC):
             where = conditions.joined(where, arrival.where)
             cuts |= arrival.cuts
             # Only what tells the paths apart, so that a value does not depend on the way here.
-            tests.append(conditions.term_of(conditions.given(arrival.where, where)))
+            tests.append(conditions.term_of(conditions.simplified_within(arrival.where, where)))
         ways = list(zip(reversed(tests), arrivals, strict=True))
         values = {
             name: merge_values([(test, arrival.values[name]) for test, arrival in ways])
@@ -229,9 +232,11 @@ class Walk(abc.ABC):
         if not treatment.is_cut:
             if turn == 1 and treatment.is_bounded:
                 self.unrolls = self.conditions.either(self.unrolls, arrival.where)
-            is_forced = run not in self._left and turn <= _MOST_FORCED_TURNS and treatment.unrolled
+            is_forced = (
+                run not in self._exited_loops and turn <= _MOST_FORCED_TURNS and treatment.unrolled
+            )
             is_last = turn > treatment.unrolled and not is_forced
-            return arrival if self.goes_on(loop, arrival, is_last) else None
+            return arrival if self.should_unroll(loop, arrival, is_last) else None
         if turn == treatment.unrolled + 1:
             current = self.enter_cut(run, arrival)
             # What was computed on the way to the cut is not what it is in any later turn.
@@ -260,8 +265,8 @@ class Walk(abc.ABC):
         for name, value in arrival.values.items():
             if value != self.computed_once.get(name) and value not in self.history.get(name, ()):
                 self.define(name, value)
-        self._executed += len(model.instructions) + 1
-        if self._executed > _MOST_INSTRUCTIONS:
+        self._executed_count += len(model.instructions) + 1
+        if self._executed_count > _MOST_INSTRUCTIONS:
             raise TooLargeError
         departure = None
         for instruction in (*model.instructions, model.terminator):

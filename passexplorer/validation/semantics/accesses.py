@@ -11,14 +11,17 @@ from passexplorer.validation.semantics.contents import (
     NUMBER,
     POINTER,
     UNINITIALISED,
+    ByteSpan,
     Read,
-    Span,
 )
 from passexplorer.validation.semantics.memory import OVERLAP, alive_part, size_part
-from passexplorer.validation.semantics.regions import Region
+from passexplorer.validation.semantics.regions import MemoryRegion
 from passexplorer.validation.semantics.shapes import repack
 from passexplorer.validation.semantics.state import ExecutionState
-from passexplorer.validation.semantics.value_attributes import constrained, metadata_as_attributes
+from passexplorer.validation.semantics.value_attributes import (
+    apply_value_attributes,
+    metadata_as_attributes,
+)
 from passexplorer.validation.semantics.values import (
     TOKEN,
     UNDEF,
@@ -51,7 +54,7 @@ class MemoryAccess:
         self.regions = regions.regions_of(state, pointer, roots)
         self.tag = state.context.tags.number(instruction)
         # Whether a speculated load breaks its tag or `noalias`. It is then poison, not undefined.
-        self.is_spoiled = FALSE
+        self.is_poisoned_by_aliasing = FALSE
 
     def _undefined_if(self, condition: Term, reason: str) -> None:
         """Makes the behaviour undefined if the access happens, and a condition holds."""
@@ -72,18 +75,18 @@ class MemoryAccess:
             return
         state.environment.observe_access(pointer, size, is_write)
         for region in self.regions:
-            troubles = [
+            violations = [
                 (regions.is_outside(state, region, pointer.bits, size), "is outside its object"),
             ]
             # A load from an alloca outside its lifetime gives poison.
             if is_write or not (region.local and region.local.kind == "alloca"):
                 is_dead = terms.not_(regions.is_alive(state, region))
-                troubles.append((is_dead, "is to an object that is not alive"))
+                violations.append((is_dead, "is to an object that is not alive"))
             if is_write:
                 is_constant = terms.not_(regions.is_writable(state, region))
-                troubles.append((is_constant, "writes to an object that is read-only"))
-            for trouble, reason in troubles:
-                is_invalid = terms.and_(region.condition, trouble)
+                violations.append((is_constant, "writes to an object that is read-only"))
+            for violation, reason in violations:
+                is_invalid = terms.and_(region.condition, violation)
                 if "volatile" not in self.instruction.flags:
                     self._undefined_if(is_invalid, f"the access {reason}")
                 elif is_invalid is not FALSE:
@@ -92,26 +95,29 @@ class MemoryAccess:
         is_misaligned = regions.is_misaligned(state, pointer, align)
         self._undefined_if(is_misaligned, f"the address is not a multiple of {align}")
         if state.context.shared.has_noalias and not state.environment.is_exact:
-            self._keep_to_source(size, is_write)
+            self._restrict_to_source_bytes(size, is_write)
 
-    def _keep_to_source(self, size: Term, is_write: bool) -> None:
-        """Holds the target to the bytes that the source accesses, by way of the same object.
+    def _restrict_to_source_bytes(self, size: Term, is_write: bool) -> None:
+        """Requires the target to access only bytes that the source accesses in the same object.
 
         A `noalias` parameter has an object to itself, but other pointers may reach the bytes that
-        the source leaves alone. One arbitrary byte stands for all that it does not write, and
-        another for all that it does not access. A speculated load is poison in place of undefined,
-        and several may be so at once, so for those an arbitrary set stands for the latter.
+        the source leaves alone. One arbitrary byte stands for all that the source does not write,
+        and another for all that it does not access. A speculated load gives poison instead of
+        undefined behaviour, and several may do so at once. So for those, an arbitrary set of bytes
+        stands for all that the source does not access.
         """
         context = self.state.context
         for region in self.regions:
             if region.local and region.local.address:
                 continue
             if self.instruction in context.speculated_loads:
-                self.is_spoiled = terms.or_(self.is_spoiled, self._meets_unaccessed(region, size))
+                self.is_poisoned_by_aliasing = terms.or_(
+                    self.is_poisoned_by_aliasing, self._touches_unaccessed_bytes(region, size)
+                )
                 continue
             reason = "a `noalias` parameter may share these bytes"
             if context.vouches_for_bytes and 0 < (size.value or 0) <= _MOST_VOUCHED_BYTES:
-                self._undefined_if(self._meets_unaccessed(region, size), reason)
+                self._undefined_if(self._touches_unaccessed_bytes(region, size), reason)
             for name in ("unaccessed", "unwritten") if is_write else ("unaccessed",):
                 offset = terms.sub(terms.variable(f"{name} address", size.sort), self.pointer.bits)
                 strays = terms.and_(
@@ -121,11 +127,13 @@ class MemoryAccess:
                 )
                 self._undefined_if(strays, reason)
 
-    def _meets_unaccessed(self, region: Region, size: Term) -> Term:
-        """Returns whether any of a constant number of bytes is in the arbitrary set."""
+    def _touches_unaccessed_bytes(self, region: MemoryRegion, size: Term) -> Term:
+        """Returns whether an access of constant size touches a byte that the source does not."""
         assert size.value is not None
         addresses = (terms.plus(self.pointer.bits, offset) for offset in range(size.value))
-        are_in_set = (terms.apply("is unaccessed", BOOL, region.provenance, at) for at in addresses)
+        are_in_set = (
+            terms.apply("is unaccessed", BOOL, region.provenance, address) for address in addresses
+        )
         return terms.and_(region.condition, terms.or_(*are_in_set))
 
     def claim(self, tag: int, offset: int, size: Term, is_write: bool) -> None:
@@ -139,20 +147,20 @@ class MemoryAccess:
         address = terms.plus(self.pointer.bits, offset)
         for region in self.regions:
             if self._has_claims(region) or context.environment.is_exact:
-                span = Span(region.provenance, address, size)
+                span = ByteSpan(region.provenance, address, size)
                 misuse = context.environment.misuses_tags(context.shared.tags, tag, is_write, *span)
                 reason = "it overlaps an access from which its alias metadata sets it apart"
                 misuse = terms.and_(region.condition, misuse)
                 if is_speculated:
-                    self.is_spoiled = terms.or_(self.is_spoiled, misuse)
+                    self.is_poisoned_by_aliasing = terms.or_(self.is_poisoned_by_aliasing, misuse)
                 else:
                     self._undefined_if(misuse, reason)
 
-    def _has_claims(self, region: Region) -> bool:
+    def _has_claims(self, region: MemoryRegion) -> bool:
         """Returns whether alias tags count in an object."""
         return region.root not in self.state.context.without_claims
 
-    def _tag_in(self, region: Region) -> int:
+    def _tag_in(self, region: MemoryRegion) -> int:
         """Returns the tag by which reads may look past writes in an object."""
         return self.tag if self._has_claims(region) and not self.state.environment.is_exact else 0
 
@@ -168,7 +176,7 @@ class MemoryAccess:
             choices.append((region.condition, (value,)))
         return merge_values(choices)[0]
 
-    def write(self, offset: int, size: Term, change: Callable[[Term, Span, int], Term]) -> None:
+    def write(self, offset: int, size: Term, change: Callable[[Term, ByteSpan, int], Term]) -> None:
         """Changes some bytes. `change` gets the contents, those bytes and a tag."""
         memory = self.state.memory
         address = terms.plus(self.pointer.bits, offset)
@@ -177,7 +185,9 @@ class MemoryAccess:
             before = earlier = memory[region.part]
             if region.local and region.local.address is address and region.local.size is size:
                 earlier = UNINITIALISED
-            after = change(earlier, Span(region.provenance, address, size), self._tag_in(region))
+            after = change(
+                earlier, ByteSpan(region.provenance, address, size), self._tag_in(region)
+            )
             changes[region.part] = terms.ite(
                 terms.and_(self.happens, region.condition), after, before
             )
@@ -189,16 +199,16 @@ class MemoryAccess:
         self.write(offset, size, lambda old, span, tag: contents.store(old, span, value, kind, tag))
 
     def fill(self, offset: int, size: Term, byte: Scalar) -> None:
-        """Sets some bytes all to one."""
+        """Sets a range of bytes to the same value."""
         self.write(offset, size, lambda old, span, tag: contents.fill(old, span, byte, tag))
 
 
-def _units(kind: TypeModel, offset: int = 0) -> Iterator[tuple[TypeModel, int]]:
+def _stored_units(kind: TypeModel, offset: int = 0) -> Iterator[tuple[TypeModel, int]]:
     """Yields the scalars of a type with their offsets. A vector of partial bytes stays whole."""
     if kind.kind in ("struct", "array"):
         for index in range(kind.count if kind.kind == "array" else len(kind.members)):
             member, start = kind.member(index)
-            yield from _units(member, offset + start)
+            yield from _stored_units(member, offset + start)
     elif kind.kind == "vector" and kind.scalar.bits % 8 == 0:
         for index in range(kind.count):
             yield kind.scalar, offset + index * kind.scalar.stored_size
@@ -212,24 +222,27 @@ def _padding(state: ExecutionState, bits: Term) -> Term:
 
 
 def _unpadded(state: ExecutionState, stored: Scalar, width: int) -> Scalar:
-    """Returns a number of partial bytes. It is only known if it was stored with the same type."""
+    """Returns a loaded number whose width is not a whole number of bytes, without its padding.
+
+    Its value is only known if it was stored with the same type.
+    """
     bits = terms.extract(stored.bits, 0, width)
-    was_stored_so = terms.equal(terms.concat(_padding(state, bits), bits), stored.bits)
-    if was_stored_so is not TRUE and stored.poison is not TRUE and stored.undef is not UNDEF:
+    has_same_type = terms.equal(terms.concat(_padding(state, bits), bits), stored.bits)
+    if has_same_type is not TRUE and stored.poison is not TRUE and stored.undef is not UNDEF:
         state.environment.approximate(f"an i{width} is loaded from what may be another type")
-        bits = terms.ite(was_stored_so, bits, terms.apply("unpadded", width, stored.bits))
+        bits = terms.ite(has_same_type, bits, terms.apply("unpadded", width, stored.bits))
     return stored._replace(bits=bits)
 
 
 def load_value(access: MemoryAccess, kind: TypeModel) -> Scalars:
     """Reads a value of any type."""
-    leaves_of(kind)
+    leaves_of(kind)  # Raises if the type is not modelled.
     state = access.state
     scalars: list[Scalar] = []
-    for unit, offset in _units(kind):
+    for unit, offset in _stored_units(kind):
         access.claim(access.tag, offset, access.size(unit.stored_size), is_write=False)
         scalar = access.read(offset, unit.stored_size, POINTER if unit.kind == "ptr" else NUMBER)
-        scalar = scalar._replace(poison=terms.or_(scalar.poison, access.is_spoiled))
+        scalar = scalar._replace(poison=terms.or_(scalar.poison, access.is_poisoned_by_aliasing))
         if unit.bits % 8:
             scalar = _unpadded(state, scalar, unit.bits)
         if unit.kind == "vector":
@@ -248,13 +261,13 @@ def _refuse_packed_poison(state: ExecutionState, scalar: Scalar) -> None:
 def store_value(access: MemoryAccess, kind: TypeModel, value: Scalars) -> None:
     """Writes a value of any type. The padding of an aggregate becomes undef."""
     state = access.state
-    taken = end = 0
-    for unit, offset in (*_units(kind), (None, kind.stored_size)):
+    leaves_stored = end = 0
+    for unit, offset in (*_stored_units(kind), (None, kind.stored_size)):
         if offset > end:
             access.fill(end, access.size(offset - end), state.environment.padding_byte)
         if unit is None:
             break
-        lanes = value[taken : taken + unit.leaf_count]
+        lanes = value[leaves_stored : leaves_stored + unit.leaf_count]
         (scalar,) = repack(state, access.instruction, lanes, unit.bits)
         if unit.kind == "vector":
             _refuse_packed_poison(state, scalar)
@@ -265,7 +278,7 @@ def store_value(access: MemoryAccess, kind: TypeModel, value: Scalars) -> None:
             scalar = scalar._replace(bits=terms.concat(_padding(state, scalar.bits), scalar.bits))
         access.claim(access.tag, offset, access.size(unit.stored_size), is_write=True)
         access.store(offset, scalar, POINTER if unit.kind == "ptr" else NUMBER)
-        taken += unit.leaf_count
+        leaves_stored += unit.leaf_count
         end = offset + unit.stored_size
 
 
@@ -273,12 +286,14 @@ def with_metadata(state: ExecutionState, instruction: InstructionModel, value: S
     """Returns a loaded value, or the result of a call, as the instruction's metadata leaves it."""
     if attributes := metadata_as_attributes(state, instruction):
         roots = state.context.origins.roots_of_result(instruction)
-        return constrained(state, value, instruction.type, [attributes], roots, "the result")
+        return apply_value_attributes(
+            state, value, instruction.type, [attributes], roots, "the result"
+        )
     return value
 
 
 def load(state: ExecutionState, instruction: InstructionModel, operands: list[Scalars]) -> Scalars:
-    """Executes a load that is not atomic. Of a volatile one, it does what any load does."""
+    """Executes a load that is not atomic. For a volatile one, this is only the plain access."""
     access = MemoryAccess(state, instruction, 0, operands[0][0])
     access.check(access.size(instruction.type.stored_size), instruction.align, is_write=False)
     if state.ub is TRUE and state.environment.is_exact:

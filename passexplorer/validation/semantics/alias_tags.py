@@ -204,7 +204,9 @@ class TagReader:
             items = self._module.node(name)
             offsets = [item.number for item in items[2::2] if not isinstance(item, str)] or [0]
             members = [self._type(str(item), depth + 1) for item in items[1::2]]
-            kind = TbaaType(str(items[:1] and items[0]), tuple(zip(offsets, members, strict=False)))
+            kind = TbaaType(
+                str(items[0]) if items else "", tuple(zip(offsets, members, strict=False))
+            )
             self._types[name] = self._tags.type_number(kind)
         return self._types[name]
 

@@ -14,12 +14,12 @@ from passexplorer.validation.semantics.library_names import (
 )
 from passexplorer.validation.semantics.values import NotModelledError
 
-# Of a parameter or a result. These say how it is passed, so both sides must have the same.
+# These say how a parameter or a result is passed, so both sides must have the same ones.
 PASSING = frozenset(
     ("zeroext", "signext", "noext", "inreg", "byval", "sret", "nest", "alignstack", "elementtype")
 )
 # These are conditions on the value itself. See `value_attributes.py`.
-_ON_VALUES = frozenset(
+_VALUE_CONDITIONS = frozenset(
     (
         *("noundef", "nonnull", "align", "range", "nofpclass", "writable"),
         *("dereferenceable", "dereferenceable_or_null"),
@@ -32,10 +32,10 @@ VALUE_PROMISES = frozenset(
         *("allocptr", "allocalign"),
     )
 )
-_OF_VALUES = frozenset(
+_KNOWN_VALUE_ATTRIBUTES = frozenset(
     (
         *PASSING,
-        *_ON_VALUES,
+        *_VALUE_CONDITIONS,
         *VALUE_PROMISES,
         *("readnone", "readonly", "writeonly", "captures"),
         "immarg",
@@ -69,7 +69,7 @@ _WITHOUT_MEANING = frozenset(
         *("!kcfi_type", "!annotation", "!section_prefix", "!callback", "!PGOFuncName", "!guid"),
     )
 )
-_OF_FUNCTIONS = frozenset(
+_KNOWN_FUNCTION_ATTRIBUTES = frozenset(
     (
         *FUNCTION_PROMISES,
         *_WITHOUT_MEANING,
@@ -90,7 +90,7 @@ ALL_CAPTURED = frozenset(("nullness", "address", "reading", "writing"))
 
 
 def _check_known(attributes: Attributes, known: frozenset[str]) -> None:
-    """Raises NotModelledError for an unknown attribute. `identity.py` has those in quotes."""
+    """Raises NotModelledError for an unknown attribute. `identity.py` checks string attributes."""
     for name in attributes.keys() - known:
         if name[0] != '"':
             raise NotModelledError(f"The attribute `{name}` is not modelled.")
@@ -151,10 +151,10 @@ class Contract:
         of_arguments: tuple[tuple[Attributes, ...], ...],
     ) -> None:
         for attributes in of_function:
-            _check_known(attributes, _OF_FUNCTIONS)
+            _check_known(attributes, _KNOWN_FUNCTION_ATTRIBUTES)
         for lists in (of_result, *of_arguments):
             for attributes in lists:
-                _check_known(attributes, _OF_VALUES)
+                _check_known(attributes, _KNOWN_VALUE_ATTRIBUTES)
         self._of_function = of_function
         self.of_result = of_result
         self.of_arguments = of_arguments
@@ -196,7 +196,7 @@ class Contract:
 
     @functools.cached_property
     def promises(self) -> frozenset[str]:
-        """What it promises that no term checks. A contract that asks less has a subset."""
+        """Its promises that no term checks. A weaker contract has a subset of them."""
         promises = {
             f"no {access} of {place}"
             for access in ("read", "write")
@@ -260,7 +260,10 @@ def library_name(caller: FunctionModel, call: InstructionModel) -> str:
 def contract_of_call(
     caller: FunctionModel, instruction: InstructionModel, callee_name: str = ""
 ) -> Contract:
-    """Returns what a call and its callee's declaration promise. A name is for an indirect call."""
+    """Returns what a call and its callee's declaration promise.
+
+    `callee_name` names the callee of an indirect call, if that is known.
+    """
     call = instruction.call
     assert call
     of_function = [call.attributes]

@@ -6,9 +6,7 @@ from passexplorer.ir.model.parts import InstructionModel
 from passexplorer.validation import terms
 from passexplorer.validation.semantics import contents, regions
 from passexplorer.validation.semantics.accesses import MemoryAccess, load_value, store_value
-from passexplorer.validation.semantics.contents import (
-    Span,
-)
+from passexplorer.validation.semantics.contents import ByteSpan
 from passexplorer.validation.semantics.state import ExecutionState
 from passexplorer.validation.semantics.values import (
     NotModelledError,
@@ -18,7 +16,7 @@ from passexplorer.validation.semantics.values import (
 from passexplorer.validation.terms import FALSE, TRUE, Term
 
 
-def _block(
+def _checked_block_access(
     state: ExecutionState, instruction: InstructionModel, operands: list[Scalars], position: int
 ) -> tuple[MemoryAccess, Term]:
     """Checks the access to one operand of memset or memcpy, and returns it with its size."""
@@ -41,8 +39,8 @@ def _block(
 def set_memory(
     state: ExecutionState, instruction: InstructionModel, operands: list[Scalars]
 ) -> Scalars:
-    """Executes memset. That of the library returns its first argument."""
-    access, size = _block(state, instruction, operands, 0)
+    """Executes memset. The library's function also returns its first argument."""
+    access, size = _checked_block_access(state, instruction, operands, 0)
     (byte,) = operands[1]
     access.fill(0, size, byte._replace(bits=terms.extract(byte.bits, 0, 8)))
     return operands[0][: instruction.type.leaf_count]
@@ -51,9 +49,9 @@ def set_memory(
 def copy_memory(
     may_overlap: bool, state: ExecutionState, instruction: InstructionModel, operands: list[Scalars]
 ) -> Scalars:
-    """Executes memcpy or memmove. Those of the library return their first argument."""
-    origin, size = _block(state, instruction, operands, 1)
-    access, _ = _block(state, instruction, operands, 0)
+    """Executes memcpy or memmove. The library's functions also return their first argument."""
+    origin, size = _checked_block_access(state, instruction, operands, 1)
+    access, _ = _checked_block_access(state, instruction, operands, 0)
     for region in origin.regions:
         for other in access.regions:
             if not may_overlap and region.part == other.part:
@@ -70,7 +68,7 @@ def copy_memory(
     provenance = origin.regions[-1].provenance
     for region in reversed(origin.regions[:-1]):
         copied = terms.ite(region.condition, regions.contents_of(state, region), copied)
-    start = Span(provenance, origin.pointer.bits, size)
+    start = ByteSpan(provenance, origin.pointer.bits, size)
     access.write(0, size, lambda old, span, tag: contents.copy(old, span, copied, start, tag))
     return operands[0][: instruction.type.leaf_count]
 

@@ -10,7 +10,7 @@ from passexplorer.validation import terms
 from passexplorer.validation.semantics import contents, regions
 from passexplorer.validation.semantics.accesses import MemoryAccess
 from passexplorer.validation.semantics.attributes import Contract, library_name
-from passexplorer.validation.semantics.contents import BYTE, Span
+from passexplorer.validation.semantics.contents import BYTE, ByteSpan
 from passexplorer.validation.semantics.floating_point import allowed_error
 from passexplorer.validation.semantics.identity import identity_of_call
 from passexplorer.validation.semantics.memory import (
@@ -21,7 +21,7 @@ from passexplorer.validation.semantics.memory import (
     size_part,
 )
 from passexplorer.validation.semantics.objects import ALLOCATED
-from passexplorer.validation.semantics.regions import Region
+from passexplorer.validation.semantics.regions import MemoryRegion
 from passexplorer.validation.semantics.state import Event, ExecutionState
 from passexplorer.validation.semantics.values import (
     TOKEN,
@@ -54,9 +54,9 @@ class CallExecution:
         self.world = state.memory[WORLD_PART]
         # What a volatile load finds in memory, which must agree between the sides as operands do.
         self.loaded: Scalars = ()
-        self.kinds = words_in(contract.attributes.get("allockind", ""))
+        self.allocation_kinds = words_in(contract.attributes.get("allockind", ""))
         # The objects that it may access through each argument, with what it may do to them.
-        self.passed: list[tuple[Region, frozenset[str]]] = []
+        self.passed: list[tuple[MemoryRegion, frozenset[str]]] = []
         for index, (operand, use) in enumerate(
             zip(instruction.operands, contract.uses, strict=True)
         ):
@@ -84,7 +84,10 @@ class CallExecution:
         return result
 
     def _claim(self, *identity: Term) -> None:
-        """Holds a call's alias metadata to what the source claims of the call with these terms."""
+        """Requires a call's alias metadata to be what the source claims for the same call.
+
+        The terms in `identity` tell that call from others.
+        """
         context = self.state.context
         for claim in context.shared.tags.claims(context.tags.number(self.instruction)):
             name = ("unclaimed call", claim, self.instruction.callee_name)
@@ -119,7 +122,7 @@ class CallExecution:
         """Returns whether the callee is an intrinsic, which has a name but no address."""
         return self.instruction.callee_name.startswith("@llvm.")
 
-    def manner(self) -> str:
+    def call_form(self) -> str:
         """Returns all that must be the same of two calls besides their operands."""
         instruction, call = self.instruction, self.instruction.call
         words = [operand.type.text for operand in instruction.operands]
@@ -154,8 +157,8 @@ class CallExecution:
         exposed = context.locals.keys() & context.origins.exposed_at(self.instruction)
         return sorted(context.locals[name].part for name in exposed)
 
-    def view(self) -> tuple[tuple[str, ...], tuple[Term, ...] | None]:
-        """Returns the parts of local objects that it can see, and the other objects."""
+    def visible_memory(self) -> tuple[tuple[str, ...], tuple[Term, ...] | None]:
+        """Returns the parts of local objects that it can see, and other objects (None for all)."""
         parts = {region.part for region, _ in self.passed if region.local}
         objects = tuple(region.provenance for region, _ in self.passed if not region.local)
         sees_all = self.contract.touches("other") or ("read", "errnomem") in self.contract.accesses
@@ -164,9 +167,11 @@ class CallExecution:
         elif self.contract.touches("errnomem"):
             objects += (self.state.context.shared.errno,)
         if self.may_unwind_out():
-            known = self.state.context.locals.values()
-            parts.update(local.part for local in known if local.kind == "noalias")
-        return tuple(sorted(parts)), None if sees_all or self.may_unwind_out() else objects
+            local_objects = self.state.context.locals.values()
+            parts.update(local.part for local in local_objects if local.kind == "noalias")
+        if sees_all or self.may_unwind_out():
+            return tuple(sorted(parts)), None
+        return tuple(sorted(parts)), objects
 
     def may_unwind_out(self) -> bool:
         """Returns whether an exception may leave the function from here."""
@@ -185,17 +190,17 @@ class CallExecution:
             promises |= self.instruction.flags & {"nnan", "ninf"}
         if not self.instruction.flags & _TAIL_MARKS:
             return promises
-        known = self.state.context.locals.values()
-        on_stack = {local.part for local in known if local.kind != "noalias"}
-        if on_stack.isdisjoint(self.view()[0]):
+        local_objects = self.state.context.locals.values()
+        on_stack = {local.part for local in local_objects if local.kind != "noalias"}
+        if on_stack.isdisjoint(self.visible_memory()[0]):
             return promises
         self.state.environment.approximate("a `tail` call can reach an alloca")
         return promises | {"tail"}
 
     def as_function(self, operands: Scalars) -> Scalars:
-        """Returns the result of a call that is no event."""
+        """Returns the result of a call that is not an event: a function of what it can read."""
         state = self.state
-        parts, objects = self.view()
+        parts, objects = self.visible_memory()
         inputs = [field for operand in operands for field in operand]
         names = [name for part in parts for name in (part, alive_part(part), size_part(part))]
         inputs += [state.memory[name] for name in names if name in state.memory.parts]
@@ -209,7 +214,7 @@ class CallExecution:
         if any(map(self.contract.touches, _UNSEEN_PLACES)):
             inputs.append(self.world)
         self._claim(*inputs)
-        name = f"{self.manner()} {sorted(self.promises())}"
+        name = f"{self.call_form()} {sorted(self.promises())}"
         if "noreturn" in self.contract:
             state.undefined_if(TRUE, "a `noreturn` callee returns")
         if "speculatable" not in self.contract:
@@ -253,7 +258,7 @@ class CallExecution:
     def record(self, operands: Scalars) -> None:
         """Adds the event to the state, and decides whether the function goes on after it."""
         state, contract = self.state, self.contract
-        running, ub = state.running, state.ub
+        running = state.running
         halts, unwinds = self.outcome()
         if "willreturn" in contract or "willreturn" in state.context.contract:
             state.undefined_if(halts, "the callee does not return, in spite of `willreturn`")
@@ -264,8 +269,19 @@ class CallExecution:
             unwinds = FALSE
         state.unwinds = unwinds if is_caught else FALSE
         returns = terms.not_(halts if is_caught else terms.or_(halts, unwinds))
-        seen = (self.manner(), operands, self.promises(), state.memory, *self.view())
-        state.events.append(Event(self.instruction, self.world, running, ub, returns, *seen))
+        visible_parts, visible_objects = self.visible_memory()
+        event = Event(
+            instruction=self.instruction,
+            world=self.world,
+            returns=returns,
+            call_form=self.call_form(),
+            operands=operands,
+            promises=self.promises(),
+            memory=state.memory,
+            visible_parts=visible_parts,
+            visible_objects=visible_objects,
+        )
+        state.events.append(event)
         state.running = terms.and_(running, returns)
         if "noreturn" in contract:
             state.undefined_if(terms.not_(state.unwinds), "a `noreturn` callee returns")
@@ -294,7 +310,7 @@ class CallExecution:
         """Lets the callee free what it may."""
         state = self.state
         frees = state.memory[FREES]
-        if "free" in self.kinds and len(self.arguments) == 1:
+        if "free" in self.allocation_kinds and len(self.arguments) == 1:
             (pointer,) = self.arguments[0]
             is_null = terms.is_zero(pointer.bits)
             if is_null is TRUE:
@@ -310,7 +326,7 @@ class CallExecution:
             frees = terms.apply("may have freed", TOKEN, frees, self.world)
         state.memory = state.memory.with_parts({FREES: frees})
 
-    def _cannot_free(self, region: Region, pointer: Scalar) -> Term:
+    def _cannot_free(self, region: MemoryRegion, pointer: Scalar) -> Term:
         """Returns whether a pointer is not the start of a live object that can be freed."""
         is_global = region.provenance in self.state.context.shared.globals.by_provenance
         if is_global or (region.local and region.local.kind != "noalias"):
@@ -322,9 +338,11 @@ class CallExecution:
     def allocated_size(self, width: int) -> tuple[Term, Term] | None:
         """Returns how many bytes an allocator is asked for, and whether that number overflows."""
         positions = words_in(self.contract.attributes.get("allocsize", ""))
-        if not positions or not {"alloc", "realloc"}.intersection(self.kinds):
+        if not positions or not {"alloc", "realloc"}.intersection(self.allocation_kinds):
             return None
-        factors = [terms.resize(self.arguments[int(at)][0].bits, width) for at in positions]
+        factors = [
+            terms.resize(self.arguments[int(position)][0].bits, width) for position in positions
+        ]
         if len(factors) == 1:
             return factors[0], FALSE
         return terms.mul(*factors), terms.overflows("mul", factors[0], factors[1], is_signed=False)
@@ -333,9 +351,9 @@ class CallExecution:
         """Returns a `noalias` result, which is null or points into a new object."""
         state = self.state
         pointer = result._replace(provenance=terms.concat(ALLOCATED, self.world))
-        if asked := self.allocated_size(pointer.bits.sort):
-            size, overflows = asked
-            region = Region(TRUE, pointer.provenance, SHARED)
+        if requested := self.allocated_size(pointer.bits.sort):
+            size, overflows = requested
+            region = MemoryRegion(TRUE, pointer.provenance, SHARED)
             start, extent = regions.bounds_of(state, region)
             is_as_asked = terms.and_(
                 terms.equal(start, pointer.bits),
@@ -346,8 +364,8 @@ class CallExecution:
             )
             is_wrong = terms.not_(terms.or_(terms.is_zero(pointer.bits), is_as_asked))
             state.undefined_if(is_wrong, "the allocator does not give what was asked for")
-            if "zeroed" in self.kinds:
-                span = Span(pointer.provenance, pointer.bits, size)
+            if "zeroed" in self.allocation_kinds:
+                span = ByteSpan(pointer.provenance, pointer.bits, size)
                 zeroed = contents.fill(state.memory[SHARED], span, Scalar(terms.constant(0, 8)), 0)
                 state.memory = state.memory.with_parts({SHARED: zeroed})
         return pointer

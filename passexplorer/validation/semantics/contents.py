@@ -29,7 +29,8 @@ PLAIN_BYTE = terms.constant(1, TOKEN)
 UNINITIALISED = terms.variable("uninitialised", TOKEN)
 # What an alloca holds outside its lifetime.
 ALL_POISON = terms.variable("all poison", TOKEN)
-# Where undef is not followed, a proof covers both some one value and poison in its place.
+# Where undef is not tracked, uninitialised memory reads as one arbitrary value. This variable lets
+# a proof cover poison in its place too.
 _UNINITIALISED_IS_POISON = terms.variable("uninitialised is poison", BOOL)
 _MOST_LISTED_BYTES = 8
 WRITES = frozenset(("store", "fill", "copy", "clobber"))
@@ -37,7 +38,7 @@ WRITES = frozenset(("store", "fill", "copy", "clobber"))
 NUMBER, POINTER, BYTE = "number", "pointer", "byte"
 
 
-class Span(NamedTuple):
+class ByteSpan(NamedTuple):
     """Some bytes of one object."""
 
     provenance: Term
@@ -60,29 +61,34 @@ class Read(NamedTuple):
         return Read(self.provenance, terms.plus(self.address, offset), 1, BYTE, self.tag)
 
 
+# A write is an `apply` term. Its arguments are the earlier contents, the three terms of its
+# ByteSpan, and then what is written. Its params are its kind, its tag and, for a store, how the
+# value was stored. A clobber's arguments are the earlier contents, the object and the new contents.
 def kind_of(contents: Term) -> str:
     """Returns one of the WRITES, or "ite", or else what names some unknown contents."""
     return str(contents.params[0]) if contents.op == "apply" else contents.op
 
 
-def _write(kind: str, contents: Term, span: Span, details: tuple[object, ...], *args: Term) -> Term:
+def _write(
+    kind: str, contents: Term, span: ByteSpan, details: tuple[object, ...], *args: Term
+) -> Term:
     """Returns contents after a write. An earlier write to just the same bytes is dropped."""
     if kind_of(contents) in WRITES and contents.args[1:4] == span:
         contents = contents.args[0]
     return terms.apply((kind, *details), TOKEN, contents, *span, *args)
 
 
-def store(contents: Term, span: Span, value: Scalar, kind: str, tag: int) -> Term:
+def store(contents: Term, span: ByteSpan, value: Scalar, kind: str, tag: int) -> Term:
     """Returns contents after a value of whole bytes is stored."""
     return _write("store", contents, span, (tag, kind), *value)
 
 
-def fill(contents: Term, span: Span, byte: Scalar, tag: int) -> Term:
-    """Returns contents after some bytes are all set to one."""
+def fill(contents: Term, span: ByteSpan, byte: Scalar, tag: int) -> Term:
+    """Returns contents after a range of bytes is set to the same value."""
     return _write("fill", contents, span, (tag,), *byte._replace(provenance=PLAIN_BYTE))
 
 
-def copy(contents: Term, span: Span, origin: Term, start: Span, tag: int) -> Term:
+def copy(contents: Term, span: ByteSpan, origin: Term, start: ByteSpan, tag: int) -> Term:
     """Returns contents after some bytes are copied from `start` in the contents `origin`."""
     return _write("copy", contents, span, (tag,), origin, start.provenance, start.address)
 
@@ -109,7 +115,7 @@ def earlier_contents(contents: Term) -> tuple[Term, ...]:
     return contents.args[:1] if kind in WRITES else ()
 
 
-def _without_junk(byte: Scalar) -> Scalar:
+def _with_undef_bits_zeroed(byte: Scalar) -> Scalar:
     """Returns a byte with zeros for its bits if it is undef, as the constant undef has."""
     is_undef = terms.equal(byte.undef, UNDEF)
     return byte._replace(bits=terms.ite(is_undef, terms.constant(0, 8), byte.bits))
@@ -267,10 +273,12 @@ class ContentsReader:
 
     def _as_read(self, value: Scalar, read: Read) -> Scalar:
         """Turns what memory holds into what a read gets."""
-        is_settled = not (read.tracks_undef or self._environment.is_exact)
-        if value.undef is not DEFINED and is_settled:
+        is_undef_untracked = not (read.tracks_undef or self._environment.is_exact)
+        if value.undef is not DEFINED and is_undef_untracked:
             addresses = [terms.plus(read.address, offset) for offset in range(read.size)]
-            junk = self._in_order([terms.apply("junk", 8, value.undef, at) for at in addresses])
+            junk = self._in_order(
+                [terms.apply("junk", 8, value.undef, address) for address in addresses]
+            )
             value = value._replace(bits=terms.ite(is_tainted(value), junk, value.bits))
             if read.kind != BYTE:
                 value = value._replace(undef=DEFINED)
@@ -304,7 +312,9 @@ class ContentsReader:
             if has_undef is not FALSE:
                 mixed = terms.ite(has_undef, self._environment.derived("bytes", parts), DEFINED)
                 undef = terms.ite(is_undef, UNDEF, mixed)
-                parts = [self._environment.instance(_without_junk(part)) for part in parts]
+                parts = [
+                    self._environment.instance(_with_undef_bits_zeroed(part)) for part in parts
+                ]
         bits = self._in_order([part.bits for part in parts])
         if read.kind != POINTER or poison is TRUE:
             for part in parts:

@@ -103,7 +103,7 @@ class FunctionContext:
         self.without_claims: set[str] = set()
         # The loads that may have been hoisted to where their alias tags, or `noalias`, do not hold.
         self.speculated_loads: set[InstructionModel] = set()
-        # Whether its accesses tell which bytes the other side's speculated loads may rely on.
+        # Whether its accesses show which bytes the other side's speculated loads may read.
         self.vouches_for_bytes = False
         # The promises that each instruction may break. `promises.py` fills this in.
         self.risks: dict[InstructionModel, list[tuple[str, bool]]] = {}

@@ -89,8 +89,9 @@ class Environment:
     def breaks(self, promise: str, *args: Term) -> Term:
         """Returns whether an instruction breaks a promise that is not modelled.
 
-        Read it as "the source never does this". Then the source has no undefined behaviour from
-        it, and the target is held to doing only what the source does.
+        The result is an unknown that both sides share. A proof assumes that the source is well
+        defined, so the unknown is false wherever the source has it. The target can then be proved
+        only if it takes no risk that the source does not take.
         """
         self.approximate(f"it is not known whether {promise}")
         return terms.apply(("breaks", promise), terms.BOOL, *args)
@@ -145,7 +146,7 @@ class Environment:
         return terms.apply(("some instance", trouble), terms.BOOL, token)
 
     def varies(self, scalar: Scalar) -> Term:
-        """Returns whether two uses of a scalar may see different values."""
+        """Returns whether two uses of a scalar may see different values, because of undef."""
         if scalar.undef is DEFINED:
             return FALSE
         differs = terms.and_(is_tainted(scalar), self.other_instance_has("differs", scalar.undef))

@@ -25,7 +25,7 @@ from passexplorer.validation.semantics.origins import has_pointer
 from passexplorer.validation.semantics.promises import ABOUT_CALLS
 from passexplorer.validation.semantics.shapes import with_fast_math
 from passexplorer.validation.semantics.state import ExecutionState, operation_name
-from passexplorer.validation.semantics.value_attributes import constrained
+from passexplorer.validation.semantics.value_attributes import apply_value_attributes
 from passexplorer.validation.semantics.values import TOKEN, NotModelledError, Scalars, leaves_of
 from passexplorer.validation.terms import TRUE, Term
 
@@ -37,7 +37,9 @@ OPAQUE_EVENTS = frozenset(("load", "store", "atomicrmw", "cmpxchg", "fence", "va
 _COPIES = ("llvm.memcpy", "llvm.memcpy.inline", "llvm.memmove", "memcpy", "memmove")
 
 
-def _check_words(instruction: InstructionModel, flags: Iterable[str], kinds: Iterable[str]) -> None:
+def _refuse_unknown_words(
+    instruction: InstructionModel, flags: Iterable[str], kinds: Iterable[str]
+) -> None:
     """Raises NotModelledError if an instruction has any other flag or kind of metadata."""
     for flag in instruction.flags.difference(flags):
         raise NotModelledError(f"`{instruction.opcode}` with `{flag}` is not modelled.")
@@ -46,7 +48,7 @@ def _check_words(instruction: InstructionModel, flags: Iterable[str], kinds: Ite
             raise NotModelledError(f"`{instruction.opcode}` with `!{kind}` is not modelled.")
 
 
-def _place_of_risk(
+def _identity_of_risk(
     state: ExecutionState, instruction: InstructionModel, promise: str
 ) -> tuple[Term, ...]:
     """Returns what decides whether an instruction breaks a promise.
@@ -61,11 +63,11 @@ def _place_of_risk(
     if instruction.opcode in ("load", "store"):
         return (state.operand(pointers[-1])[0].provenance,)
     name = operation_name(instruction)
-    place = [terms.variable(f"risk of {name}", TOKEN)]
+    identity = [terms.variable(f"risk of {name}", TOKEN)]
     if instruction.call and not is_in_table(instruction) and not name.startswith("mem"):
         operands = pointers
-    place += [field for operand in operands for lane in state.operand(operand) for field in lane]
-    return tuple(place)
+    identity += [field for operand in operands for lane in state.operand(operand) for field in lane]
+    return tuple(identity)
 
 
 def _identity_of_operands(state: ExecutionState, instruction: InstructionModel) -> list[Term]:
@@ -77,7 +79,7 @@ def _identity_of_operands(state: ExecutionState, instruction: InstructionModel) 
     return [term for scalar in scalars for term in (scalar.bits, scalar.provenance)]
 
 
-def _take_risks(state: ExecutionState, instruction: InstructionModel) -> None:
+def _apply_promises(state: ExecutionState, instruction: InstructionModel) -> None:
     """Adds the undefined behaviour of breaking what the function, or some metadata, promises."""
     risks = state.context.risks.get(instruction, ())
     kinds = table.PROMISING_METADATA.intersection(instruction.metadata)
@@ -90,7 +92,7 @@ def _take_risks(state: ExecutionState, instruction: InstructionModel) -> None:
     pointer = state.operand(pointers[-1])[0] if is_access else None
     where: tuple[Term, ...]
     for promise, is_certain in risks:
-        where = _place_of_risk(state, instruction, promise)
+        where = _identity_of_risk(state, instruction, promise)
         breaks = TRUE if is_certain else state.environment.breaks(promise, *where)
         state.undefined_if(breaks, "it writes where the function's attributes say that it does not")
     module = state.context.function.module
@@ -98,35 +100,35 @@ def _take_risks(state: ExecutionState, instruction: InstructionModel) -> None:
         # An access group means something only to a parallel loop, which is never proved.
         items = module.node(instruction.metadata[kind])
         texts = (module.spelled_out(item) if isinstance(item, str) else item.text for item in items)
-        named = "" if kind == "llvm.access.group" else "".join(f"{text} " for text in texts)
+        node_text = "" if kind == "llvm.access.group" else "".join(f"{text} " for text in texts)
         if pointer:
             where = (pointer.provenance, pointer.bits)
         else:
             where = (state.memory[WORLD_PART], *_identity_of_operands(state, instruction))
         if instruction.opcode == "load":
             where += (terms.constant(instruction.type.stored_size, 64),)
-        state.undefined_if(state.environment.breaks(f"`!{kind}` {named}holds", *where), "")
+        state.undefined_if(state.environment.breaks(f"`!{kind}` {node_text}holds", *where), "")
 
 
 def compute(
     instruction: InstructionModel, state: ExecutionState, make_call: CallMaker = CallExecution
 ) -> Scalars:
     """Executes an instruction that is not a phi or a terminator, and returns its result."""
-    leaves_of(instruction.type)
-    _take_risks(state, instruction)
+    leaves_of(instruction.type)  # Raises if the type is not modelled.
+    _apply_promises(state, instruction)
     if instruction.call:
-        return _call(instruction, state, make_call)
+        return _execute_call(instruction, state, make_call)
     if instruction.opcode == "landingpad":
         # Its clauses are part of the identity of each invoke that leads to it.
-        _check_words(instruction, ("cleanup", "catch", "filter"), ())
+        _refuse_unknown_words(instruction, ("cleanup", "catch", "filter"), ())
         return state.environment.value(("caught",), instruction.type, state.memory[WORLD_PART])
     row = table.INSTRUCTIONS.get(instruction.opcode)
     if instruction.opcode in OPAQUE_EVENTS and (instruction.flags or not row):
-        return _event(instruction, state, make_call)
+        return _execute_event(instruction, state, make_call)
     if not row:
         raise NotModelledError(f"The instruction `{instruction.opcode}` is not modelled.")
     if instruction.flags or instruction.metadata:
-        _check_words(instruction, row.flags, row.metadata)
+        _refuse_unknown_words(instruction, row.flags, row.metadata)
     return row.execute(state, instruction, list(map(state.operand, instruction.operands)))
 
 
@@ -139,9 +141,11 @@ def execute(
         state.values[instruction.name] = result
 
 
-def _event(instruction: InstructionModel, state: ExecutionState, make_call: CallMaker) -> Scalars:
+def _execute_event(
+    instruction: InstructionModel, state: ExecutionState, make_call: CallMaker
+) -> Scalars:
     """Executes a volatile or an atomic instruction. A volatile access is also a plain one."""
-    _check_words(instruction, instruction.flags, table.ACCESS_METADATA)
+    _refuse_unknown_words(instruction, instruction.flags, table.ACCESS_METADATA)
     operands = list(map(state.operand, instruction.operands))
     is_volatile = instruction.flags == {"volatile"}
     plain: Scalars = ()
@@ -180,12 +184,13 @@ def _operation_of_call(
             raise NotModelledError(f"The intrinsic `llvm.{name}` is not modelled.")
     elif row := table.LIBRARY.get(library_name(state.context.function, instruction)):
         kinds = (instruction.type, *(operand.type for operand in instruction.operands))
-        if row[0] == " ".join(kind.kind for kind in kinds):
-            return row[1]
+        expected_kinds, operation = row
+        if expected_kinds == " ".join(kind.kind for kind in kinds):
+            return operation
     return None
 
 
-def _known_call(
+def _execute_known_call(
     instruction: InstructionModel, state: ExecutionState, values: list[Scalars]
 ) -> Scalars | None:
     """Executes a call of a function in the table, or returns None if it is not there.
@@ -203,12 +208,12 @@ def _known_call(
     if unmodelled:
         return None
     if not table.takes_fast_math(operation):
-        _check_words(instruction, _TAIL_MARKS, table.ACCESS_METADATA)
+        _refuse_unknown_words(instruction, _TAIL_MARKS, table.ACCESS_METADATA)
     return operation(state, instruction, values)
 
 
 def _contract(call: InstructionModel, state: ExecutionState) -> Contract:
-    """Returns what a call promises, and its callee too, if that is plain from its value."""
+    """Returns what a call promises. For a pointer to a known function, that counts too."""
     context = state.context
     if call.call and not call.callee_name and call.call.callee.form is not Form.OTHER:
         (callee,) = state.operand(call.call.callee)
@@ -220,10 +225,14 @@ def _contract(call: InstructionModel, state: ExecutionState) -> Contract:
     return context.origins.contract(call)
 
 
-def _call(instruction: InstructionModel, state: ExecutionState, make_call: CallMaker) -> Scalars:
+def _execute_call(
+    instruction: InstructionModel, state: ExecutionState, make_call: CallMaker
+) -> Scalars:
     """Executes a call, or the call of an invoke."""
     assert instruction.call
-    _check_words(instruction, FAST_MATH_FLAGS | _TAIL_MARKS, table.ACCESS_METADATA | {"fpmath"})
+    _refuse_unknown_words(
+        instruction, FAST_MATH_FLAGS | _TAIL_MARKS, table.ACCESS_METADATA | {"fpmath"}
+    )
     origins = state.context.origins
     contract = _contract(instruction, state)
     for tag, operands in instruction.call.bundles:
@@ -236,10 +245,12 @@ def _call(instruction: InstructionModel, state: ExecutionState, make_call: CallM
         lists = contract.of_arguments[index]
         if any(lists):
             what = f"argument {index + 1}"
-            value = constrained(state, value, operand.type, lists, origins.roots(operand), what)
+            value = apply_value_attributes(
+                state, value, operand.type, lists, origins.roots(operand), what
+            )
         arguments.append(value)
     state.unwinds = terms.FALSE
-    result = _known_call(instruction, state, arguments)
+    result = _execute_known_call(instruction, state, arguments)
     if result is None:
         result = make_call(state, instruction, contract, arguments).run()
         result = with_fast_math(state, instruction, result)
@@ -253,7 +264,9 @@ def _call(instruction: InstructionModel, state: ExecutionState, make_call: CallM
     running = state.running
     state.running = terms.and_(running, terms.not_(state.unwinds))
     roots = origins.roots_of_result(instruction)
-    result = constrained(state, result, instruction.type, contract.of_result, roots, "the result")
+    result = apply_value_attributes(
+        state, result, instruction.type, contract.of_result, roots, "the result"
+    )
     result = accesses.with_metadata(state, instruction, result)
     state.running = running
     return result
@@ -261,7 +274,7 @@ def _call(instruction: InstructionModel, state: ExecutionState, make_call: CallM
 
 def incoming_value(phi: InstructionModel, label: str, state: ExecutionState) -> Scalars:
     """Returns the value that a phi takes when control comes from the block with a label."""
-    _check_words(phi, FAST_MATH_FLAGS, ())
+    _refuse_unknown_words(phi, FAST_MATH_FLAGS, ())
     return with_fast_math(state, phi, state.operand(phi.operands[phi.labels.index(label)]))
 
 
@@ -274,7 +287,7 @@ class Departure(NamedTuple):
     returned: Scalars | None = None
 
 
-def _return(instruction: InstructionModel, state: ExecutionState) -> Scalars:
+def _execute_return(instruction: InstructionModel, state: ExecutionState) -> Scalars:
     """Executes ret."""
     context = state.context
     if "noreturn" in context.contract:
@@ -291,7 +304,9 @@ def _return(instruction: InstructionModel, state: ExecutionState) -> Scalars:
     memory = state.memory
     allocas = [local for local in context.locals.values() if local.kind == "alloca"]
     state.memory = memory.with_parts({alive_part(local.part): terms.FALSE for local in allocas})
-    value = constrained(state, value, operand.type, context.contract.of_result, roots, "the result")
+    value = apply_value_attributes(
+        state, value, operand.type, context.contract.of_result, roots, "the result"
+    )
     state.memory = memory
     return value
 
@@ -306,10 +321,10 @@ def branch(
         return Departure([(terms.not_(state.unwinds), labels[0]), (state.unwinds, labels[1])])
     if opcode not in ("ret", "br", "switch", "unreachable", "resume"):
         raise NotModelledError(f"The instruction `{opcode}` is not modelled.")
-    _check_words(instruction, (), ())
-    _take_risks(state, instruction)
+    _refuse_unknown_words(instruction, (), ())
+    _apply_promises(state, instruction)
     if opcode == "ret":
-        return Departure([], _return(instruction, state))
+        return Departure([], _execute_return(instruction, state))
     if opcode == "unreachable":
         state.undefined_if(TRUE, "it is reached")
         return Departure([])

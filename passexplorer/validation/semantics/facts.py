@@ -23,7 +23,7 @@ _FIELDS = {
     "loaded undef": "undef",
     "loaded provenance": "provenance",
 }
-_MOST_ROUNDS = {0: 2, 1: 12, 2: 400}
+_MOST_ROUNDS = {0: 2, 1: 12, 2: 400}  # by Level
 _MOST_FACTS = 20_000
 _MOST_TABLE_ENTRIES = 1024
 _MOST_PAIRED = 24
@@ -36,7 +36,7 @@ class Level(enum.IntEnum):
     BASIC = 0
     # A load gets the last store to its address, and tables hold what they were given.
     WORDS = 1
-    # Every byte, what alias tags imply, and that objects do not overlap.
+    # This adds facts about single bytes, about alias tags, and that objects do not overlap.
     BYTES = 2
 
 
@@ -67,21 +67,25 @@ class FactFinder:
         self._unknown_objects: list[Term] = []
         self._claims: list[Term] = []
         # The terms that say whether an object is alive, by its provenance.
-        self._lives: dict[Term, list[Term]] = {}
+        self._liveness_terms: dict[Term, list[Term]] = {}
         self._base_bytes: list[tuple[Term, Read]] = []
 
     def facts(self, roots: Iterable[Term], free: Iterable[Term] = ()) -> list[Term]:
         """Returns the facts about some terms. It does not look into those that are `free`."""
         self._seen.update(free)
         facts = self._closure(list(roots))
-        between = [*self._links()]
+        relations = [*self._facts_linking_globals()]
         if self._level >= Level.BYTES:
-            between += [*self._layout(), *self._apart_accesses(), *self._constants_by_pointer()]
-        between = [fact for fact in between if fact is not TRUE]
-        return [*facts, *between, *self._closure(between)]
+            relations += [
+                *self._facts_about_layout(),
+                *self._facts_about_alias_tags(),
+                *self._facts_about_constants(),
+            ]
+        relations = [fact for fact in relations if fact is not TRUE]
+        return [*facts, *relations, *self._closure(relations)]
 
     def likely_layout(self) -> Iterator[Term]:
-        """Yields what makes the objects met so far a valid input. Not all inputs are so."""
+        """Yields claims that make the objects met so far easy to run with. They are not facts."""
         for placed in self._placed:
             if isinstance(placed, GlobalObject):
                 mask = terms.constant(placed.likely_align - 1, self._width)
@@ -102,7 +106,10 @@ class FactFinder:
             self._seen.update(new)
             applications = [term for term in new if term.op == "apply"]
             waiting = [
-                fact for term in applications for fact in self._about(term) if fact is not TRUE
+                fact
+                for term in applications
+                for fact in self._facts_about(term)
+                if fact is not TRUE
             ]
             facts += waiting
             if not waiting or len(facts) > _MOST_FACTS:
@@ -113,12 +120,12 @@ class FactFinder:
         """Returns the address and the size of an object."""
         return self._sides[0].environment.bounds(provenance, self._width)
 
-    def _about(self, term: Term) -> Iterator[Term]:
+    def _facts_about(self, term: Term) -> Iterator[Term]:
         """Yields the facts about one application of an uninterpreted function."""
         name = term.params[0]
         if name in _FIELDS:
             if self._level >= Level.WORDS:
-                yield from self._about_load(term)
+                yield from self._facts_about_load(term)
         elif name in ("start", "size") and term.args[0] not in self._unknown_objects:
             (provenance,) = term.args
             self._unknown_objects.append(provenance)
@@ -140,12 +147,12 @@ class FactFinder:
             )
         elif name == "alive":
             if contents.kind_of(term.args[0]) not in ("ite", "freed"):
-                self._lives.setdefault(term.args[1], []).append(term)
-            yield self._about_life(term, *term.args)
+                self._liveness_terms.setdefault(term.args[1], []).append(term)
+            yield self._fact_about_liveness(term, *term.args)
         elif name == "unclaimed":
             self._claims.append(term)
 
-    def _about_life(self, is_alive: Term, frees: Term, provenance: Term) -> Term:
+    def _fact_about_liveness(self, is_alive: Term, frees: Term, provenance: Term) -> Term:
         """Returns the fact that says how being alive follows from earlier frees."""
         kind = contents.kind_of(frees)
         if kind not in ("ite", "freed", "may have freed"):
@@ -160,7 +167,7 @@ class FactFinder:
             )
         return terms.implies(is_alive, was_alive)
 
-    def _about_load(self, term: Term) -> Iterator[Term]:
+    def _facts_about_load(self, term: Term) -> Iterator[Term]:
         """Yields what one field of a load's result is, in terms of earlier contents."""
         field = _FIELDS[term.params[0]]
         node, provenance, address = term.args
@@ -229,10 +236,10 @@ class FactFinder:
             for offset in offsets[:_MOST_TABLE_ENTRIES]:
                 address = terms.plus(table.address, offset)
                 entry = self._reader.read(table.contents, read._replace(address=address))
-                at = terms.sub(read.address, table.address)
-                yield terms.equal(at, terms.constant(offset, self._width)), entry
+                read_offset = terms.sub(read.address, table.address)
+                yield terms.equal(read_offset, terms.constant(offset, self._width)), entry
 
-    def _links(self) -> Iterator[Term]:
+    def _facts_linking_globals(self) -> Iterator[Term]:
         """Yields what is known of an unknown object if it turns out to be one of the globals."""
         variables = [placed for placed in self._placed if isinstance(placed, GlobalObject)]
         if self._level < Level.WORDS:
@@ -249,11 +256,11 @@ class FactFinder:
                     terms.equal(start, variable.address),
                     terms.equal(size, variable.size),
                     terms.iff(is_writable, terms.truth(variable.is_writable)),
-                    *self._lives.get(provenance, ()),
+                    *self._liveness_terms.get(provenance, ()),
                 ),
             )
 
-    def _constants_by_pointer(self) -> Iterator[Term]:
+    def _facts_about_constants(self) -> Iterator[Term]:
         """Yields that a pointer which turns out to point into a constant reads its contents."""
         variables = [placed for placed in self._placed if isinstance(placed, GlobalObject)]
         for (node, read), variable in itertools.product(self._base_bytes, variables):
@@ -271,11 +278,11 @@ class FactFinder:
             return not (first.is_unique and second.is_unique)
         if isinstance(first, GlobalObject) or isinstance(second, GlobalObject):
             return False
-        known = self._sides[1].locals.values()
-        short_lived = {local.part for local in known if local.has_lifetime}
+        local_objects = self._sides[1].locals.values()
+        short_lived = {local.part for local in local_objects if local.has_lifetime}
         return first.part in short_lived and second.part in short_lived
 
-    def _layout(self) -> Iterator[Term]:
+    def _facts_about_layout(self) -> Iterator[Term]:
         """Yields that variables do not overlap each other, nor allocas what the caller has."""
         blocks = []
         for placed in self._placed[:_MOST_PAIRED]:
@@ -297,7 +304,7 @@ class FactFinder:
                 )
                 yield terms.implies(was_there, _are_disjoint(block, bounds))
 
-    def _apart_accesses(self) -> Iterator[Term]:
+    def _facts_about_alias_tags(self) -> Iterator[Term]:
         """Yields that a write does not overlap an access whose tag is apart from its own."""
         writes = [claim for claim in self._claims if claim.params[2]]
         reads = [claim for claim in self._claims if not claim.params[2]]

@@ -63,14 +63,14 @@ def under_flags(lane: ResultLane, form: FloatFormat, bits: Term, what: str) -> T
 
 def _payload(form: FloatFormat, bits: Term, width: int) -> Term:
     """Returns a NaN's quiet bit and payload, cut or padded at the low end to a width."""
-    had = form.precision - 1
-    if width <= had:
-        return terms.extract(bits, had - width, width)
-    return terms.concat(terms.extract(bits, 0, had), terms.constant(0, width - had))
+    given_width = form.precision - 1
+    if width <= given_width:
+        return terms.extract(bits, given_width - width, width)
+    return terms.concat(terms.extract(bits, 0, given_width), terms.constant(0, width - given_width))
 
 
 def _any_nan(
-    lane: ResultLane, form: FloatFormat, given: FloatFormat, operands: Sequence[Term]
+    lane: ResultLane, form: FloatFormat, operand_format: FloatFormat, operands: Sequence[Term]
 ) -> Term:
     """Returns a choice among the NaNs that an operation on operands of a format may give."""
     choice = lane.choose("NaN", form.width)
@@ -79,9 +79,9 @@ def _any_nan(
     quiet = terms.constant(form.quiet_bit, width)
     allowed = [terms.equal(payload, quiet)]
     for operand in operands:
-        kept = _payload(given, operand, width)
+        kept = _payload(operand_format, operand, width)
         is_kept = terms.equal(payload, kept), terms.equal(payload, terms.bit_or(kept, quiet))
-        allowed.append(terms.and_(is_nan(given, operand), terms.or_(*is_kept)))
+        allowed.append(terms.and_(is_nan(operand_format, operand), terms.or_(*is_kept)))
     is_allowed = terms.and_(is_nan(form, choice), terms.or_(*allowed))
     return terms.ite(is_allowed, choice, terms.constant(form.quiet_nan, form.width))
 
@@ -95,14 +95,14 @@ def allowed_error(state: ExecutionState, instruction: InstructionModel) -> list[
 def _loosened(lane: ResultLane, exact: Term, operands: Sequence[Term]) -> Term:
     """Returns a result that flags, or `!fpmath`, let LLVM compute in some other way."""
     instruction = lane.instruction
-    licence = sorted(lane.flags & _REWRITING_FLAGS) + allowed_error(lane.state, instruction)
-    if not licence:
+    permissions = sorted(lane.flags & _REWRITING_FLAGS) + allowed_error(lane.state, instruction)
+    if not permissions:
         return exact
-    what = operation_name(instruction)
-    if what in ("fadd", "fmul"):
+    operation = operation_name(instruction)
+    if operation in ("fadd", "fmul"):
         operands = sorted(operands, key=lambda operand: operand.id)
     environment = lane.state.environment
-    other = environment.loosened(f"{what} {' '.join(licence)}", exact, *operands)
+    other = environment.loosened(f"{operation} {' '.join(permissions)}", exact, *operands)
     if other is exact:
         return exact
     return terms.ite(terms.to_truth(lane.choose("loosening", 1)), other, exact)
@@ -111,12 +111,12 @@ def _loosened(lane: ResultLane, exact: Term, operands: Sequence[Term]) -> Term:
 def opaque(lane: ResultLane, *operands: Term) -> Term:
     """Computes an operation of which it is only known that equal operands give equal results."""
     instruction = lane.instruction
-    what = operation_name(instruction)
-    lane.state.environment.approximate(f"`{what}` is not modelled for these operands")
+    operation = operation_name(instruction)
+    lane.state.environment.approximate(f"`{operation}` is not modelled for these operands")
     kinds = [kind.scalar.text for kind in (instruction.type, instruction.operands[0].type)]
     flags = sorted(lane.flags - {"tail", "notail"})
     settings = *allowed_error(lane.state, instruction), *_denormal_modes(lane)
-    name = ("opaque", what, *kinds, *flags, *settings)
+    name = ("opaque", operation, *kinds, *flags, *settings)
     if flags or instruction.type.scalar.kind != "float":
         lane.poison_if(terms.apply((*name, "is poison"), terms.BOOL, *operands), "")
     return terms.apply(name, instruction.type.scalar.bits, *operands)
@@ -136,20 +136,24 @@ def on_floats(formula: _Formula, makes_nans: bool = True) -> _Formula:
         floats = [kind for kind in (*kinds, result_kind) if kind.kind == "float"]
         if any(kind.text not in FORMATS for kind in floats) or _denormal_modes(lane):
             return opaque(lane, *operands)
-        given = format_of(floats[0])
-        seen = [
-            under_flags(lane, given, bits, f"operand {position}") if kind.kind == "float" else bits
+        operand_format = format_of(floats[0])
+        flagged_operands = [
+            under_flags(lane, operand_format, bits, f"operand {position}")
+            if kind.kind == "float"
+            else bits
             for position, (bits, kind) in enumerate(zip(operands, kinds, strict=True), 1)
         ]
-        result = formula(lane, given, *seen)
+        result = formula(lane, operand_format, *flagged_operands)
         if result_kind.kind != "float":
             return result
         form = format_of(result_kind)
         if makes_nans:
             gives_nan = is_nan(form, result) if kinds[0].kind == "float" else FALSE
             if gives_nan is not FALSE and not _has_flag(lane, "nnan"):
-                result = terms.ite(gives_nan, _any_nan(lane, form, given, seen), result)
-            result = _loosened(lane, result, seen)
+                result = terms.ite(
+                    gives_nan, _any_nan(lane, form, operand_format, flagged_operands), result
+                )
+            result = _loosened(lane, result, flagged_operands)
         return under_flags(lane, form, result, "the result")
 
     return compute
@@ -163,7 +167,7 @@ def _denormal_modes(lane: ResultLane) -> list[str]:
 
 
 def arithmetic(op: str, _: ResultLane, form: FloatFormat, *operands: Term) -> Term:
-    """Computes one of the terms' own operations."""
+    """Computes an operation that `terms` has under the same name, such as "fadd"."""
     return terms.float_operation(op, form.width, (form,), *operands)
 
 
@@ -247,11 +251,11 @@ def extreme(name: str, lane: ResultLane, form: FloatFormat, left: Term, right: T
     if name[3:] == "num":
         # Which zero it takes, and whether a signalling NaN counts as missing, are left open.
         signals = (is_in_classes(form, bits, CLASS_MASKS["snan"]) for bits in (left, right))
-        is_open = terms.or_(*signals), _are_zeros(left, right)
-        if is_open != (FALSE, FALSE):
+        has_signalling_nan, are_zeros = terms.or_(*signals), _are_zeros(left, right)
+        if has_signalling_nan is not FALSE or are_zeros is not FALSE:
             choice = terms.to_truth(lane.choose("operand", 1))
-            gives_nan = terms.and_(is_open[0], choice)
-            takes_left = terms.differs(takes_left, terms.and_(is_open[1], choice))
+            gives_nan = terms.and_(has_signalling_nan, choice)
+            takes_left = terms.differs(takes_left, terms.and_(are_zeros, choice))
     takes_left = terms.or_(nans[1], terms.and_(terms.not_(nans[0]), takes_left))
     quiet_nan = terms.constant(form.quiet_nan, form.width)
     return terms.ite(gives_nan, quiet_nan, terms.ite(takes_left, left, right))

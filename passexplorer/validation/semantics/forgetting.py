@@ -14,13 +14,10 @@ from passexplorer.validation.semantics.memory import (
     alive_part,
     size_part,
 )
-from passexplorer.validation.semantics.origins import has_pointer
+from passexplorer.validation.semantics.origins import BASE_OPERANDS, has_pointer
 from passexplorer.validation.semantics.state import ExecutionState, operation_name
 from passexplorer.validation.semantics.values import TOKEN, Scalars
 from passexplorer.validation.terms import Term
-
-# The operands on which the result of each of these is based.
-_BASES = {"phi": slice(None), "select": slice(1, None), "getelementptr": slice(1)}
 
 
 def _underlying(side: FunctionContext, instruction: InstructionModel) -> Expression | None:
@@ -30,10 +27,10 @@ def _underlying(side: FunctionContext, instruction: InstructionModel) -> Express
     waiting = [instruction]
     while waiting:
         derived = waiting.pop()
-        operands = derived.operands[_BASES[derived.opcode]]
+        operands = derived.operands[BASE_OPERANDS[derived.opcode]]
         for operand in operands:
             definition = side.function.definitions.get(operand.text)
-            if definition is None or definition.opcode not in _BASES:
+            if definition is None or definition.opcode not in BASE_OPERANDS:
                 bases[operand.text] = operand
             elif operand.text not in seen:
                 seen.add(operand.text)
@@ -53,7 +50,7 @@ def fresh_value(state: ExecutionState, instruction: InstructionModel, name: str)
             scalar._replace(undef=terms.apply(("fresh", name, index, "undef"), TOKEN))
             for index, scalar in enumerate(value)
         )
-    if instruction.type.kind == "ptr" and instruction.opcode in _BASES:
+    if instruction.type.kind == "ptr" and instruction.opcode in BASE_OPERANDS:
         base = _underlying(side, instruction)
         if base and (base.form is not Form.LOCAL or base.text in state.values):
             return (value[0]._replace(provenance=state.operand(base)[0].provenance),)

@@ -1,4 +1,4 @@
-"""Finds what the target promises as a whole, and neither a term nor its own text shows to hold.
+"""Finds the target's promises that neither a term nor its own text shows to hold.
 
 A promise may stay only if it is listed as one that a refinement cannot break, or is checked here.
 It may be gained only if it is checked here or by a term. `identity.py` has the other attributes.
@@ -11,25 +11,24 @@ from passexplorer.ir.model.parts import Expression, Form, InstructionModel
 from passexplorer.validation.semantics.attributes import FUNCTION_PROMISES, VALUE_PROMISES
 from passexplorer.validation.semantics.context import FunctionContext
 from passexplorer.validation.semantics.identity import changed_attributes
-from passexplorer.validation.semantics.origins import HARMLESS_INTRINSICS
+from passexplorer.validation.semantics.origins import BASE_OPERANDS, HARMLESS_INTRINSICS
 from passexplorer.validation.semantics.promises import ABOUT_CALLS
 from passexplorer.validation.semantics.written_bytes import plainly_initialises
 
-# The execution of each instruction checks these, or `_about_ending` does.
+# The execution of each instruction checks these, or `_unchecked_termination` does.
 _CHECKED = frozenset((*ABOUT_CALLS, "mustprogress"))
 # These bind the callers, or follow from the calls that are made and from what is returned.
 _KEPT_BY_REFINEMENT = frozenset(
     ("allockind", "allocsize", "allocptr", "allocalign", "dead_on_return", "dead_on_unwind")
 )
-_CARRIERS = {"phi": slice(None), "select": slice(1, None), "getelementptr": slice(1)}
 
 
-def _lets_no_pointer_out(side: FunctionContext, user: InstructionModel, names: set[str]) -> bool:
+def _captures_none_of(side: FunctionContext, user: InstructionModel, names: set[str]) -> bool:
     """Returns whether an instruction keeps no copy of some pointers, other than as its result."""
     if user.opcode == "store":
         return user.operands[0].text not in names
     if not user.call:
-        return user.opcode in ("load", "icmp", "ret", *_CARRIERS)
+        return user.opcode in ("load", "icmp", "ret", *BASE_OPERANDS)
     if user.callee_name.startswith(HARMLESS_INTRINSICS):
         return True
     uses = zip(user.operands, side.origins.contract(user).uses, strict=True)
@@ -53,18 +52,18 @@ def _returns_new_object(side: FunctionContext) -> bool:
         definition = function.definitions.get(pointer.text)
         if definition is None:
             return False
-        if definition.opcode in _CARRIERS:
-            waiting += definition.operands[_CARRIERS[definition.opcode]]
+        if definition.opcode in BASE_OPERANDS:
+            waiting += definition.operands[BASE_OPERANDS[definition.opcode]]
         elif not definition.call or "noalias" not in side.origins.contract(definition).result:
             return False
     while users := [
         item.name
         for item in function.instructions
-        if item.opcode in _CARRIERS and item.name not in names and names.intersection(item.uses)
+        if item.opcode in BASE_OPERANDS and item.name not in names and names.intersection(item.uses)
     ]:
         names.update(users)
     return all(
-        _lets_no_pointer_out(side, item, names)
+        _captures_none_of(side, item, names)
         for item in function.instructions
         if names.intersection(item.uses)
     )
@@ -76,7 +75,7 @@ def _has_endless_call(side: FunctionContext) -> bool:
     return any("willreturn" not in side.origins.contract(call) for call in calls)
 
 
-def _about_ending(source: FunctionContext, target: FunctionContext) -> Iterator[str]:
+def _unchecked_termination(source: FunctionContext, target: FunctionContext) -> Iterator[str]:
     """Yields the target's new promises to end, unless it plainly keeps them."""
     before, after = source.contract, target.contract
     must_end = {"mustprogress", "willreturn"}
@@ -89,7 +88,9 @@ def _about_ending(source: FunctionContext, target: FunctionContext) -> Iterator[
         yield "willreturn"
 
 
-def _about_function(source: FunctionContext, target: FunctionContext) -> Iterator[str]:
+def _unchecked_function_attributes(
+    source: FunctionContext, target: FunctionContext
+) -> Iterator[str]:
     """Yields the attributes of the function itself that are not shown to hold."""
     before, after = source.contract.attributes, target.contract.attributes
     for name in (FUNCTION_PROMISES - _CHECKED).intersection(after):
@@ -98,7 +99,7 @@ def _about_function(source: FunctionContext, target: FunctionContext) -> Iterato
     yield from changed_attributes(source.function, target.function)
 
 
-def _about_values(source: FunctionContext, target: FunctionContext) -> Iterator[str]:
+def _unchecked_value_attributes(source: FunctionContext, target: FunctionContext) -> Iterator[str]:
     """Yields the attributes of the result and the parameters that are not shown to hold."""
     before, after = source.contract, target.contract
     for name in VALUE_PROMISES.intersection(after.result):
@@ -118,7 +119,7 @@ def _about_values(source: FunctionContext, target: FunctionContext) -> Iterator[
                 yield name
 
 
-def _about_captures(source: FunctionContext, target: FunctionContext) -> Iterator[str]:
+def _unchecked_captures(source: FunctionContext, target: FunctionContext) -> Iterator[str]:
     """Yields the target's risks to `captures` that no risk of the source's can excuse.
 
     The source may have poison where the target has a pointer. So it can only excuse a look at the
@@ -129,12 +130,14 @@ def _about_captures(source: FunctionContext, target: FunctionContext) -> Iterato
         after.name for before, after in zip(*lists, strict=True) if "noundef" in before.attributes
     }
     for instruction, risks in target.risks.items():
-        is_look = instruction.opcode in ("icmp", "ptrtoint", "ptrtoaddr")
-        if not is_look or any(item.text not in never_poison for item in instruction.operands):
+        only_reads_address = instruction.opcode in ("icmp", "ptrtoint", "ptrtoaddr")
+        if not only_reads_address or any(
+            item.text not in never_poison for item in instruction.operands
+        ):
             yield from (promise for promise, _ in risks if "`captures`" in promise)
 
 
-def _about_scopes(source: FunctionContext, target: FunctionContext) -> Iterator[str]:
+def _unchecked_scopes(source: FunctionContext, target: FunctionContext) -> Iterator[str]:
     """Yields a clause if a scope of `!noalias` is new to a loop, or spans more of its turns."""
     if not target.tags.renewed:
         return
@@ -142,7 +145,7 @@ def _about_scopes(source: FunctionContext, target: FunctionContext) -> Iterator[
         yield "the new scopes of `!noalias` hold"
 
 
-def _about_exposure(source: FunctionContext, target: FunctionContext) -> Iterator[str]:
+def _unchecked_exposure(source: FunctionContext, target: FunctionContext) -> Iterator[str]:
     """Yields a clause if `ptrtoaddr` may stand for `ptrtoint`, which also exposes an object."""
     before, after = (
         Counter(item.opcode for item in side.function.instructions) for side in (source, target)
@@ -153,16 +156,16 @@ def _about_exposure(source: FunctionContext, target: FunctionContext) -> Iterato
 
 def unchecked_promises(source: FunctionContext, target: FunctionContext) -> list[str]:
     """Returns a clause for each promise of the target's that is not shown to hold."""
-    finders = _about_function, _about_ending, _about_values
+    finders = _unchecked_function_attributes, _unchecked_termination, _unchecked_value_attributes
     names = {name for finder in finders for name in finder(source, target)}
     promises = [f"the function keeps its `{name}`" for name in sorted(names)]
     if "null_pointer_is_valid" in source.contract.attributes.keys() - target.contract.attributes:
         promises.append("the function can do without `null_pointer_is_valid`")
-    promises += _about_scopes(source, target)
-    promises += _about_exposure(source, target)
-    promises += sorted(set(_about_captures(source, target)))
+    promises += _unchecked_scopes(source, target)
+    promises += _unchecked_exposure(source, target)
+    promises += sorted(set(_unchecked_captures(source, target)))
     for call in target.risks:
-        # Unlike other calls, such a one may be made where the source does not make it.
+        # Unlike other calls, a speculatable one may be made where the source does not make it.
         if call.call and "speculatable" in target.origins.contract(call):
             promises.append("a `speculatable` call keeps the function's promises")
     function = target.function
@@ -170,5 +173,7 @@ def unchecked_promises(source: FunctionContext, target: FunctionContext) -> list
         "llvm.loop.parallel_accesses" in function.module.loop_properties(block.terminator)
         for block in function.blocks.values()
     ):
-        promises.append("the turns of a loop with `llvm.loop.parallel_accesses` are independent")
+        promises.append(
+            "the iterations of a loop with `llvm.loop.parallel_accesses` are independent"
+        )
     return promises

@@ -47,7 +47,8 @@ def compare_blocks(
     """Executes memcmp or bcmp, or returns None if the length is not a small constant."""
     (length,) = operands[2]
     count = length.bits.value
-    if count is None or count > _MOST_COMPARED or length[1:3] != (FALSE, DEFINED):
+    is_defined = length.poison is FALSE and length.undef is DEFINED
+    if count is None or count > _MOST_COMPARED or not is_defined:
         return None
     scalars = []
     for position in (0, 1) if count else ():
@@ -62,8 +63,8 @@ def compare_blocks(
         difference = terms.ite(terms.equal(left, right), difference, terms.sub(left, right))
     # Any other number with the same sign will do as well, and for bcmp any but zero.
     choice = lane.choose("size", width)
-    will_do = terms.not_(terms.or_(terms.is_zero(difference), terms.is_zero(choice)))
+    is_choice_allowed = terms.not_(terms.or_(terms.is_zero(difference), terms.is_zero(choice)))
     if has_sign:
         signs = terms.is_negative(choice), terms.is_negative(difference)
-        will_do = terms.and_(will_do, terms.iff(*signs))
-    return (lane.result(terms.ite(will_do, choice, difference)),)
+        is_choice_allowed = terms.and_(is_choice_allowed, terms.iff(*signs))
+    return (lane.result(terms.ite(is_choice_allowed, choice, difference)),)

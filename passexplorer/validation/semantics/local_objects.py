@@ -46,29 +46,30 @@ def _can_pair(before: InstructionModel, after: InstructionModel) -> bool:
     return _size(before) == _size(after) and before.align <= after.align
 
 
-def _passed_on(side: FunctionContext) -> set[str]:
+def _escaping_roots(side: FunctionContext) -> set[str]:
     """Returns the roots that code outside the function may see at some time."""
-    roots = set[str]().union(*side.origins.let_out.values())
+    roots = set[str]().union(*side.origins.escaped.values())
     for instruction in side.function.instructions:
         if instruction.call and not instruction.callee_name.startswith("@llvm."):
             roots.update(*map(side.origins.roots, instruction.operands))
     return roots
 
 
-def _pairs(source: FunctionContext, target: FunctionContext) -> dict[str, str]:
-    """Pairs allocas by name, then those that are passed on by order. The keys are the target's."""
+def _pair_allocas(source: FunctionContext, target: FunctionContext) -> dict[str, str]:
+    """Maps the target's allocas to the source's: by name, and then escaping ones by order."""
     before, after = _allocas(source), _allocas(target)
     pairs = {
         name: name for name in after if name in before and _can_pair(before[name], after[name])
     }
     if len(pairs) < min(len(before), len(after)):
-        wanted, offered = _passed_on(target), _passed_on(source)
+        escaping_in_target, escaping_in_source = _escaping_roots(target), _escaping_roots(source)
         for name, partner in itertools.product(after, before):
             is_free = name not in pairs and partner not in pairs.values()
-            are_passed_on = name in wanted and partner in offered
-            if is_free and are_passed_on and _can_pair(before[partner], after[name]):
+            do_both_escape = name in escaping_in_target and partner in escaping_in_source
+            if is_free and do_both_escape and _can_pair(before[partner], after[name]):
                 pairs[name] = partner
-    # Two that may now share an address must not be taken for two that could not.
+    # Two allocas with lifetimes may share an address, so they must not be paired with two that
+    # cannot.
     short_lived = pairs.keys() & _with_lifetimes(target)
     if len(short_lived) > 1:
         already_short_lived = _with_lifetimes(source)
@@ -92,7 +93,7 @@ def _watched_parts(target: FunctionContext, pairs: dict[str, str]) -> list[str]:
 
     The source can only follow it in that if their lifetimes do not overlap there either.
     """
-    seen = _passed_on(target)
+    seen = _escaping_roots(target)
     for instruction in target.function.instructions:
         if instruction.opcode in ("icmp", "ptrtoint", "ptrtoaddr"):
             seen.update(*map(target.origins.roots, instruction.operands))
@@ -119,7 +120,7 @@ def _with_conflicts(side: FunctionContext) -> set[str]:
     }
 
 
-class _Numbering:
+class _LocalObjectMaker:
     """Makes local objects. Those with the same part get the same number and the same address."""
 
     def __init__(self, source: FunctionContext) -> None:
@@ -140,7 +141,7 @@ class _Numbering:
 
 
 def _assign_parameters(
-    source: FunctionContext, target: FunctionContext, numbering: _Numbering
+    source: FunctionContext, target: FunctionContext, maker: _LocalObjectMaker
 ) -> None:
     """Gives objects to the parameters that the source marks `byval` or `noalias`."""
     lists = (source.function.signature.parameters, target.function.signature.parameters)
@@ -149,9 +150,9 @@ def _assign_parameters(
         if "byval" in before.attributes:
             kind = source.shared.layout.type(before.attributes["byval"])
             align = int(before.attributes.get("align", 1))
-            local = numbering.object("byval", part, kind.size, align)
+            local = maker.object("byval", part, kind.size, align)
         elif "noalias" in before.attributes and before.type.kind == "ptr":
-            local = numbering.object("noalias", part, None, 1)
+            local = maker.object("noalias", part, None, 1)
         else:
             continue
         source.locals[before.name] = target.locals[after.name] = local
@@ -159,9 +160,9 @@ def _assign_parameters(
 
 def assign_local_objects(source: FunctionContext, target: FunctionContext) -> None:
     """Fills in `locals` and `without_claims` of both sides, and what they share of those."""
-    numbering = _Numbering(source)
-    _assign_parameters(source, target, numbering)
-    pairs = _pairs(source, target)
+    maker = _LocalObjectMaker(source)
+    _assign_parameters(source, target, maker)
+    pairs = _pair_allocas(source, target)
     if not source.environment.is_exact:
         source.shared.watched_parts = _watched_parts(target, pairs)
     sizes = {name: _size(alloca) for name, alloca in _allocas(target).items()}
@@ -169,7 +170,7 @@ def assign_local_objects(source: FunctionContext, target: FunctionContext) -> No
     source.shared.tracks_all_undef |= OUTSIDE in with_undef
     parts_with_undef = {pairs.get(name) for name in with_undef}
     source_names = _allocas(source)
-    unclaimed = _allocas(target).keys() - _with_conflicts(target) - _passed_on(target)
+    unclaimed = _allocas(target).keys() - _with_conflicts(target) - _escaping_roots(target)
     target.without_claims = unclaimed
     source.without_claims = source_names.keys() - {pairs[name] for name in pairs.keys() - unclaimed}
     # The target comes first, since its alignment decides a shared address.
@@ -182,7 +183,7 @@ def assign_local_objects(source: FunctionContext, target: FunctionContext) -> No
             elif side is target and name in source_names:
                 part = f"{name} of the target"
             side.locals[name] = dataclasses.replace(
-                numbering.object("alloca", part, _size(alloca), alloca.align),
+                maker.object("alloca", part, _size(alloca), alloca.align),
                 align=alloca.align,
                 has_lifetime=name in with_lifetimes,
                 tracks_undef=name not in paired or part in parts_with_undef,

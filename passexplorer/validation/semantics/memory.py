@@ -12,7 +12,7 @@ SHARED = "shared"
 WORLD_PART = "world"
 # What has been freed.
 FREES = "frees"
-# Whether two of an arbitrary set of allocas have been alive at once, and so have other addresses.
+# Whether two allocas of an arbitrary set have been alive at once, so that their addresses differ.
 OVERLAP = "overlap"
 
 

@@ -14,7 +14,8 @@ from passexplorer.validation.terms import FALSE, Term
 
 # The sort of the count of events. It fills the rest of the number of an object that a call makes.
 WORLD = TOKEN - 2
-# It existed when the function was called; a call made it; it is the function's own.
+# Where an object came from: it existed before the function was called, a call made it, or it is
+# local to the function.
 EARLIER, ALLOCATED, OWN = (terms.constant(number, 2) for number in range(3))
 _MOST_PREFERRED_ALIGNMENT = 64
 _FIRST_GLOBAL = 1 << (WORLD - 1)
@@ -64,7 +65,7 @@ class GlobalObject:
     address: Term
     size: Term
     least_size: int
-    # If none is written, LLVM may count on what the target prefers. This is at least that.
+    # LLVM may rely on the target's preferred alignment if none is given. This is at least that.
     likely_align: int
     variable: VariableModel | None
     # Its contents for all time, if it is a constant.
@@ -129,7 +130,9 @@ def _why_changed(before: VariableModel | None, after: VariableModel) -> str:
         return "" if is_fixed or after.initializer is None else "is new"
     if before.type.size != after.type.size or before.is_constant != after.is_constant:
         return "has changed"
-    texts = [variable.initializer and variable.initializer.text for variable in (before, after)]
+    texts = [
+        variable.initializer.text if variable.initializer else None for variable in (before, after)
+    ]
     if before.is_constant and (texts[0] != texts[1] or _is_final(before) != _is_final(after)):
         return "has other contents"
     if _align_of(after) < _align_of(before):

@@ -28,6 +28,8 @@ CARRIERS = frozenset(
         *("extractelement", "insertelement", "extractvalue", "insertvalue"),
     )
 )
+# The result of each of these points into the same object as one of these operands.
+BASE_OPERANDS = {"phi": slice(None), "select": slice(1, None), "getelementptr": slice(1)}
 CARRYING_INTRINSICS = ("@llvm.ptrmask.", "@llvm.threadlocal.address.")
 COPYING_INTRINSICS = ("@llvm.memcpy.", "@llvm.memmove.")
 # These take pointers, and neither keep them nor read through them.
@@ -58,10 +60,10 @@ class Origins:
                 self._roots[instruction.name] = frozenset((instruction.name,))
         self._exposed_before: dict[InstructionModel, Roots] = {}
         self._exposed_after: dict[InstructionModel, Roots] = {}
-        # What each instruction itself lets out.
-        self.let_out: dict[InstructionModel, Roots] = {}
+        # The roots that each instruction itself lets escape.
+        self.escaped: dict[InstructionModel, Roots] = {}
         self._is_changed = True
-        # The values whose roots have been used in this round. Another may grow without harm.
+        # The values whose roots were read in this round. Only a change to these needs another.
         self._consulted: set[str] = set()
         self._solve()
 
@@ -141,7 +143,7 @@ class Origins:
         return held | exposed if OUTSIDE in held else held
 
     def _stored(self, pointer: Expression, roots: Roots) -> Roots:
-        """Notes that pointers with some roots are stored. Returns those that are let out."""
+        """Notes that pointers with some roots are stored. Returns those that escape."""
         is_private = True
         for root in self.roots(pointer):
             if root in self._held:
@@ -153,27 +155,27 @@ class Origins:
     def _visit(self, instruction: InstructionModel, exposed: Roots) -> Roots:
         """Notes the roots of an instruction's result, and returns what is exposed after it."""
         self._exposed_before[instruction] = exposed
-        result, let_out = self._effect(instruction, exposed)
-        waiting = [root for root in let_out if root[0] == "%"]
+        result, escaped = self._effect(instruction, exposed)
+        waiting = [root for root in escaped if root[0] == "%"]
         if waiting:
-            let_out = frozenset(waiting)
+            escaped = frozenset(waiting)
             while waiting:
                 root = waiting.pop()
                 if root in self._held:
                     self._grow(self._held, root, _ONLY_OUTSIDE)
-                    inner = {name for name in self._held[root] if name[0] == "%"} - let_out
-                    let_out |= inner
+                    inner = {name for name in self._held[root] if name[0] == "%"} - escaped
+                    escaped |= inner
                     waiting += inner
-            self._is_changed |= let_out != self.let_out.get(instruction)
-            self.let_out[instruction] = let_out
-            exposed |= let_out
+            self._is_changed |= escaped != self.escaped.get(instruction)
+            self.escaped[instruction] = escaped
+            exposed |= escaped
         self._exposed_after[instruction] = exposed
         if has_pointer(instruction.type):
             self._grow(self._roots, instruction.name, result)
         return exposed
 
     def _effect(self, instruction: InstructionModel, exposed: Roots) -> tuple[Roots, Roots]:
-        """Returns the roots of an instruction's result, and those that it lets out."""
+        """Returns the roots of an instruction's result, and those that it lets escape."""
         operands = instruction.operands
         opcode = instruction.opcode
         callee = instruction.callee_name
@@ -183,7 +185,9 @@ class Origins:
             return self._union(operands), _NONE
         if opcode == "load" and not instruction.flags:
             loaded = self._loaded(operands[0], exposed)
-            return loaded, _NONE if instruction.type.scalar.kind == "ptr" else loaded - exposed
+            if instruction.type.scalar.kind == "ptr":
+                return loaded, _NONE
+            return loaded, loaded - exposed
         if opcode == "store" and not instruction.flags:
             roots = self.roots(operands[0])
             if operands[0].type.scalar.kind != "ptr":
@@ -206,24 +210,24 @@ class Origins:
     def _call_effect(
         self, call: InstructionModel, contract: Contract, exposed: Roots
     ) -> tuple[Roots, Roots]:
-        """Returns the roots of a call's result, and those that it lets out."""
-        result = let_out = _NONE
+        """Returns the roots of a call's result, and those that it lets escape."""
+        result = escaped = _NONE
         can_keep = contract.may_write or "nounwind" not in contract or call.type.kind != "void"
         for index, (operand, use) in enumerate(zip(call.operands, contract.uses, strict=True)):
             roots = self.roots(operand)
             if not roots:
                 continue
-            let_out |= self._loaded(operand, _NONE)
+            escaped |= self._loaded(operand, _NONE)
             if "byval" in contract.argument(index):
                 continue
             if "write" in use.accesses:
                 self._stored(operand, _ONLY_OUTSIDE)
             if "reading" in use.captured and can_keep:
-                let_out |= roots
+                escaped |= roots
             if "reading" in use.returned:
                 result |= roots
         if "noalias" in contract.result:
-            return _ONLY_OUTSIDE, let_out
+            return _ONLY_OUTSIDE, escaped
         if call.type.kind not in ("ptr", "void"):
-            let_out |= result
-        return result | exposed | self.exposed_at(call) | _ONLY_OUTSIDE, let_out
+            escaped |= result
+        return result | exposed | self.exposed_at(call) | _ONLY_OUTSIDE, escaped

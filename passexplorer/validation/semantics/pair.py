@@ -26,7 +26,7 @@ from passexplorer.validation.semantics.memory import (
 from passexplorer.validation.semantics.objects import WORLD
 from passexplorer.validation.semantics.promises import find_risks, speculated_loads
 from passexplorer.validation.semantics.state import Event, ExecutionState
-from passexplorer.validation.semantics.value_attributes import constrained
+from passexplorer.validation.semantics.value_attributes import apply_value_attributes
 from passexplorer.validation.semantics.values import (
     NotModelledError,
     Scalar,
@@ -34,7 +34,7 @@ from passexplorer.validation.semantics.values import (
 )
 from passexplorer.validation.terms import FALSE, Term
 
-_OF_PROOFS = Environment()
+_PROOF_ENVIRONMENT = Environment()
 
 
 def _interface(signature: SignatureModel) -> object:
@@ -53,7 +53,7 @@ class FunctionPair:
         self,
         source: FunctionModel,
         target: FunctionModel,
-        environments: tuple[Environment, Environment] = (_OF_PROOFS, _OF_PROOFS),
+        environments: tuple[Environment, Environment] = (_PROOF_ENVIRONMENT, _PROOF_ENVIRONMENT),
     ) -> None:
         if source.module.layout.text != target.module.layout.text:
             raise NotModelledError(HAS_OTHER_LAYOUT)
@@ -79,7 +79,9 @@ class FunctionPair:
             value = self.argument(index)
             roots = frozenset((parameter.name,))
             lists = side.contract.of_arguments[index]
-            value = constrained(state, value, parameter.type, lists, roots, parameter.name)
+            value = apply_value_attributes(
+                state, value, parameter.type, lists, roots, parameter.name
+            )
             state.values[parameter.name] = value
         if side is self.target:
             for promise in unchecked_promises(self.source, self.target):
@@ -123,17 +125,13 @@ class FunctionPair:
         return FactFinder(self.source, self.target, level).facts(roots, free)
 
     def likely_inputs(self, roots: Iterable[Term]) -> list[Term]:
-        """Returns all facts, and what else helps a model to be confirmed. Prove nothing by them."""
+        """Returns all facts, and guesses that help a model to run. No proof may use these."""
         finder = FactFinder(self.source, self.target, Level.BYTES)
         return [*finder.facts(roots), *finder.likely_layout()]
 
     def part_refines(self, part: str, source: MemoryState, target: MemoryState) -> Term:
         """Returns whether one part of the target's memory refines the source's."""
         return refinement.part_refines(self.source, part, source, target)
-
-    def memory_refines(self, source: MemoryState, target: MemoryState) -> Term:
-        """Returns whether each part that both memories have is refined by the target's."""
-        return refinement.memory_refines(self.source, source, target)
 
     def event_refines(self, source: Event, target: Event) -> Term:
         """Returns whether the target's event is one that the source's allows."""

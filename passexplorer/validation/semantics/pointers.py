@@ -12,7 +12,7 @@ from passexplorer.validation.terms import Term
 def _offsets(lane: ResultLane) -> list[Term]:
     """Returns what each index of a getelementptr adds to the address."""
     width = lane.operands[0].bits.sort
-    is_signed = bool(lane.flags & {"inbounds", "nusw"})
+    forbids_signed_wrap = bool(lane.flags & {"inbounds", "nusw"})
     kind = lane.instruction.element_type
     if kind.kind == "other":
         raise NotModelledError(f"The type {kind.text} is not modelled.")
@@ -27,7 +27,7 @@ def _offsets(lane: ResultLane) -> list[Term]:
             kind = kind.members[0]
         index = terms.resize(operand.bits, width, is_signed=True)
         size = terms.constant(kind.stored_size if is_lane else kind.size, width)
-        for applies, as_signed in ((is_signed, True), ("nuw" in lane.flags, False)):
+        for applies, as_signed in ((forbids_signed_wrap, True), ("nuw" in lane.flags, False)):
             if applies:
                 wraps = terms.overflows("mul", index, size, as_signed)
                 if operand.bits.sort > width:
@@ -54,13 +54,15 @@ def _joined(offsets: list[Term]) -> list[Term]:
 def _check_bounds(lane: ResultLane, addresses: list[Term]) -> None:
     """Makes an `inbounds` getelementptr poison if it moves, and is ever outside its object."""
     state = lane.state
-    stays = terms.and_(*(terms.is_zero(index.bits) for index in lane.operands[1:]))
-    if stays is terms.TRUE:
+    has_zero_indices = terms.and_(*(terms.is_zero(index.bits) for index in lane.operands[1:]))
+    if has_zero_indices is terms.TRUE:
         return
     roots = state.context.origins.roots(lane.instruction.operands[0])
     for region in regions_of(state, lane.operands[0], roots):
-        leaves = terms.or_(*(is_outside(state, region, address) for address in addresses))
-        is_poison = terms.and_(region.condition, terms.not_(stays), leaves)
+        is_outside_object = terms.or_(
+            *(is_outside(state, region, address) for address in addresses)
+        )
+        is_poison = terms.and_(region.condition, terms.not_(has_zero_indices), is_outside_object)
         lane.poison_if(is_poison, "it has `inbounds`, and the address is outside the object")
 
 

@@ -37,7 +37,7 @@ class _RiskFinder:
         """Yields the risks of one instruction."""
         opcode = instruction.opcode
         operands = instruction.operands
-        yield from self._letting_out(instruction)
+        yield from self._escape_risks(instruction)
         if opcode in _OPAQUE or (opcode in ("load", "store") and instruction.flags):
             yield from self._place("write", "inaccessiblemem")
             if "nosync" in self._contract:
@@ -63,12 +63,12 @@ class _RiskFinder:
                 # Executing the call says so.
                 return
 
-    def _letting_out(self, instruction: InstructionModel) -> Iterator[_Risk]:
-        """Yields the risks of letting pointers out. `_call` has those of a callee's arguments."""
+    def _escape_risks(self, instruction: InstructionModel) -> Iterator[_Risk]:
+        """Yields the risks of letting pointers escape. `_call` has those of a call's arguments."""
         origins = self._side.origins
         arguments = instruction.operands if instruction.call else ()
         passed = frozenset[str]().union(*map(origins.roots, arguments))
-        for root in origins.let_out.get(instruction, ()):
+        for root in origins.escaped.get(instruction, ()):
             for part in ("reading",) if root in passed else ALL_CAPTURED:
                 yield from self._capture(root, part)
 
@@ -84,12 +84,12 @@ class _RiskFinder:
         roots = frozenset[str]().union(*map(self._side.origins.roots, operands))
         if len(operands) == 1 or len(roots) > 1:
             # Any other comparison with null, as of a pointer that has moved, tells more.
-            is_test = instruction.flags & {"eq", "ne"} and all(
+            has_plain_operands = all(
                 operand.form is Form.ZERO or operand.text in self._positions for operand in operands
             )
-            is_test = is_test and NULL in roots
+            is_null_test = instruction.flags & {"eq", "ne"} and has_plain_operands and NULL in roots
             for root in roots:
-                yield from self._capture(root, "nullness" if is_test else "address")
+                yield from self._capture(root, "nullness" if is_null_test else "address")
 
     def _place(self, access: str, place: str, is_certain: bool = False) -> Iterator[_Risk]:
         """Yields the risk of reading or writing one of the places of `memory`."""
@@ -113,7 +113,7 @@ class _RiskFinder:
                 yield from self._place(access, "other", is_certain)
 
     def _access_to_exposed(self, call: InstructionModel, access: str) -> Iterator[_Risk]:
-        """Yields the risks that a callee reads or writes through an argument that was let out."""
+        """Yields the risks that a callee reads or writes through an argument that has escaped."""
         for root in self._side.origins.exposed_at(call) & self._positions.keys():
             position = self._positions[root]
             if access not in self._contract.uses[position].accesses:
@@ -126,7 +126,7 @@ class _RiskFinder:
                 yield from self._place(access, place)
             if place == "other":
                 yield from self._access_to_exposed(call, access)
-        let_out = self._side.origins.let_out.get(call, ())
+        escaped = self._side.origins.escaped.get(call, ())
         for index, (operand, use) in enumerate(zip(call.operands, callee.uses, strict=True)):
             is_copied = "byval" in callee.argument(index)
             for access in ("read",) if is_copied else use.accesses:
@@ -138,7 +138,7 @@ class _RiskFinder:
             for root in () if is_copied else self._side.origins.roots(operand):
                 for part in use.captured & {"nullness", "address"}:
                     yield from self._capture(root, part)
-                if "writing" in use.captured and root in let_out:
+                if "writing" in use.captured and root in escaped:
                     yield from self._capture(root, "writing")
         is_intrinsic = call.callee_name.startswith("@llvm.")
         is_volatile = call.callee_name.startswith("@llvm.mem") and call.operands[-1].text == "true"
@@ -167,7 +167,8 @@ def find_risks(side: FunctionContext) -> None:
 def speculated_loads(source: FunctionContext, target: FunctionContext) -> set[InstructionModel]:
     """Returns the target's loads that are new to their block, and may be safe anywhere.
 
-    A proof counts only those that are plainly safe. A run, which must blame none unjustly, has all.
+    A proof counts only those that are plainly safe. A run counts all the new ones, so that it never
+    blames a load that was safe.
     """
     old_places = {
         (label, instruction.name)

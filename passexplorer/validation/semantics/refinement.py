@@ -134,17 +134,16 @@ def memory_refines(
     side: FunctionContext,
     source: MemoryState,
     target: MemoryState,
-    parts: Sequence[str] | None = None,
+    parts: Sequence[str],
 ) -> Term:
-    """Returns whether some parts of the target's memory refine the source's; by default, all."""
-    wanted = source.parts if parts is None else parts
-    common = [part for part in wanted if part in source.parts and part in target.parts]
+    """Returns whether some parts of the target's memory refine the source's."""
+    common = [part for part in parts if part in source.parts and part in target.parts]
     return terms.and_(*(part_refines(side, part, source, target) for part in common))
 
 
 def event_refines(side: FunctionContext, source: Event, target: Event) -> Term:
     """Returns whether the target's event is one that the source's allows."""
-    if source.manner != target.manner or not target.promises <= source.promises:
+    if source.call_form != target.call_form or not target.promises <= source.promises:
         return FALSE
     parts = [
         name for part in target.visible_parts for name in (part, alive_part(part), size_part(part))
@@ -164,5 +163,10 @@ def event_refines(side: FunctionContext, source: Event, target: Event) -> Term:
 
 def visible_after_return(side: FunctionContext) -> list[str]:
     """Returns the parts of memory that the caller can see."""
-    known = side.locals.values()
-    return [SHARED, WORLD_PART, OVERLAP, *(item.part for item in known if item.kind == "noalias")]
+    local_objects = side.locals.values()
+    return [
+        SHARED,
+        WORLD_PART,
+        OVERLAP,
+        *(item.part for item in local_objects if item.kind == "noalias"),
+    ]

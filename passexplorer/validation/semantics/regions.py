@@ -12,7 +12,7 @@ from passexplorer.validation.semantics.values import NO_OBJECT, Scalar
 from passexplorer.validation.terms import BOOL, FALSE, TRUE, Term
 
 
-class Region(NamedTuple):
+class MemoryRegion(NamedTuple):
     """An object that a pointer points into if `condition` holds. `root` names a local object."""
 
     condition: Term
@@ -22,27 +22,29 @@ class Region(NamedTuple):
     local: LocalObject | None = None
 
 
-def regions_of(state: ExecutionState, pointer: Scalar, roots: Roots) -> list[Region]:
-    """Returns the objects that a pointer with some roots may point into. Exactly one is it."""
-    known = state.context.locals
+def regions_of(state: ExecutionState, pointer: Scalar, roots: Roots) -> list[MemoryRegion]:
+    """Returns the objects that a pointer may point into. Exactly one's condition holds."""
+    local_objects = state.context.locals
     if state.environment.is_exact:
         # The provenance is a constant, and is all that counts.
-        roots = frozenset((*known, SHARED))
-    names = sorted(known.keys() & roots, key=lambda name: known[name].provenance.params)
+        roots = frozenset((*local_objects, SHARED))
+    names = sorted(
+        local_objects.keys() & roots, key=lambda name: local_objects[name].provenance.params
+    )
     regions = []
     for name in names:
-        local = known[name]
+        local = local_objects[name]
         condition = terms.equal(pointer.provenance, local.provenance)
         if len(roots) == 1 or condition is TRUE:
-            return [Region(TRUE, local.provenance, local.part, name, local)]
+            return [MemoryRegion(TRUE, local.provenance, local.part, name, local)]
         if condition is not FALSE:
-            regions.append(Region(condition, local.provenance, local.part, name, local))
+            regions.append(MemoryRegion(condition, local.provenance, local.part, name, local))
     is_shared = terms.not_(terms.or_(*(region.condition for region in regions)))
     part = state.environment.part_of(pointer.provenance) or SHARED
-    return [*regions, Region(is_shared, pointer.provenance, part)]
+    return [*regions, MemoryRegion(is_shared, pointer.provenance, part)]
 
 
-def bounds_of(state: ExecutionState, region: Region) -> tuple[Term, Term]:
+def bounds_of(state: ExecutionState, region: MemoryRegion) -> tuple[Term, Term]:
     """Returns the address at which an object starts, and its size. They outlast the object."""
     if region.local and region.local.address:
         return region.local.address, region.local.size or state.memory[size_part(region.part)]
@@ -55,7 +57,7 @@ def bounds_of(state: ExecutionState, region: Region) -> tuple[Term, Term]:
     return state.environment.bounds(region.provenance, width)
 
 
-def is_alive(state: ExecutionState, region: Region) -> Term:
+def is_alive(state: ExecutionState, region: MemoryRegion) -> Term:
     """Returns whether an object has been made, and is not yet freed or out of its lifetime."""
     if region.local and region.local.address:
         return state.memory[alive_part(region.part)]
@@ -69,7 +71,7 @@ def is_alive(state: ExecutionState, region: Region) -> Term:
     return terms.and_(*others, state.environment.read("alive", BOOL, frees, region.provenance))
 
 
-def is_writable(state: ExecutionState, region: Region) -> Term:
+def is_writable(state: ExecutionState, region: MemoryRegion) -> Term:
     """Returns whether an object may be stored to."""
     if region.local and region.local.address:
         return TRUE
@@ -78,7 +80,7 @@ def is_writable(state: ExecutionState, region: Region) -> Term:
     return state.environment.read("writable", BOOL, region.provenance)
 
 
-def contents_of(state: ExecutionState, region: Region) -> Term:
+def contents_of(state: ExecutionState, region: MemoryRegion) -> Term:
     """Returns the contents that a load from an object reads."""
     variable = state.context.shared.globals.by_provenance.get(region.provenance)
     if variable and variable.contents:
@@ -87,7 +89,7 @@ def contents_of(state: ExecutionState, region: Region) -> Term:
 
 
 def is_outside(
-    state: ExecutionState, region: Region, address: Term, size: Term | None = None
+    state: ExecutionState, region: MemoryRegion, address: Term, size: Term | None = None
 ) -> Term:
     """Returns whether some bytes lie outside an object. With no size, its end counts as inside."""
     start, extent = bounds_of(state, region)
@@ -116,12 +118,12 @@ def is_misaligned(state: ExecutionState, pointer: Scalar, align: int) -> Term:
 
 
 def is_inaccessible(
-    state: ExecutionState, regions: list[Region], address: Term, size: Term
+    state: ExecutionState, regions: list[MemoryRegion], address: Term, size: Term
 ) -> Term:
     """Returns whether some bytes are not all within a live object."""
-    troubles = []
+    violations = []
     for region in regions:
         is_dead = terms.not_(is_alive(state, region))
-        trouble = terms.or_(is_outside(state, region, address, size), is_dead)
-        troubles.append(terms.and_(region.condition, trouble))
-    return terms.or_(*troubles)
+        violation = terms.or_(is_outside(state, region, address, size), is_dead)
+        violations.append(terms.and_(region.condition, violation))
+    return terms.or_(*violations)

@@ -35,7 +35,7 @@ def with_fast_math(state: ExecutionState, instruction: InstructionModel, value: 
     return tuple(results)
 
 
-def _decided(lane: ResultLane, result: Scalar, given: list[Scalar], name: str = "") -> Scalar:
+def _picked_result(lane: ResultLane, result: Scalar, given: list[Scalar], name: str = "") -> Scalar:
     """Returns a result that the lane's one operand picked from among the given scalars."""
     (deciding,) = lane.operands
     result = result._replace(poison=terms.or_(deciding.poison, result.poison))
@@ -58,7 +58,7 @@ def select(
     for index, (first, second) in enumerate(zip(operands[1], operands[2], strict=True)):
         lane = lanes[index if len(lanes) > 1 else 0]
         picked = pick(terms.to_truth(lane.operands[0].bits), first, second)
-        results.append(_decided(lane, picked, [first, second]))
+        results.append(_picked_result(lane, picked, [first, second]))
     return with_fast_math(state, instruction, tuple(results))
 
 
@@ -85,21 +85,23 @@ def repack(
     state: ExecutionState, instruction: InstructionModel, value: Scalars, width: int
 ) -> Scalars:
     """Returns the same bits, cut into scalars of another width."""
-    had = value[0].bits.sort
-    if had == width:
+    old_width = value[0].bits.sort
+    if old_width == width:
         return value
     is_big_endian = state.context.shared.layout.is_big_endian
     lowest_first = value[::-1] if is_big_endian else value
     results = []
-    for low in range(0, had * len(value), width):
-        covering = lowest_first[low // had : (low + width - 1) // had + 1]
+    for low in range(0, old_width * len(value), width):
+        covering = lowest_first[low // old_width : (low + width - 1) // old_width + 1]
         if all(scalar.undef is UNDEF for scalar in covering):
             poison = terms.or_(*(scalar.poison for scalar in covering))
             results.append(Scalar(terms.constant(0, width), poison, UNDEF))
             continue
         lane = ResultLane(state, instruction, len(results), covering)
         joined = terms.concat(*(operand.bits for operand in reversed(lane.operands)))
-        results.append(lane.result(terms.extract(joined, low % had, width), f"from {low % had}"))
+        results.append(
+            lane.result(terms.extract(joined, low % old_width, width), f"from {low % old_width}")
+        )
     return tuple(results[::-1] if is_big_endian else results)
 
 
@@ -136,7 +138,7 @@ def extract_element(
     for position in range(1, len(vector)):
         result = pick(_is_index(index, position), vector[position], result)
     poison = terms.or_(result.poison, _outside(state, index, len(vector)))
-    return (_decided(lane, result._replace(poison=poison), list(vector)),)
+    return (_picked_result(lane, result._replace(poison=poison), list(vector)),)
 
 
 def insert_element(
@@ -151,7 +153,7 @@ def insert_element(
     for position, old in enumerate(vector):
         new = pick(_is_index(index, position), element, old)
         new = new._replace(poison=terms.or_(new.poison, is_outside))
-        results.append(_decided(lane, new, [element, old], f"at {position}"))
+        results.append(_picked_result(lane, new, [element, old], f"at {position}"))
     return tuple(results)
 
 

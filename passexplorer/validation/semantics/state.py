@@ -1,6 +1,5 @@
 """The state of one function while it is executed, and the events that it causes."""
 
-import copy
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -38,13 +37,10 @@ class Event:
 
     instruction: InstructionModel
     world: Term
-    # Whether every earlier event has returned; and the undefined behaviour up to this one.
-    running: Term
-    ub: Term
     # Whether it comes back, normally or to the landing pad of its own invoke.
     returns: Term
     # What must be the same text on both sides, such as types and the calling convention.
-    manner: str
+    call_form: str
     # The callee, if there is one, and then the arguments.
     operands: Scalars
     promises: frozenset[str]
@@ -73,16 +69,9 @@ class ExecutionState:
         self.events: list[Event] = []
         # Whether the last invoke went to its landing pad.
         self.unwinds = FALSE
-        # Why something was last certain to be poison, and why the first to be undefined.
+        # Why the latest certain poison arose, and why the first certain undefined behaviour did.
         self.poison_reason = ""
         self.ub_reason = ""
-
-    def copy(self) -> "ExecutionState":
-        """Returns a state that can go on separately."""
-        other = copy.copy(self)
-        other.values = dict(self.values)
-        other.events = list(self.events)
-        return other
 
     def operand(self, operand: Expression) -> Scalars:
         """Returns an operand's value."""
@@ -125,7 +114,7 @@ class ExecutionState:
 
 
 class ResultLane:
-    """The computing of one scalar of an instruction's result."""
+    """Computes one scalar of an instruction's result, and gathers what makes it poison."""
 
     def __init__(
         self,
@@ -162,7 +151,11 @@ class ResultLane:
     def result(self, bits: Term, name: str = "") -> Scalar:
         """Returns the result, which is poison if any operand is. `name` tells it from others."""
         poison = terms.or_(*(operand.poison for operand in self.operands), *self._poisons)
-        if self._has_undef and self.instruction.opcode in _ONTO and not self.flags:
+        if (
+            self._has_undef
+            and self.instruction.opcode in _UNDEF_SPREADING_OPCODES
+            and not self.flags
+        ):
             return undef_of(bits.sort)._replace(poison=poison)
         return self.with_taint(Scalar(bits, poison), self.operands, name)
 
@@ -197,7 +190,7 @@ class ResultLane:
         if self._can_be_undefined:
             is_undefined = environment.other_instance_has("undefined", token)
             self.state.undefined_if(terms.and_(tainted, is_undefined), "an operand is undef")
-        if instruction.opcode in _ONTO:
+        if instruction.opcode in _UNDEF_SPREADING_OPCODES:
             is_undef = terms.or_(*(terms.equal(operand.undef, UNDEF) for operand in deciding))
             token = terms.ite(is_undef, UNDEF, token)
         return result._replace(poison=poison, undef=terms.ite(tainted, token, result.undef))
@@ -207,7 +200,7 @@ _POISON_FLAGS = frozenset(
     ("nuw", "nsw", "nusw", "exact", "disjoint", "nneg", "samesign", "inbounds", "nnan", "ninf")
 )
 # If any operand of these is undef, their result can be any value.
-_ONTO = frozenset(("add", "sub", "xor", "trunc", "fneg"))
+_UNDEF_SPREADING_OPCODES = frozenset(("add", "sub", "xor", "trunc", "fneg"))
 
 # Executes an instruction, given the values of its operands, and returns its result.
 Operation = Callable[[ExecutionState, InstructionModel, list[Scalars]], Scalars]

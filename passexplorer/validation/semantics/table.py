@@ -52,19 +52,23 @@ class OpcodeRow(NamedTuple):
     metadata: Iterable[str] = ()
 
 
-def _of_bits(combine: Callable[[Term, Term], Term]) -> Operation:
+def _integer_operation(combine: Callable[[Term, Term], Term]) -> Operation:
     """Makes an operation that has no flags from a function of two terms."""
     return lanewise(lambda _, left, right: combine(left, right))
 
 
-def _of_floats(formula: Callable[..., Term], *settings: object, moves: bool = False) -> Operation:
+def _float_operation(
+    formula: Callable[..., Term], *settings: object, moves: bool = False
+) -> Operation:
     """Makes an operation on floats. One that only `moves` bits makes no NaN of its own."""
     return lanewise(on_floats(partial(formula, *settings), makes_nans=not moves))
 
 
 def _float_row(formula: Callable[..., Term], *settings: object, moves: bool = False) -> OpcodeRow:
     """Makes the row of an instruction that may have fast-math flags."""
-    return OpcodeRow(_of_floats(formula, *settings, moves=moves), FAST_MATH_FLAGS, ("fpmath",))
+    return OpcodeRow(
+        _float_operation(formula, *settings, moves=moves), FAST_MATH_FLAGS, ("fpmath",)
+    )
 
 
 def _first_operand(_: ExecutionState, __: InstructionModel, operands: list[Scalars]) -> Scalars:
@@ -91,9 +95,9 @@ INSTRUCTIONS: dict[str, OpcodeRow] = {
     **dict.fromkeys(("urem", "srem"), OpcodeRow(lanewise(integers.division))),
     "shl": OpcodeRow(lanewise(integers.shift_left), _WRAP_FLAGS),
     **dict.fromkeys(("lshr", "ashr"), OpcodeRow(lanewise(integers.shift_right), ("exact",))),
-    "and": OpcodeRow(_of_bits(terms.bit_and)),
+    "and": OpcodeRow(_integer_operation(terms.bit_and)),
     "or": OpcodeRow(lanewise(integers.bitwise_or), ("disjoint",)),
-    "xor": OpcodeRow(_of_bits(terms.bit_xor)),
+    "xor": OpcodeRow(_integer_operation(terms.bit_xor)),
     "icmp": OpcodeRow(lanewise(integers.compare), ("samesign", *integers.COMPARISONS)),
     "trunc": OpcodeRow(lanewise(integers.truncate), _WRAP_FLAGS),
     "zext": OpcodeRow(lanewise(integers.zero_extend), ("nneg",)),
@@ -101,12 +105,12 @@ INSTRUCTIONS: dict[str, OpcodeRow] = {
     **{op: _float_row(floats.arithmetic, op) for op in ("fadd", "fmul", "fdiv", "frem")},
     "fsub": _float_row(floats.subtract),
     "fneg": _float_row(floats.negate, moves=True),
-    "fcmp": OpcodeRow(_of_floats(floats.compare), (*FAST_MATH_FLAGS, *floats.PREDICATES)),
+    "fcmp": OpcodeRow(_float_operation(floats.compare), (*FAST_MATH_FLAGS, *floats.PREDICATES)),
     **dict.fromkeys(("fpext", "fptrunc"), _float_row(floats.convert)),
-    "sitofp": OpcodeRow(_of_floats(floats.from_integer, True)),
-    "uitofp": OpcodeRow(_of_floats(floats.from_integer, False), ("nneg",)),
-    "fptosi": OpcodeRow(_of_floats(floats.to_integer, True, False)),
-    "fptoui": OpcodeRow(_of_floats(floats.to_integer, False, False)),
+    "sitofp": OpcodeRow(_float_operation(floats.from_integer, True)),
+    "uitofp": OpcodeRow(_float_operation(floats.from_integer, False), ("nneg",)),
+    "fptosi": OpcodeRow(_float_operation(floats.to_integer, True, False)),
+    "fptoui": OpcodeRow(_float_operation(floats.to_integer, False, False)),
     "select": OpcodeRow(shapes.select, FAST_MATH_FLAGS),
     "freeze": OpcodeRow(shapes.freeze),
     "bitcast": OpcodeRow(shapes.bitcast),
@@ -151,16 +155,16 @@ _OPAQUE_FUNCTIONS = (
 
 # Only these intrinsics take fast-math flags and `!fpmath` into account.
 _FLOAT_INTRINSICS: dict[str, Operation] = {
-    "fabs": _of_floats(floats.absolute, moves=True),
-    "copysign": _of_floats(floats.copy_sign, moves=True),
-    "sqrt": _of_floats(floats.arithmetic, "fsqrt"),
-    "fma": _of_floats(floats.arithmetic, "fma"),
-    "fmuladd": _of_floats(floats.multiply_add),
-    "is.fpclass": _of_floats(floats.classify),
-    "fptosi.sat": _of_floats(floats.to_integer, True, True),
-    "fptoui.sat": _of_floats(floats.to_integer, False, True),
-    **{name: _of_floats(floats.round_to_integer, mode) for name, mode in _ROUNDINGS.items()},
-    **{name: _of_floats(floats.extreme, name) for name in _FLOAT_EXTREMES},
+    "fabs": _float_operation(floats.absolute, moves=True),
+    "copysign": _float_operation(floats.copy_sign, moves=True),
+    "sqrt": _float_operation(floats.arithmetic, "fsqrt"),
+    "fma": _float_operation(floats.arithmetic, "fma"),
+    "fmuladd": _float_operation(floats.multiply_add),
+    "is.fpclass": _float_operation(floats.classify),
+    "fptosi.sat": _float_operation(floats.to_integer, True, True),
+    "fptoui.sat": _float_operation(floats.to_integer, False, True),
+    **{name: _float_operation(floats.round_to_integer, mode) for name, mode in _ROUNDINGS.items()},
+    **{name: _float_operation(floats.extreme, name) for name in _FLOAT_EXTREMES},
     **dict.fromkeys(_OPAQUE_FUNCTIONS, lanewise(floats.opaque)),
     **{
         f"vector.reduce.{name}": partial(shapes.reduce_floats, on_floats(formula))
@@ -170,7 +174,7 @@ _FLOAT_INTRINSICS: dict[str, Operation] = {
 # By the name between "llvm." and the types.
 INTRINSICS: dict[str, Operation] = {
     **_FLOAT_INTRINSICS,
-    **{name: _of_bits(_COMBINERS[name]) for name in _EXTREMES},
+    **{name: _integer_operation(_COMBINERS[name]) for name in _EXTREMES},
     "abs": lanewise(integers.absolute),
     "ctpop": lanewise(integers.population),
     "ctlz": lanewise(partial(integers.count_zeros, True)),
@@ -238,8 +242,8 @@ _LIKE_INTRINSICS = {
     **{name: ("float float", INTRINSICS[name]) for name in ("fabs", *_ROUNDINGS)},
     "copysign": ("float float float", INTRINSICS["copysign"]),
 }
-# The kinds of each one's result and parameters, and how to execute it. That may give None, and
-# then it is called as any other function is.
+# For each library function: the kinds of its result and parameters, and how to execute it. If that
+# gives None, the function is called like any other.
 LIBRARY: dict[str, tuple[str, Callable[..., Scalars | None]]] = {
     **dict.fromkeys(("abs", "labs", "llabs"), ("int int", INTRINSICS["abs"])),
     **{name + suffix: row for name, row in _LIKE_INTRINSICS.items() for suffix in ("", "f")},

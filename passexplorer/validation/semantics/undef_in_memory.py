@@ -1,7 +1,7 @@
 """Finds, from the target's text alone, where its loads may give undef.
 
-Following undef makes proofs harder, so other memory reads as one value. That is a choice which the
-source may make, but for the target it is only right where no undef can be.
+Tracking undef makes proofs harder, so all other memory reads as one value. The source may make that
+choice anywhere, but for the target it is only right where there can be no undef.
 """
 
 from collections.abc import Iterator
@@ -140,7 +140,7 @@ def places_of_undef(side: FunctionContext, sizes: dict[str, int | None]) -> set[
 
     `sizes` has the size of each alloca, where that is a constant.
     """
-    of_unwritten = _UnwrittenBytes(side, sizes).readers()
+    readers_of_unwritten = _UnwrittenBytes(side, sizes).readers()
     origins = {
         instruction: {root if root in sizes else OUTSIDE for root in side.origins.roots(read[0])}
         for instruction in side.function.instructions
@@ -149,7 +149,10 @@ def places_of_undef(side: FunctionContext, sizes: dict[str, int | None]) -> set[
     # The places to which undef may be written, or that hold it from the start.
     holders = {*sizes, OUTSIDE} if side.shared.tracks_all_undef else set()
     while True:
-        readers = {*of_unwritten, *(item for item, places in origins.items() if places & holders)}
+        readers = {
+            *readers_of_unwritten,
+            *(item for item, places in origins.items() if places & holders),
+        }
         written = {
             root if root in sizes else OUTSIDE
             for pointer in _written_with_undef(side, readers)
@@ -160,5 +163,5 @@ def places_of_undef(side: FunctionContext, sizes: dict[str, int | None]) -> set[
         holders |= written
     if readers and not side.environment.is_exact:
         _refuse_events(side, readers)
-    places = set[str]().union(*of_unwritten.values())
+    places = set[str]().union(*readers_of_unwritten.values())
     return places.union(*(origins[reader] & holders for reader in readers))

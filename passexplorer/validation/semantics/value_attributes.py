@@ -90,7 +90,7 @@ def _dereferenceable_sizes(state: ExecutionState, attributes: Attributes) -> lis
     return sizes
 
 
-def constrained(
+def apply_value_attributes(
     state: ExecutionState,
     value: Scalars,
     kind: TypeModel,
@@ -98,7 +98,10 @@ def constrained(
     roots: Roots,
     what: str,
 ) -> Scalars:
-    """Returns a value as its lists of attributes leave it. `what` names it for a message."""
+    """Applies attributes such as `nonnull` to a value, and returns it, perhaps as poison.
+
+    It also adds their undefined behaviour to the state. `what` names the value for a message.
+    """
     for attributes in lists:
         for name in ("nonnull", "align", "range", "nofpclass"):
             # With `byval`, the alignment is checked where the copy is made.
@@ -116,8 +119,8 @@ def constrained(
             fails = is_inaccessible(state, regions, pointer.bits, extent)
             if "writable" in attributes or name == "sret":
                 for region in regions:
-                    is_fixed = terms.not_(is_writable(state, region))
-                    fails = terms.or_(fails, terms.and_(region.condition, is_fixed))
+                    is_read_only = terms.not_(is_writable(state, region))
+                    fails = terms.or_(fails, terms.and_(region.condition, is_read_only))
             if name == "sret" and not any("align" in others for others in lists):
                 align = state.context.function.module.layout.type(attributes[name]).align
                 state.undefined_if(is_misaligned(state, pointer, align), f"{what} is not aligned")

@@ -21,7 +21,11 @@ def unwritten_before(
     at_entry: frozenset[_Place],
     after: Callable[[InstructionModel, frozenset[_Place]], frozenset[_Place]],
 ) -> Iterator[tuple[InstructionModel, frozenset[_Place]]]:
-    """Yields each instruction with places that some path to it leaves unwritten, until all are."""
+    """Yields each instruction with the places that some path to it leaves unwritten, if any.
+
+    `after` gives what is still unwritten after an instruction. An instruction may be yielded more
+    than once, with more places each time.
+    """
     at_start = {function.entry.label: at_entry}
     waiting = [function.entry.label]
     while waiting:
@@ -104,7 +108,7 @@ class _Initialisation:
             return bool(unwritten)
         return any(start < offset + size and offset < end for start, end in unwritten)
 
-    def comes_too_soon(self, instruction: InstructionModel, unwritten: _Ranges) -> bool:
+    def reads_or_returns_early(self, instruction: InstructionModel, unwritten: _Ranges) -> bool:
         """Returns whether an instruction returns, or may read, while some bytes are unwritten."""
         opcode, operands, callee = instruction.opcode, instruction.operands, instruction.callee_name
         if opcode == "ret":
@@ -125,12 +129,16 @@ class _Initialisation:
         if is_exposed and contract.touches("other"):
             return True
         return any(
-            self._may_reach(operand, None, self._left_by(instruction, operand, unwritten))
+            self._may_reach(
+                operand, None, self._unwritten_for_callee(instruction, operand, unwritten)
+            )
             for index, operand in enumerate(operands)
             if "read" in contract.uses[index].accesses or "byval" in contract.argument(index)
         )
 
-    def _left_by(self, call: InstructionModel, argument: Expression, unwritten: _Ranges) -> _Ranges:
+    def _unwritten_for_callee(
+        self, call: InstructionModel, argument: Expression, unwritten: _Ranges
+    ) -> _Ranges:
         """Returns the unwritten bytes that a callee may read through one of its arguments."""
         roots = self._side.origins.roots
         others = [item for item in call.operands if item is not argument]
@@ -142,4 +150,4 @@ def plainly_initialises(side: FunctionContext, parameter: str, ranges: str) -> b
     """Returns whether every path writes a parameter's `initializes` before it reads or returns."""
     steps = _Initialisation(side, parameter)
     unwritten = unwritten_before(side.function, frozenset(ranges_in(ranges)), steps.after)
-    return not any(steps.comes_too_soon(*point) for point in unwritten)
+    return not any(steps.reads_or_returns_early(*point) for point in unwritten)

@@ -187,7 +187,7 @@ def extract(term: Term, low: int, width: int) -> Term:
 
 
 def _joined(high: Term, low: Term) -> Term | None:
-    """Returns two neighbouring parts as one term that is no concatenation, if there is one."""
+    """Returns two neighbouring parts as one constant or extraction, or None if they are not."""
     width = high.sort + low.sort
     if high.value is not None and low.value is not None:
         return constant(high.value << low.sort | low.value, width)

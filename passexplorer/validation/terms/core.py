@@ -102,23 +102,23 @@ def not_(term: Term) -> Term:
     return node("not", BOOL, (term,))
 
 
-def _connect(op: str, terms: Iterable[Term], neutral: Term, deciding: Term) -> Term:
-    """Returns a conjunction or a disjunction. The second side of a step asks for the same ones."""
-    given = [term for term in terms if term is not neutral]
-    if len(given) < 2:
-        return given[0] if given else neutral
-    key = (op, *given)
+def _connect(op: str, terms: Iterable[Term], neutral: Term, absorbing: Term) -> Term:
+    """Returns a conjunction or a disjunction. It is cached, since both sides build the same."""
+    operands = [term for term in terms if term is not neutral]
+    if len(operands) < 2:
+        return operands[0] if operands else neutral
+    key = (op, *operands)
     if key not in _connected:
-        _connected[key] = _normal_form(op, given, deciding)
+        _connected[key] = _normal_form(op, operands, absorbing)
     return _connected[key]
 
 
-def _normal_form(op: str, given: list[Term], deciding: Term) -> Term:
+def _normal_form(op: str, operands: list[Term], absorbing: Term) -> Term:
     """Returns a conjunction or a disjunction, flattened, sorted and without repeats."""
     members: set[Term] = set()
-    for term in given:
-        if term is deciding:
-            return deciding
+    for term in operands:
+        if term is absorbing:
+            return absorbing
         if term.op == op and len(term.args) <= _MOST_FLATTENED:
             members.update(term.args)
         else:
@@ -127,7 +127,7 @@ def _normal_form(op: str, given: list[Term], deciding: Term) -> Term:
         return members.pop()
     for term in members:
         if term.op == "not" and term.args[0] in members:
-            return deciding
+            return absorbing
     return node(op, BOOL, tuple(sorted(members, key=by_age)))
 
 

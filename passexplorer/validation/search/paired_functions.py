@@ -11,7 +11,7 @@ from passexplorer.validation.problem import FunctionText, Problem
 from passexplorer.validation.search.body import FunctionBody
 from passexplorer.validation.search.inlining import with_calls_inlined
 from passexplorer.validation.search.loops import Cycle, LoopTree, pair_loops
-from passexplorer.validation.search.partners import Partners
+from passexplorer.validation.search.partners import PartnerGuesses
 from passexplorer.validation.semantics.pair import FunctionPair
 
 # The identity of each instruction, and of each block by its label.
@@ -27,7 +27,7 @@ class PairedFunctions:
     pair: FunctionPair
     source: FunctionBody
     target: FunctionBody
-    partners: Partners
+    partners: PartnerGuesses
     source_tree: LoopTree
     target_tree: LoopTree
     loop_pairs: dict[Cycle, Cycle]
@@ -56,7 +56,7 @@ def _vanished_calls(source: FunctionBody, target: FunctionBody) -> set[Instructi
     }
 
 
-def subject_of(problem: Problem) -> PairedFunctions:
+def read_and_pair(problem: Problem) -> PairedFunctions:
     """Read the two functions, and pair their parts."""
     old = ModuleModel(problem.source.module).function(spelling_of(problem.source.name, "@"))
     new_module = ModuleModel(problem.target.module, similar=old.module)
@@ -69,7 +69,7 @@ def subject_of(problem: Problem) -> PairedFunctions:
         inlined, originals = with_calls_inlined(old, calls)
         old_keys |= {phi: source.keys[original] for phi, original in originals.items()}
         source = FunctionBody(inlined, old_keys)
-    partners = Partners(source, target)
+    partners = PartnerGuesses(source, target)
     trees = LoopTree(source.successors), LoopTree(target.successors)
     loop_pairs = pair_loops(*trees, partners.blocks, partners.likeness)
     pair = FunctionPair(source.function, new)
