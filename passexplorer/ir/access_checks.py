@@ -42,12 +42,12 @@ class _Instrumenter:
         """Yields the checks for a call that touches a range of bytes, such as memcpy."""
         if len(call.operands) < 4 or not types.integer_bits(call.operands[2].type):
             return
-        kind, length = call.operands[2]
-        if kind != "i64":
-            conversion = "zext" if types.integer_bits(kind) < 64 else "trunc"
-            narrow = length
+        length_type, length = call.operands[2]
+        if length_type != "i64":
+            conversion = "zext" if types.integer_bits(length_type) < 64 else "trunc"
+            original_length = length
             length = next(self._names)
-            yield f"  {length} = {conversion} {kind} {narrow} to i64"
+            yield f"  {length} = {conversion} {length_type} {original_length} to i64"
         for pointer, is_write in zip(call.operands, _RANGE_WRITES[function], strict=False):
             if self._may_be_an_array(pointer):
                 yield _check_call(pointer.text, length, is_write)
@@ -90,16 +90,16 @@ class _Instrumenter:
             access = self._parse(line)
             if opcode == "load":
                 pointer = access.operands[0]
-                kind = access.type
+                accessed_type = access.type
             elif opcode == "store":
                 pointer = access.operands[1]
-                kind = access.operands[0].type
+                accessed_type = access.operands[0].type
             else:
                 pointer = access.operands[0]
-                kind = access.operands[1].type
+                accessed_type = access.operands[1].type
             if self._may_be_an_array(pointer):
                 yield _check_call(
-                    pointer.text, self._module.layout.stored_size(kind), opcode != "load"
+                    pointer.text, self._module.layout.stored_size(accessed_type), opcode != "load"
                 )
         elif opcode == "call" and (called := _RANGE_CALL.search(line)):
             call = self._parse(line)
@@ -117,14 +117,14 @@ def _checking_function(guarded: range, allowed: list[range], report: int) -> Ite
     yield f"define internal void {_CHECK}(ptr %pointer, i64 %size, i32 %is_write) nounwind {{"
     yield "  %address = ptrtoint ptr %pointer to i64"
     yield "  br label %range0"
-    for n, span in enumerate(allowed):
-        yield f"range{n}:"
-        yield f"  %offset{n} = sub i64 %address, {span.start}"
-        yield f"  %left{n} = sub i64 {len(span)}, %offset{n}"
-        yield f"  %starts{n} = icmp ule i64 %offset{n}, {len(span)}"
-        yield f"  %ends{n} = icmp ule i64 %size, %left{n}"
-        yield f"  %fits{n} = and i1 %starts{n}, %ends{n}"
-        yield f"  br i1 %fits{n}, label %fine, label %range{n + 1}"
+    for index, span in enumerate(allowed):
+        yield f"range{index}:"
+        yield f"  %offset{index} = sub i64 %address, {span.start}"
+        yield f"  %left{index} = sub i64 {len(span)}, %offset{index}"
+        yield f"  %starts{index} = icmp ule i64 %offset{index}, {len(span)}"
+        yield f"  %ends{index} = icmp ule i64 %size, %left{index}"
+        yield f"  %fits{index} = and i1 %starts{index}, %ends{index}"
+        yield f"  br i1 %fits{index}, label %fine, label %range{index + 1}"
     yield f"range{len(allowed)}:"
     yield f"  %offset = sub i64 %address, {guarded.start}"
     yield f"  %is_guarded = icmp ult i64 %offset, {len(guarded)}"

@@ -57,19 +57,19 @@ def _callee(statement: Statement) -> str:
 
 def _displacement(module: ModuleText, gep: Statement) -> tuple[int, int]:
     """Returns the bytes that a getelementptr adds: a constant, and the stride of the rest."""
-    kind = f"[0 x {first_type_in(gep.text)}]"
+    indexed_type = f"[0 x {first_type_in(gep.text)}]"
     offset = stride = 0
     for operand in gep.parsed.operands[1:]:
         index = constant_of(operand)
-        if kind.startswith("[") or types.vector_length(kind):
-            kind = types.element_of(kind)
+        if indexed_type.startswith("[") or types.vector_length(indexed_type):
+            indexed_type = types.element_of(indexed_type)
             if index is None:
-                stride = math.gcd(stride, module.layout.size(kind))
+                stride = math.gcd(stride, module.layout.size(indexed_type))
             else:
-                offset += int(index) * module.layout.size(kind)
+                offset += int(index) * module.layout.size(indexed_type)
         else:
-            offset += module.layout.offsets(kind)[int(index or 0)]
-            kind = types.member_of(kind, int(index or 0), module.struct_bodies)
+            offset += module.layout.offsets(indexed_type)[int(index or 0)]
+            indexed_type = types.member_of(indexed_type, int(index or 0), module.struct_bodies)
     return offset, stride
 
 
@@ -81,8 +81,8 @@ def _derived_values(module: ModuleText, use: _Use) -> Iterator[tuple[str, str, i
     if parsed.opcode in _FORWARDING_OPCODES and parsed.type != "i1":
         yield function, parsed.result, offset, stride
     elif parsed.opcode == "getelementptr" and parsed.operands[0].text == value:
-        more, step = _displacement(module, statement)
-        yield function, parsed.result, offset + more, math.gcd(stride, step)
+        added_bytes, step = _displacement(module, statement)
+        yield function, parsed.result, offset + added_bytes, math.gcd(stride, step)
     elif parsed.opcode == "store" and parsed.operands[0].text == value:
         slot = body.definitions.get(parsed.operands[1].text)
         if slot and slot.parsed.opcode == "alloca":
@@ -153,19 +153,19 @@ def _accessed_type(module: ModuleText, use: _Use) -> tuple[str, bool]:
     callee = _callee(use.statement)
     if parsed.opcode == "load":
         users = module.body(use.function).users[parsed.result]
-        kind = parsed.type
+        accessed_type = parsed.type
         is_sure = any(user.parsed.opcode != "store" for user in users)
     elif parsed.opcode == "store" and position == 1:
-        kind = parsed.operands[0].type
+        accessed_type = parsed.operands[0].type
         is_sure = not _is_copied(module, use.function, parsed.operands[0])
     elif parsed.opcode in ("atomicrmw", "cmpxchg") and position == 0:
-        kind = parsed.operands[1].type
+        accessed_type = parsed.operands[1].type
         is_sure = True
     elif parsed.opcode == "getelementptr" and position == 0 and first_type_in(text) != "i8":
         stepped = first_type_in(text)
         return (stepped if scalar_bits(stepped) else ""), False
     elif callee.startswith("llvm.masked."):
-        kind = parsed.operands[0].type if parsed.type == "void" else parsed.type
+        accessed_type = parsed.operands[0].type if parsed.type == "void" else parsed.type
         is_sure = True
     elif _takes_string_at(callee, position):
         return "i8", True
@@ -173,7 +173,7 @@ def _accessed_type(module: ModuleText, use: _Use) -> tuple[str, bool]:
         return "", True
     if named := _type_by_tbaa(module, text):
         return named, True
-    return types.element_of(kind), is_sure
+    return types.element_of(accessed_type), is_sure
 
 
 def accesses_through(module: ModuleText, function: str, pointer: str) -> list[Access]:

@@ -53,7 +53,7 @@ def allow_any_address(editor: ModuleEditor, place: Location) -> None:
         editor.remove_from(instruction.line_index, _ADDRESS_PROMISES)
 
 
-def _hidden(editor: ModuleEditor, index: int, type_text: str, value: str) -> str:
+def _opaque_copy(editor: ModuleEditor, index: int, type_text: str, value: str) -> str:
     """Return a copy of a value, made before a line, of which the optimiser knows nothing."""
     copy = editor.new_name()
     editor.insert_before(index, f'{copy} = call {type_text} asm "", "=r,0"({type_text} {value})')
@@ -66,7 +66,7 @@ def hide_index(editor: ModuleEditor, place: Location) -> None:
         editor.remove_from(instruction.line_index, _ADDRESS_PROMISES)
         last = re.fullmatch(r"(.*, i64 )([^,]+)(, !dbg .*)", editor.line(instruction.line_index))
         if last:
-            index = _hidden(editor, instruction.line_index, "i64", last[2])
+            index = _opaque_copy(editor, instruction.line_index, "i64", last[2])
             editor.replace(instruction.line_index, f"{last[1]}{index}{last[3]}")
 
 
@@ -87,7 +87,7 @@ def allow_any_operand(editor: ModuleEditor, place: Location) -> None:
     for instruction in editor.module.on_line(place, _CONVERSION.pattern):
         if conversion := _CONVERSION.fullmatch(editor.line(instruction.line_index)):
             start, type_text, value, end = conversion.groups()
-            hidden = _hidden(editor, instruction.line_index, type_text, value)
+            hidden = _opaque_copy(editor, instruction.line_index, type_text, value)
             editor.replace(instruction.line_index, f"{start}{type_text} {hidden}{end}")
     for instruction in editor.module.on_line(place, r"@llvm\.ct[lt]z\."):
         editor.replace(
@@ -277,8 +277,8 @@ def _remove_function_attributes(editor: ModuleEditor, header: int, pattern: str)
         editor.replace(header, editor.line(header).replace(f"{group[0]} ", f" #{number} "))
 
 
-class SourceLoop(NamedTuple):
-    """A loop of the source."""
+class FrontEndLoop(NamedTuple):
+    """A loop of the source, as the front end's IR has it."""
 
     frame: Frame
     # Whether it loads from memory, but neither writes to any nor calls a function.
@@ -295,18 +295,23 @@ def _loop_body(module: FrontEndModule, header: int, branch: int) -> range:
     return range(0)
 
 
-def loops_of(module: FrontEndModule) -> Iterator[SourceLoop]:
+def loops_of(module: FrontEndModule) -> Iterator[FrontEndLoop]:
     """Yield each loop of the source."""
     for instruction in module.instructions:
         if "!llvm.loop" in module.lines[instruction.line_index]:
             body = [
-                module.lines[n]
-                for n in _loop_body(module, instruction.header, instruction.line_index)
+                module.lines[index]
+                for index in _loop_body(module, instruction.header, instruction.line_index)
             ]
             has_effects = any(map(_WRITES_OR_CALLS.match, body))
             loads = [line for line in body if " = load " in line]
-            is_watched = any(" volatile " in line or " atomic " in line for line in loads)
-            yield SourceLoop(instruction.frame, bool(loads) and not has_effects and not is_watched)
+            has_volatile_or_atomic_load = any(
+                " volatile " in line or " atomic " in line for line in loads
+            )
+            yield FrontEndLoop(
+                instruction.frame,
+                bool(loads) and not has_effects and not has_volatile_or_atomic_load,
+            )
 
 
 def allow_endless_loop(editor: ModuleEditor, place: Location) -> None:

@@ -28,8 +28,11 @@ def _predicate_suffix(comparison: str) -> str:
 
 def _type_held_by(pointer: Value) -> str | None:
     """Returns the type that an alloca or a global holds, or None for any other pointer."""
-    is_slot = isinstance(pointer, Value) and getattr(pointer, "opcode", "alloca") == "alloca"
-    return pointer.element_type if is_slot else None
+    if not isinstance(pointer, Value):
+        return None
+    if isinstance(pointer, Instruction) and pointer.opcode != "alloca":
+        return None
+    return pointer.element_type
 
 
 class _Binary(Protocol):

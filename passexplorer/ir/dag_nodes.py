@@ -82,7 +82,7 @@ def short_operand(operand: str) -> str:
     return text
 
 
-def opcode_of(line: str) -> str:
+def opcode_of(instruction: str) -> str:
     """Return the opcode on a node's line."""
-    match = NODE_START.match(line)
+    match = NODE_START.match(instruction)
     return match[3] if match else ""

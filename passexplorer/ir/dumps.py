@@ -93,7 +93,7 @@ def is_discardable(first_line: str) -> bool:
 
 
 def contents_of_output(module: str) -> DumpContents:
-    """Returns the Contents of a module that a compiler wrote as its result, not as a dump."""
+    """Returns the contents of a module that a compiler wrote as its result, not as a dump."""
     return contents_of(_ANNOTATION.sub("", f"\n{module}"))
 
 
@@ -107,19 +107,19 @@ def without_messages(function: str, *, is_machine_code: bool) -> tuple[str, str]
 
     It returns the clean function, and the text of those messages.
     """
-    foreign = _NOT_IN_MACHINE_CODE if is_machine_code else _NOT_IN_BODY
+    foreign_line = _NOT_IN_MACHINE_CODE if is_machine_code else _NOT_IN_BODY
     position = 0 if is_machine_code else function.find("\n", function.find("define "))
     end = len(function) if is_machine_code else len(function) - len("\n}")
     if is_machine_code and not any(
         f"{word}: " in function for word in ("warning", "note", "remark")
     ):
         return function, ""
-    if not (is_machine_code or foreign.search(unindented_lines(function[position:end]))):
+    if not (is_machine_code or foreign_line.search(unindented_lines(function[position:end]))):
         return function, ""
     kept = []
     messages = []
     start = 0
-    while (line := foreign.search(function, position, end)) and (
+    while (line := foreign_line.search(function, position, end)) and (
         message := _MESSAGE.match(function, line.start(), end)
     ):
         kept.append(function[start : line.start()])
@@ -129,34 +129,35 @@ def without_messages(function: str, *, is_machine_code: bool) -> tuple[str, str]
 
 
 def _machine_code_contents(text: str) -> DumpContents:
-    """Returns the Contents of a dump of machine functions."""
+    """Returns the contents of a dump of machine functions."""
     functions = {}
-    other = []
+    other_text = []
     position = 0
     while first := _MACHINE.search(text, position):
         end = text.find("\n# End machine code for function ", first.end())
         if end < 0:
             return DumpContents({first[1]: ""}, is_machine_code=True, is_cut=True)
-        other.append(text[position : first.start()])
+        other_text.append(text[position : first.start()])
         functions[first[1]] = text[first.start() : end].rstrip("\n")
         position = text.find("\n", end + 1) + 1 or len(text)
-    rest = "".join([*other, text[position:]]).strip("\n")
+    rest = "".join([*other_text, text[position:]]).strip("\n")
     return DumpContents(functions, is_machine_code=True, other_text=f"{rest}\n" if rest else "")
 
 
 def _loop_contents(text: str, *, may_be_cut: bool) -> DumpContents:
-    """Returns the Contents of a dump of one loop, with any messages in it set apart."""
-    other = []
+    """Returns the contents of a dump of one loop, with any messages in it set apart."""
+    messages = []
     while (line := _NOT_IN_LOOP.search(text)) and (message := _MESSAGE.match(text, line.start())):
         # Nothing marks a loop's end, so what follows a whole one is not part of it.
         end = len(text) if _is_whole(_split_loop(text[: line.start()])) else message.end()
-        other.append(f"{text[line.end() : end].rstrip()}\n")
+        messages.append(f"{text[line.end() : end].rstrip()}\n")
         text = text[: line.start()] + text[end:]
     loop = _split_loop(text)
-    is_cut = not loop.blocks or (
-        may_be_cut and not (_is_whole(loop) and (other or text[-1] == "\n"))
-    )
-    return DumpContents({}, loop=loop, other_text="".join(other), is_cut=is_cut)
+    is_cut = not loop.blocks
+    if may_be_cut and not is_cut:
+        has_whole_last_line = bool(messages) or text[-1] == "\n"
+        is_cut = not (_is_whole(loop) and has_whole_last_line)
+    return DumpContents({}, loop=loop, other_text="".join(messages), is_cut=is_cut)
 
 
 def _split_loop(text: str) -> LoopDump:
@@ -192,10 +193,10 @@ def _is_loop(text: str) -> bool:
 
 def _lacks_definitions(functions: Iterable[str], outline: list[str], nodes: str) -> bool:
     """Returns whether a module uses an attribute group or a node that it does not define."""
-    groups = sum(line.startswith("attributes #") for line in outline)
-    count = nodes.count("\n")
+    group_count = sum(line.startswith("attributes #") for line in outline)
+    node_count = nodes.count("\n")
     uses = {use for text in (*functions, *outline, nodes) for use in _USE.findall(text) if use}
-    return any(int(use[1:]) >= (groups if use[0] == "#" else count) for use in uses)
+    return any(int(use[1:]) >= (group_count if use[0] == "#" else node_count) for use in uses)
 
 
 def contents_of(text: str, *, may_be_cut: bool = False) -> DumpContents:
@@ -230,7 +231,7 @@ def contents_of(text: str, *, may_be_cut: bool = False) -> DumpContents:
 def _module_contents(
     text: str, functions: dict[str, str], gaps: list[str], functions_end: int, *, may_be_cut: bool
 ) -> DumpContents:
-    """Sorts the text outside functions into outline, metadata and the rest, as Contents.
+    """Sorts the text outside functions into outline, metadata and the rest.
 
     `gaps` alternates the text before a function with that function's name. The last function ends
     at `functions_end`.
@@ -249,7 +250,7 @@ def _module_contents(
             nodes = "".join(f"\n{line}" for line in lines if _NODES.fullmatch(f"\n{line}"))
             rest += "".join(f"{line}\n" for line in lines if not _NODES.fullmatch(f"\n{line}"))
     outline = []
-    other = []
+    other_lines = []
     for position, gap in enumerate([*gaps, rest]):
         if position % 2:
             outline.append(f"define {gap}")
@@ -257,7 +258,7 @@ def _module_contents(
             for line in _LINE.findall(gap):
                 match = _OUTSIDE_FUNCTIONS.fullmatch(line)
                 if not match:
-                    other.append(f"{line}\n")
+                    other_lines.append(f"{line}\n")
                 elif not match[1]:
                     outline.append(line)
     module = _MODULE.search(gaps[0] if gaps else rest)
@@ -269,6 +270,6 @@ def _module_contents(
         module_id=module[1] if module else None,
         outline=tuple(outline),
         nodes=nodes,
-        other_text="".join(other),
+        other_text="".join(other_lines),
         is_cut=is_cut,
     )

@@ -25,7 +25,7 @@ _MODULE_ID = re.compile(r"\A; ModuleID = .*\n")
 def as_input(printed: str) -> str:
     """Returns the same module, respelled so that lit and FileCheck find no directive in it."""
 
-    def harmless(match: re.Match[str]) -> str:
+    def without_directive(match: re.Match[str]) -> str:
         """Respell a matched string or name, or empty a comment, so that it holds no directive."""
         if match[0][0] == ";":
             return ";" if _IN_STRING.search(match[0]) else match[0]
@@ -40,7 +40,7 @@ def as_input(printed: str) -> str:
         return _IN_STRING.sub(lambda word: f"{word['word']}\\{ord(word['mark']):02X}", quoted)
 
     module = _MODULE_ID.sub("", printed)
-    return _IN_MODULE.sub(harmless, module) if _IN_STRING.search(module) else module
+    return _IN_MODULE.sub(without_directive, module) if _IN_STRING.search(module) else module
 
 
 def _literal(text: str) -> str:

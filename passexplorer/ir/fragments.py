@@ -92,8 +92,8 @@ def with_names_quoted(text: str) -> Mended:
     unquoted = _unique([name for name in names if name and '"' not in name])
     if not unquoted:
         return text, []
-    either = "|".join(map(re.escape, sorted(unquoted, key=len, reverse=True)))
-    return re.sub(rf"([@$])({either})", r'\1"\2"', text), unquoted
+    any_name = "|".join(map(re.escape, sorted(unquoted, key=len, reverse=True)))
+    return re.sub(rf"([@$])({any_name})", r'\1"\2"', text), unquoted
 
 
 def looks_demangled(line: str) -> bool:
@@ -184,9 +184,11 @@ def with_types(text: str) -> Mended:
     defined = {"".join(groups) for groups in _LOCAL_DEFINITION.findall(code)}
     for header in re.findall(r"^[ \t]*define\b.*", code, re.MULTILINE):
         defined.update(re.findall(rf" %({NAME})(?=[,)])", header))
-    before = r"(?:getelementptr(?: \w+)*? \(?|alloca |\d x |(?:sret|byval|byref|elementtype)\()"
+    before_type = (
+        r"(?:getelementptr(?: \w+)*? \(?|alloca |\d x |(?:sret|byval|byref|elementtype)\()"
+    )
     missing = _unique(
-        [f"%{bare}" for bare in re.findall(rf"{before}%({NAME})", code) if bare not in defined]
+        [f"%{bare}" for bare in re.findall(rf"{before_type}%({NAME})", code) if bare not in defined]
     )
     return "".join(_made_up_struct(name, code) for name in missing) + text, missing
 
@@ -203,9 +205,11 @@ def undeclared_globals(text: str) -> list[str]:
 def with_special_globals(text: str) -> str:
     """Declares the missing unnamed and thread-local globals, which LLVM cannot make up."""
     missing = undeclared_globals(text)
-    local = set(re.findall(rf"@llvm\.threadlocal\.address\S*\([^@\n]*(@{NAME})", text))
-    numbered = sorted((name for name in missing if name[1:].isdigit()), key=lambda n: int(n[1:]))
+    thread_locals = set(re.findall(rf"@llvm\.threadlocal\.address\S*\([^@\n]*(@{NAME})", text))
+    numbered = sorted(
+        (name for name in missing if name[1:].isdigit()), key=lambda name: int(name[1:])
+    )
     return text + "".join(
-        f"{name} = external {'thread_local ' if name in local else ''}global i8\n"
-        for name in _unique([*numbered, *(name for name in missing if name in local)])
+        f"{name} = external {'thread_local ' if name in thread_locals else ''}global i8\n"
+        for name in _unique([*numbered, *(name for name in missing if name in thread_locals)])
     )

@@ -103,7 +103,7 @@ class FrontEndModule:
         ]
 
     def at(self, place: Location, pattern: str) -> list[SourceInstruction]:
-        """Return those of `on_line` that are at the place's column, or all of them if none is."""
+        """Return a line's matching instructions at the place's column, or all if none is there."""
         on_line = self.on_line(place, pattern)
         in_column = [
             instruction for instruction in on_line if instruction.frame.column == place.column
@@ -189,7 +189,7 @@ class ModuleEditor:
         self._name_count = 0
 
     def line(self, index: int) -> str:
-        """Return a line as it is by now."""
+        """Return a line with the changes made to it so far."""
         return self._replaced.get(index, self.module.lines[index])
 
     def replace(self, index: int, text: str) -> None:
@@ -220,7 +220,7 @@ class ModuleEditor:
 
     @property
     def changes(self) -> tuple[object, ...]:
-        """All that was changed, in a form that can be compared and hashed. Empty for nothing."""
+        """The replaced and inserted lines, in a form that can be hashed. It is empty if none."""
         inserted = (*self._before.items(), *self._after.items())
         return (
             *sorted(self._replaced.items()),

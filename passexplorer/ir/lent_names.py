@@ -38,11 +38,11 @@ def arguments_of(header: str) -> tuple[Local, ...]:
     return tuple(Local("argument", 0, item.text, " ".join(item), "") for item in arguments)
 
 
-def _of_block(listing: Listing, block: BlockText) -> Local:
+def _local_for_block(listing: Listing, block: BlockText) -> Local:
     return Local("block", block.id, listing.reference_to(block), f"{block.name}:", block.name)
 
 
-def _of_instruction(block: BlockText, instruction: InstructionText) -> Local:
+def _local_for_instruction(block: BlockText, instruction: InstructionText) -> Local:
     text = "\n".join(instruction.lines(metadata=False))
     return Local("instruction", instruction.id, defined_by(text), text.strip(), block.name)
 
@@ -53,8 +53,8 @@ def locals_of(listing: Listing) -> list[Local]:
         return []
     values = list(arguments_of(listing.header))
     for block in listing.blocks:
-        values.append(_of_block(listing, block))
-        values += [_of_instruction(block, item) for item in block.instructions]
+        values.append(_local_for_block(listing, block))
+        values += [_local_for_instruction(block, item) for item in block.instructions]
     return values
 
 
@@ -66,9 +66,9 @@ def local_at(listing: Listing, position: int) -> Local:
     remaining = position - len(arguments)
     for block in listing.blocks:
         if not remaining:
-            return _of_block(listing, block)
+            return _local_for_block(listing, block)
         if remaining <= len(block.instructions):
-            return _of_instruction(block, block.instructions[remaining - 1])
+            return _local_for_instruction(block, block.instructions[remaining - 1])
         remaining -= 1 + len(block.instructions)
     raise IndexError(position)
 

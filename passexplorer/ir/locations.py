@@ -61,7 +61,7 @@ class Frame(NamedTuple):
     function: str
 
 
-class _Scope(NamedTuple):
+class _DebugScope(NamedTuple):
     """The file and the function that a debug scope is in."""
 
     file_name: str
@@ -106,7 +106,7 @@ class Locations:
         self._definition_of = definition_of
         self._locations: dict[str, Location] = {}
         self._frames: dict[str, tuple[Frame, ...]] = {}
-        self._scopes: dict[str, _Scope] = {}
+        self._scopes: dict[str, _DebugScope] = {}
         self._file = functools.cache(self._read_file)
         # A function's node is read twice in a row: for its file, and for its line.
         self._fields = functools.lru_cache(8)(self._read_fields)
@@ -126,7 +126,7 @@ class Locations:
     def _read_file(self, node: str | None) -> tuple[str, File]:
         return file_of(self._fields(node))
 
-    def _scope(self, node: str) -> _Scope:
+    def _scope(self, node: str) -> _DebugScope:
         """A scope's file, and the name of the function that it is in."""
         if node not in self._scopes:
             fields = self._fields(node)
@@ -137,7 +137,7 @@ class Locations:
             while not fields.keys() & {"name", "spFlags"} and fields.get("scope", node) not in seen:
                 seen.add(fields["scope"])
                 fields = self._fields(fields.get("scope"))
-            self._scopes[node] = _Scope(*file, unescaped(fields.get("name", '""')))
+            self._scopes[node] = _DebugScope(*file, unescaped(fields.get("name", '""')))
         return self._scopes[node]
 
     def _location(self, node: str) -> Location | None:

@@ -20,8 +20,11 @@ _FLOATING = re.compile(
     re.MULTILINE,
 )
 # What clang adds beside these flags. The vectoriser goes by them to find a minimum or a maximum.
-_FOR_FUNCTIONS = {"nnan": '"no-nans-fp-math"="true"', "nsz": '"no-signed-zeros-fp-math"="true"'}
-# In the metadata of a module that has a profile.
+_FUNCTION_ATTRIBUTE_FOR_FLAG = {
+    "nnan": '"no-nans-fp-math"="true"',
+    "nsz": '"no-signed-zeros-fp-math"="true"',
+}
+# This is in the metadata of every module that has a profile.
 ENTRY_COUNT = b'!"function_entry_count"'
 _UNROLL_BAN = '!"llvm.loop.unroll.disable"'
 
@@ -82,17 +85,17 @@ def without_attributes(
 
 def with_attributes(printed: str, names: Collection[str]) -> str:
     """Adds these attributes to each function definition that is not optnone."""
-    locked = {
+    optnone_groups = {
         group[1].split()[1]
         for group in _ATTRIBUTE_GROUP.finditer(printed)
         if " optnone " in group[2]
     }
 
     def add(line: re.Match[str]) -> str:
-        """A matched line with `names` after its arguments, unless it has a word in `locked`."""
-        is_locked = locked.intersection(line[0].split())
+        """A matched line with `names` after its arguments, unless its function is optnone."""
+        is_optnone = optnone_groups.intersection(line[0].split())
         end = end_of_arguments(line[0])
-        return line[0] if is_locked else f"{line[0][:end]} {' '.join(names)}{line[0][end:]}"
+        return line[0] if is_optnone else f"{line[0][:end]} {' '.join(names)}{line[0][end:]}"
 
     return re.sub(r"^define .*", add, printed, flags=re.MULTILINE)
 
@@ -147,7 +150,9 @@ def with_fast_math(printed: str, flags: str) -> str:
     """Adds these fast-math flags to all floating-point arithmetic and comparisons."""
     edited, count = _FLOATING.subn(rf"\g<0> {flags}", printed)
     attributes = [
-        name for flag, name in _FOR_FUNCTIONS.items() if {flag, "fast"} & {*flags.split()}
+        name
+        for flag, name in _FUNCTION_ATTRIBUTE_FOR_FLAG.items()
+        if {flag, "fast"} & {*flags.split()}
     ]
     return with_attributes(edited, attributes) if count and attributes else edited
 
@@ -175,7 +180,7 @@ def with_functions_renamed(printed: str, rename: Callable[[str], str]) -> str:
     for old in _DEFINED.findall(printed):
         wanted = rename(name_of(old))
         if wanted != name_of(old):
-            names = (f"{wanted}.{n}" if n else wanted for n in range(len(taken) + 1))
+            names = (f"{wanted}.{number}" if number else wanted for number in range(len(taken) + 1))
             name = next(candidate for candidate in names if candidate not in taken)
             taken.add(name)
             spellings[old] = spelling_of(name, "@")

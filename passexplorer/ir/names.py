@@ -13,9 +13,13 @@ _DEFINITION = re.compile(rf" *(%{NAME})(?::\w+)?(?:\(\w+\))? = | *(t\d+): \S+ = 
 
 def unescaped(string: str) -> str:
     """Returns the contents of a quoted IR string, with its escapes decoded."""
-    data = _ESCAPE.sub(
-        lambda m: m[1] if m[1] == b"\\" else bytes([int(m[1], 16)]), string[1:-1].encode()
-    )
+
+    def byte_for(escape: re.Match[bytes]) -> bytes:
+        if escape[1] == b"\\":
+            return b"\\"
+        return bytes([int(escape[1], 16)])
+
+    data = _ESCAPE.sub(byte_for, string[1:-1].encode())
     return data.decode(errors="backslashreplace")
 
 
@@ -45,7 +49,8 @@ def escaped(text: str) -> str:
 
 def spelling_of(name: str, sigil: str = "%") -> str:
     """Returns a name as an operand spells it: with its sigil, and quoted if it must be."""
-    if _PLAIN.fullmatch(name) or (name[:1] + name[-1:] == '""' and name[1:-1].isdigit()):
+    is_quoted_number = name.startswith('"') and name.endswith('"') and name[1:-1].isdigit()
+    if _PLAIN.fullmatch(name) or is_quoted_number:
         return sigil + name
     return f'{sigil}"{escaped(name)}"'
 

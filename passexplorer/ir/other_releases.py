@@ -24,7 +24,7 @@ def _replace_outside_strings(pattern: str, replacement: str, text: str) -> str:
 
 def in_our_spelling(text: str) -> str:
     """Some IR from a log, as our own LLVM would spell it."""
-    for sign, pattern, replacement in _RESPELLINGS:
-        if sign in text:
+    for telltale, pattern, replacement in _RESPELLINGS:
+        if telltale in text:
             text = _replace_outside_strings(pattern, replacement, text)
     return text

@@ -18,9 +18,10 @@ _Returned = TypeVar("_Returned")
 _START = re.compile(rf"\s*(?:(%{NAME}) = )?(?:(?:must|no)?tail )?(\w+)")
 # An instruction's flags, other than those of fast math.
 FLAGS = {"nuw", "nsw", "nusw", "exact", "disjoint", "nneg", "samesign", "inbounds", "volatile"}
-_CONVENTION = re.compile(r"\w+cc|cc\d*|\w+_(kernel|device|gfx|[vlheqgpc]s)")
+CONVENTION = re.compile(r"\w+cc|cc\d*|\w+_(kernel|device|gfx|[vlheqgpc]s)")
 _BEFORE_ATTRIBUTES = re.compile(r"(local_)?unnamed_addr|addrspace|\(")
-_TAKE_TWO_OF_A_TYPE = {
+# Each of these takes two operands of one type, which is written only once.
+BINARY_OPCODES = {
     *("add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr"),
     *("and", "or", "xor", "fadd", "fsub", "fmul", "fdiv", "frem", "icmp", "fcmp"),
 }
@@ -65,21 +66,21 @@ def opcode_of(instruction: str) -> str:
 def _read_typed_values(reader: ItemReader) -> tuple[list[Operand], list[str]]:
     """Reads to the end, and returns the typed values and the types that have no value."""
     operands = []
-    alone = []
+    lone_types = []
     while kind := reader.type():
         if reader.is_at_value:
             operands.append(Operand(kind, reader.value()))
         else:
-            alone.append(kind)
-    return operands, alone
+            lone_types.append(kind)
+    return operands, lone_types
 
 
 def _read_plain(opcode: str, reader: ItemReader, _: _Bodies) -> _TypeAndOperands:
     """Reads an instruction that is a list of types and typed values, as most are."""
-    operands, alone = _read_typed_values(reader)
+    operands, lone_types = _read_typed_values(reader)
     kinds = [operand.type for operand in operands]
     if opcode in _CONVERSIONS or opcode in ("load", "landingpad"):
-        return alone[0], operands
+        return lone_types[0], operands
     match opcode:
         case "getelementptr":
             length = max(map(types.vector_length, kinds))
@@ -101,7 +102,7 @@ def _read_plain(opcode: str, reader: ItemReader, _: _Bodies) -> _TypeAndOperands
     return "void", operands
 
 
-def _read_two_of_a_type(opcode: str, reader: ItemReader, _: _Bodies) -> _TypeAndOperands:
+def _read_binary(opcode: str, reader: ItemReader, _: _Bodies) -> _TypeAndOperands:
     """Reads a binary operator or a comparison, whose one type is written only once."""
     first = reader.operand()
     reader.skip(",")
@@ -181,7 +182,7 @@ def _read_funclet(opcode: str, reader: ItemReader, _: _Bodies) -> _TypeAndOperan
 
 
 _READERS: dict[str, Callable[[str, ItemReader, _Bodies], _TypeAndOperands]] = {
-    **dict.fromkeys(_TAKE_TWO_OF_A_TYPE, _read_two_of_a_type),
+    **dict.fromkeys(BINARY_OPCODES, _read_binary),
     **dict.fromkeys(("call", "invoke", "callbr"), _read_call),
     **dict.fromkeys(("switch", "indirectbr"), _read_multiway),
     **dict.fromkeys(
@@ -306,7 +307,7 @@ def parse_header(line: str) -> Header:
         attributes.append(_read_keywords(inside, lambda: inside.is_at_value))
         arguments.append(Operand(kind, inside.take()))
         inside.skip(",")
-    convention = next((word for word in before if _CONVENTION.fullmatch(word.split()[0])), "")
+    convention = next((word for word in before if CONVENTION.fullmatch(word.split()[0])), "")
     after = [item.word for item in reader.items[reader.at :]]
     return Header(spelling, returns, convention, before, arguments, attributes, after)
 

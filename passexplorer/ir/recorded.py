@@ -33,7 +33,7 @@ class ModuleSource(Protocol):
 
 
 @dataclass(slots=True)
-class _Node:
+class _RecordedValue:
     """One value of a recorded module. It refers to other values by their handles."""
 
     operand: Operand
@@ -62,7 +62,7 @@ class RecordedModule:
 
     def __init__(self, source: ModuleSource) -> None:
         self._source = source
-        self._nodes: list[_Node] = []
+        self._nodes: list[_RecordedValue] = []
         self._globals: dict[str, int] = {}
         self._arguments: dict[int, list[int]] = {}
 
@@ -80,12 +80,12 @@ class RecordedModule:
             raise AttributeError(name)
         return refuse
 
-    def _add(self, kind: ValueKind, node: _Node) -> int:
+    def _add(self, kind: ValueKind, node: _RecordedValue) -> int:
         """Stores a new value, and returns its handle."""
         self._nodes.append(node)
         return ((len(self._nodes) - 1) << KIND_BITS) | kind
 
-    def _node(self, handle: int) -> _Node:
+    def _node(self, handle: int) -> _RecordedValue:
         """Returns the stored value that a handle stands for."""
         return self._nodes[handle >> KIND_BITS]
 
@@ -93,13 +93,13 @@ class RecordedModule:
         """Returns the handle of a global, creating it with the type `kind` on first use."""
         if name not in self._globals:
             is_variable = self._source.symbols[name] == "variable"
-            node = _Node(Operand(kind, spelling_of(name, "@")), name=name)
+            node = _RecordedValue(Operand(kind, spelling_of(name, "@")), name=name)
             self._globals[name] = self._add(
                 ValueKind.GLOBAL if is_variable else ValueKind.FUNCTION, node
             )
         return self._globals[name]
 
-    def _function_node(self, function: int) -> _Node:
+    def _function_node(self, function: int) -> _RecordedValue:
         """Returns a function's node, parsing its body on first use."""
         node = self._node(function)
         if function not in self._arguments:
@@ -125,21 +125,25 @@ class RecordedModule:
             [] if listing.is_machine_code else parsing.parse_header(listing.header).arguments
         )
         for argument in arguments:
-            handle = self._add(ValueKind.ARGUMENT, _Node(argument, function, next(positions)))
+            handle = self._add(
+                ValueKind.ARGUMENT, _RecordedValue(argument, function, next(positions))
+            )
             known[argument.text] = handle
             self._arguments[function].append(handle)
         blocks = {}
         unlinked = []
         for text in listing.blocks:
             label = Operand("label", listing.reference_to(text))
-            block = _Node(label, function, next(positions), text.name)
+            block = _RecordedValue(label, function, next(positions), text.name)
             known[label.text] = blocks[text.id] = handle = self._add(ValueKind.BLOCK, block)
             for instruction in text.instructions:
                 position = next(positions)
                 if instruction.lines(metadata=False):
                     parsed = self._parse(instruction, listing)
                     result = Operand(parsed.type, parsed.result)
-                    node = _Node(result, handle, position, text=instruction, opcode=parsed.opcode)
+                    node = _RecordedValue(
+                        result, handle, position, text=instruction, opcode=parsed.opcode
+                    )
                     known[parsed.result] = self._add(ValueKind.INSTRUCTION, node)
                     block.children.append(known[parsed.result])
                     unlinked.append((known[parsed.result], parsed))
@@ -173,7 +177,7 @@ class RecordedModule:
                     if name is not None and name in self._source.symbols:
                         known[key] = self._global(name, operand.type or "ptr")
                     else:
-                        known[key] = self._add(ValueKind.OTHER, _Node(operand))
+                        known[key] = self._add(ValueKind.OTHER, _RecordedValue(operand))
                 self._node(handle).operands.append(known[key])
                 users = self._node(known[key]).users
                 if not users or users[-1] != handle:
@@ -295,15 +299,13 @@ class RecordedModule:
     def globalNamed(self, name: str) -> int:
         return self._global(name) if name in self._source.symbols else -1
 
-    def _function_of(self, handle: int) -> _Node:
+    def _function_of(self, handle: int) -> _RecordedValue:
         """Returns the node of the function that a value is in, or its own if it is in none."""
         node = self._node(handle)
         return node if node.parent < 0 else self._function_of(node.parent)
 
     def _flow(self, block: int) -> tuple[Any, list[int], int]:
-        """Returns the dominators and loops of a block's function, its blocks, and the block's
-        index.
-        """
+        """Returns the dominators and loops of a block's function, its blocks, and its index."""
         function = self._function_of(block)
         return (
             self._source.flow_of(function.name),

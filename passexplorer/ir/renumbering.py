@@ -104,7 +104,9 @@ class Renumbering:
         self, items: list[GlobalText], numbered_types: Collection[str], *, as_names: bool
     ) -> None:
         self._numbered_types = numbered_types
-        self._globals = _new_spellings((i.name for i in items if i.name.isdigit()), as_names)
+        self._globals = _new_spellings(
+            (item.name for item in items if item.name.isdigit()), as_names
+        )
         self._locals = {item.name: _new_spellings(_local_numbers(item), as_names) for item in items}
 
     def apply(self, text: str, local_numbers: Mapping[str, str]) -> str:

@@ -4,9 +4,9 @@ import re
 
 from passexplorer.ir.listing import lines_of
 
-# Hiding metadata never joins two of these, and makes none but the dots in "!{...}".
+# Hiding a line's metadata never joins two such words, and never makes a new one.
 _WORD = re.compile(r"[-\w.$%@]*[-\w$%@][-\w.$%@]*", re.ASCII)
-# Its indentation, and a heading such as "successors:" or "fi#0:".
+# A line's role is its indentation, and any heading such as "successors:" or "fi#0:".
 _ROLE = re.compile(r"(?!    #dbg_)(?: +(?:[a-z][-\w#]*:)?)?")
 
 

@@ -88,8 +88,14 @@ def plain_name(name: str) -> str:
 def shortened(name: str) -> str:
     """Shortens a long name: first its innermost template arguments go, and then its middle."""
     short = name
-    for deepest, first_only in ((2, True), (1, True), (0, False)):
-        if len(short) > LONGEST_NAME * (1 if deepest < 2 else 0.75):
+    # Each stage folds more, and applies only to a name that is still longer than its limit.
+    stages = ((0.75 * LONGEST_NAME, 2, True), (LONGEST_NAME, 1, True), (LONGEST_NAME, 0, False))
+    for longest, deepest, first_only in stages:
+        if len(short) > longest:
             short = "".join(_folded_pieces(short, deepest, first_only=first_only))
-    spare = LONGEST_NAME * 3 // 4
-    return short if len(short) <= 2 * spare else f"{short[:spare]}{_ELLIPSIS}{short[-spare:]}"
+    end_length = LONGEST_NAME * 3 // 4
+    return (
+        short
+        if len(short) <= 2 * end_length
+        else f"{short[:end_length]}{_ELLIPSIS}{short[-end_length:]}"
+    )

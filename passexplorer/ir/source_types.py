@@ -33,11 +33,11 @@ POINTER_BYTES = 8
 
 # "integer" has no known sign. "opaque" is what has no one layout: a union, a bit-field or a Rust
 # enum with fields. "void" is also any type whose definition is not known.
-Kind = Literal[
+SourceTypeKind = Literal[
     "signed", "unsigned", "integer", "bool", "float", "pointer", "function",
     "struct", "array", "opaque", "void",
 ]  # fmt: skip
-_ENCODINGS: dict[str, Kind] = {
+_ENCODINGS: dict[str, SourceTypeKind] = {
     "DW_ATE_signed": "signed",
     "DW_ATE_signed_char": "signed",
     "DW_ATE_unsigned": "unsigned",
@@ -48,7 +48,7 @@ _ENCODINGS: dict[str, Kind] = {
 }
 
 
-class Member(NamedTuple):
+class StructField(NamedTuple):
     """A field of a struct, at an offset in bytes."""
 
     name: str
@@ -61,9 +61,9 @@ class SourceType:
     """A type, with its typedefs seen through. `size` is in bytes."""
 
     name: str
-    kind: Kind
+    kind: SourceTypeKind
     size: int = 0
-    members: tuple[Member, ...] = ()
+    members: tuple[StructField, ...] = ()
     # An array's element, or what a pointer points to. A pointer inside a pointee has none.
     element: "SourceType | None" = None
     is_const: bool = False
@@ -77,7 +77,7 @@ class SourceType:
         """How many bits hold the value of an integer of this type."""
         return self.exact_bits or 8 * self.size
 
-    def scalars(self, offset: int = 0) -> Iterator[Member]:
+    def scalars(self, offset: int = 0) -> Iterator[StructField]:
         """Yields the numbers, pointers and opaque parts inside it, each at its offset.
 
         Of an array, only the first and last elements are looked at.
@@ -91,7 +91,7 @@ class SourceType:
                 for start in sorted({0, self.size - self.element.size}):
                     yield from self.element.scalars(offset + start)
         elif self.size:
-            yield Member("", offset, self)
+            yield StructField("", offset, self)
 
 
 VOID = SourceType("void", "void")
@@ -155,7 +155,9 @@ class SourceTypes:
             if text.startswith("!{"):
                 waiting += self._list_members(node)
             else:
-                fields = {k: v for k, v in self._fields(node).items() if k in _FIELDS_READ}
+                fields = {
+                    key: value for key, value in self._fields(node).items() if key in _FIELDS_READ
+                }
                 waiting += fields.values()
                 listed = ", ".join(f"{key}: {value}" for key, value in fields.items())
                 text = f"{text.partition('(')[0]}({listed})"
@@ -214,7 +216,7 @@ class SourceTypes:
             return SourceType(name, "struct", size, members)
         return SourceType(name, "opaque", size)
 
-    def _members(self, elements: str | None, follows_pointers: bool) -> Iterator[Member]:
+    def _members(self, elements: str | None, follows_pointers: bool) -> Iterator[StructField]:
         """Yields a struct's fields and bases, leaving out the static and virtual ones."""
         for fields in map(self._fields, self._list_members(elements)):
             tag = fields.get("tag")
@@ -223,11 +225,13 @@ class SourceTypes:
             offset = _bits_to_bytes(fields.get("offset"))
             if tag == "DW_TAG_variant_part" or "DIFlagBitField" in flags:
                 size = max(_bits_to_bytes(fields.get("size")), 1)
-                yield Member(name, offset, SourceType("bits", "opaque", size))
+                yield StructField(name, offset, SourceType("bits", "opaque", size))
             elif tag in ("DW_TAG_member", "DW_TAG_inheritance") and not (
                 "DIFlagStaticMember" in flags or "DIFlagVirtual" in flags
             ):
-                yield Member(name, offset, self._type(fields.get("baseType"), follows_pointers))
+                yield StructField(
+                    name, offset, self._type(fields.get("baseType"), follows_pointers)
+                )
 
 
 def _is_read_only_in_rust(name: str) -> bool:
@@ -247,7 +251,7 @@ def _basic_type(name: str, encoding: str, size: int) -> SourceType:
     if encoding == "DW_ATE_complex_float":
         part = SourceType(f"f{4 * size}", "float", size // 2)
         return SourceType(
-            name, "struct", size, (Member("re", 0, part), Member("im", size // 2, part))
+            name, "struct", size, (StructField("re", 0, part), StructField("im", size // 2, part))
         )
     # NumPy has no bfloat, so an array of them can only be given as its bits.
     kind = "integer" if name == "__bf16" else _ENCODINGS.get(encoding, "opaque")

@@ -221,7 +221,7 @@ class _WithAttributes(Value):
         self._ir.setAttributes(self._handle, _sorted_words(words, "attributes"))
 
 
-class _Code(Value):
+class _WithRemarks(Value):
     """A value that a remark can be about: a function, a block or an instruction."""
 
     def remark(
@@ -249,7 +249,7 @@ class Global(Value):
         self._ir.eraseGlobal(self._handle)
 
 
-class Block(_Code):
+class Block(_WithRemarks):
     """A basic block: instructions that run in order, of which only the last may branch."""
 
     @property
@@ -321,7 +321,7 @@ class Block(_Code):
         self._ir.eraseBlock(self._handle)
 
 
-class Instruction(_WithAttributes, _Code):
+class Instruction(_WithAttributes, _WithRemarks):
     """An instruction, which is also the value that it gives. Only a call has `attributes`."""
 
     @property
@@ -501,11 +501,9 @@ class Instruction(_WithAttributes, _Code):
 def place_after(instruction: Instruction) -> Instruction | Block:
     """Returns where to insert after an instruction: the next one, or its block if it is last."""
     siblings = instruction.block.instructions
-    return (
-        instruction.block
-        if siblings[-1] is instruction
-        else siblings[siblings.index(instruction) + 1]
-    )
+    if siblings[-1] is instruction:
+        return instruction.block
+    return siblings[siblings.index(instruction) + 1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -555,7 +553,7 @@ class Loop:
         return f"<Loop at {self.header}: {len(self.blocks):,} blocks>"
 
 
-class Function(Global, _WithAttributes, _Code):
+class Function(Global, _WithAttributes, _WithRemarks):
     """A function. Get one from `snapshot.function(name)`, or as a `px.function_pass`'s argument."""
 
     @property

@@ -8,15 +8,12 @@ from passexplorer.ir.model.layout import VOID, TypeModel
 from passexplorer.ir.model.operands import OperandReader, take_convention
 from passexplorer.ir.model.parts import CallModel, Expression, InstructionModel
 from passexplorer.ir.names import NAME
+from passexplorer.ir.parsing import BINARY_OPCODES
 from passexplorer.ir.syntax import ItemReader
 
 _START = re.compile(rf"(?:(%{NAME}) = )?(?:((?:must|no)?tail) )?(\w+)")
 _LAST_ATTACHMENT = re.compile(r"!([-\w.$\\]+) (!\d+|!DI\w+\(.*\))")
 FAST_MATH_FLAGS = frozenset(("fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"))
-_BINARY = (
-    *("add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr"),
-    *("and", "or", "xor", "fadd", "fsub", "fmul", "fdiv", "frem", "icmp", "fcmp"),
-)
 # The index of the operand whose type is also that of the result.
 _TYPED_LIKE = {
     **dict.fromkeys(("fneg", "freeze", "insertelement", "insertvalue"), 0),
@@ -27,8 +24,8 @@ _TYPED_LIKE = {
 class _InstructionReader:
     """Gathers the fields of one instruction, from what follows its opcode."""
 
-    def __init__(self, pieces: OperandReader, opcode: str, text: str) -> None:
-        self.pieces = pieces
+    def __init__(self, operand_reader: OperandReader, opcode: str, text: str) -> None:
+        self.operand_reader = operand_reader
         self.opcode = opcode
         self.reader = ItemReader(text)
         self.type = VOID
@@ -58,9 +55,9 @@ class _InstructionReader:
             elif word == "[" and self.opcode in ("switch", "indirectbr", "callbr", "catchswitch"):
                 self._read_rest(reader.enter())
             elif reader.is_at_type:
-                kind = self.pieces.type(reader)
+                kind = self.operand_reader.type(reader)
                 if reader.is_at_value:
-                    self.operands.append(self.pieces.value(reader, kind))
+                    self.operands.append(self.operand_reader.value(reader, kind))
                 else:
                     lone_types.append(kind)
             else:
@@ -72,7 +69,7 @@ class _InstructionReader:
     def read_plain(self) -> None:
         """Reads an instruction that is a list of types, typed values and words, as most are."""
         lone_types = self._read_rest(self.reader)
-        layout = self.pieces.layout
+        layout = self.operand_reader.layout
         kinds = [operand.type for operand in self.operands]
         if self.opcode == "alloca":
             self.other_fields["element_type"] = lone_types[0]
@@ -100,21 +97,23 @@ class _InstructionReader:
     def read_binary(self) -> None:
         """Reads a binary operator or a comparison, whose one type is written only once."""
         self._read_flags()
-        first = self.pieces.operand(self.reader)
+        first = self.operand_reader.operand(self.reader)
         self.reader.skip(",")
-        self.operands += [first, self.pieces.value(self.reader, first.type)]
+        self.operands += [first, self.operand_reader.value(self.reader, first.type)]
         self.type = first.type
         if self.opcode.endswith("cmp"):
-            self.type = self.pieces.layout.vector_like(first.type, self.pieces.layout.type("i1"))
+            self.type = self.operand_reader.layout.vector_like(
+                first.type, self.operand_reader.layout.type("i1")
+            )
         self._read_rest(self.reader)
 
     def read_phi(self) -> None:
         """Reads a phi."""
         self._read_flags()
-        self.type = self.pieces.type(self.reader)
+        self.type = self.operand_reader.type(self.reader)
         while self.reader.peek():
             pair = self.reader.enter()
-            self.operands.append(self.pieces.value(pair, self.type))
+            self.operands.append(self.operand_reader.value(pair, self.type))
             self.labels.append(pair.items[-1].word)
             self.reader.skip(",")
 
@@ -127,19 +126,19 @@ class _InstructionReader:
         reader = self.reader
         while reader.peek() in FAST_MATH_FLAGS:
             self.flags.add(reader.take())
-        result_attributes = self.pieces.attributes(reader, lambda: reader.is_at_type)
+        result_attributes = self.operand_reader.attributes(reader, lambda: reader.is_at_type)
         convention = take_convention(result_attributes)
-        self.type = self.pieces.type(reader)
+        self.type = self.operand_reader.type(reader)
         # The whole type is given if it has variable arguments.
         variadic_type = reader.text_since(reader.at - 1) if reader.skip("(") else ""
-        callee = self.pieces.value(reader, self.pieces.layout.type("ptr"))
+        callee = self.operand_reader.value(reader, self.operand_reader.layout.type("ptr"))
         argument_attributes = self._read_arguments(reader.enter())
-        attributes = self.pieces.attributes(reader, lambda: reader.peek() in ("[", "to"))
+        attributes = self.operand_reader.attributes(reader, lambda: reader.peek() in ("[", "to"))
         bundles = []
         if reader.peek() == "[":
             inside = reader.enter()
             while tag := inside.take():
-                bundles.append((tag.strip('"'), self.pieces.operands(inside.enter())))
+                bundles.append((tag.strip('"'), self.operand_reader.operands(inside.enter())))
                 inside.skip(",")
         self._read_rest(reader)
         self.flags.discard("unwind")
@@ -157,18 +156,20 @@ class _InstructionReader:
         """Reads a call's arguments, and returns the attributes of each."""
         attributes: list[dict[str, str]] = []
         while reader.peek() not in ("", "..."):
-            kind = self.pieces.type(reader)
+            kind = self.operand_reader.type(reader)
             if kind.text == "metadata":
                 attributes.append({})
             else:
-                attributes.append(self.pieces.attributes(reader, lambda: reader.is_at_value))
-            self.operands.append(self.pieces.value(reader, kind))
+                attributes.append(
+                    self.operand_reader.attributes(reader, lambda: reader.is_at_value)
+                )
+            self.operands.append(self.operand_reader.value(reader, kind))
             reader.skip(",")
         return tuple(attributes)
 
 
 _READERS: dict[str, Callable[[_InstructionReader], None]] = {
-    **dict.fromkeys(_BINARY, _InstructionReader.read_binary),
+    **dict.fromkeys(BINARY_OPCODES, _InstructionReader.read_binary),
     **dict.fromkeys(("call", "invoke", "callbr"), _InstructionReader.read_call),
     **dict.fromkeys(
         ("catchswitch", "catchpad", "cleanuppad", "catchret", "cleanupret"),
@@ -178,22 +179,24 @@ _READERS: dict[str, Callable[[_InstructionReader], None]] = {
 }
 
 
-def _read_fields(pieces: OperandReader, opcode: str, mark: str | None, text: str) -> dict[str, Any]:
-    """Reads what follows an opcode. `mark` is any word before it, such as "tail"."""
-    reader = _InstructionReader(pieces, opcode, text)
+def _read_fields(
+    operand_reader: OperandReader, opcode: str, tail_marker: str | None, text: str
+) -> dict[str, Any]:
+    """Reads what follows an opcode. `tail_marker` is any word before it, such as "tail"."""
+    reader = _InstructionReader(operand_reader, opcode, text)
     _READERS.get(opcode, _InstructionReader.read_plain)(reader)
     return {
         "opcode": opcode,
         "type": reader.type,
         "operands": tuple(reader.operands),
-        "flags": frozenset(reader.flags | {mark} if mark else reader.flags),
+        "flags": frozenset(reader.flags | {tail_marker} if tail_marker else reader.flags),
         "labels": tuple(reader.labels),
         **reader.other_fields,
     }
 
 
 def read_instruction(
-    pieces: OperandReader, text: str, line: int, known: dict[str, dict[str, Any]]
+    operand_reader: OperandReader, text: str, line: int, known: dict[str, dict[str, Any]]
 ) -> InstructionModel:
     """Reads an instruction that is all on one line. `known` keeps what was read, by its text."""
     start = _START.match(text)
@@ -210,7 +213,7 @@ def read_instruction(
     body = text[max(start.end(1), 0) : end]
     fields = known.get(body)
     if fields is None:
-        fields = _read_fields(pieces, start[3], start[2], text[start.end() : end])
+        fields = _read_fields(operand_reader, start[3], start[2], text[start.end() : end])
         # The number of an attribute group means something else in another module.
         if "#" not in body:
             known[body] = fields

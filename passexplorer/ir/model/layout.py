@@ -99,7 +99,9 @@ class DataLayout:
     def agrees_with(self, other: "DataLayout") -> bool:
         """Returns whether every type that can be written in both modules is the same in both."""
         names = self.bodies.keys() & other.bodies.keys()
-        return self.text == other.text and all(self.bodies[n] == other.bodies[n] for n in names)
+        return self.text == other.text and all(
+            self.bodies[name] == other.bodies[name] for name in names
+        )
 
     def type(self, text: str) -> TypeModel:
         """Returns the type that is written so."""

@@ -108,7 +108,7 @@ class ModuleModel:
         self.read_instructions: dict[str, dict[str, Any]] = {}
         if similar and similar.layout.agrees_with(self.layout):
             self.read_instructions = similar.read_instructions
-        self._pieces = OperandReader(self.layout, self._texts)
+        self._operand_reader = OperandReader(self.layout, self._texts)
         self.signature = functools.cache(self._read_signature)
         self.variable = functools.cache(self._read_variable)
         self.function = functools.cache(self._read_function)
@@ -130,7 +130,7 @@ class ModuleModel:
         with _reading(text):
             while reader.peek():
                 if reader.is_at_type:
-                    items.append(self._pieces.operand(reader))
+                    items.append(self._operand_reader.operand(reader))
                 else:
                     items.append(reader.take())
                     reader.skip("(")
@@ -165,12 +165,12 @@ class ModuleModel:
         reader = ItemReader(self._texts[name])
         with _reading(f"{name} = {reader.text}"):
             ends = ("global", "constant", "alias", "ifunc")
-            linkage = self._pieces.attributes(reader, lambda: reader.peek() in ends)
+            linkage = self._operand_reader.attributes(reader, lambda: reader.peek() in ends)
             keyword = reader.take()
             if keyword not in ("global", "constant"):
                 return None
-            kind = self._pieces.type(reader)
-            initializer = self._pieces.value(reader, kind) if reader.is_at_value else None
+            kind = self._operand_reader.type(reader)
+            initializer = self._operand_reader.value(reader, kind) if reader.is_at_value else None
             align = 0
             while word := reader.take():
                 if word == "align":
@@ -186,19 +186,22 @@ class ModuleModel:
         reader = ItemReader(line.removesuffix("{"))
         with _reading(line):
             is_defined = reader.take() == "define"
-            before = self._pieces.attributes(reader, lambda: reader.is_at_type)
+            before = self._operand_reader.attributes(reader, lambda: reader.is_at_type)
             convention = take_convention(before)
-            returns = self._pieces.type(reader)
+            returns = self._operand_reader.type(reader)
             reader.take()
             inside = reader.enter()
             parameters = []
             while inside.peek() not in ("", "..."):
-                kind = self._pieces.type(inside)
-                attributes = self._pieces.attributes(inside, lambda: inside.peek()[0] in "%,")
+                kind = self._operand_reader.type(inside)
+                attributes = self._operand_reader.attributes(
+                    inside, lambda: inside.peek()[0] in "%,"
+                )
                 parameter_name = "" if inside.peek() == "," else inside.take()
                 parameters.append(ParameterModel(parameter_name, kind, attributes))
                 inside.skip(",")
-            after = self._pieces.attributes(reader)
+            after = self._operand_reader.attributes(reader)
+        # A declaration's metadata attachments come before its result's type.
         after |= {word: before.pop(word) for word in list(before) if word[0] == "!"}
         return SignatureModel(
             name,
@@ -245,7 +248,7 @@ class ModuleModel:
                 continue
             with _reading(line):
                 instruction = read_instruction(
-                    self._pieces, line.strip(), number, self.read_instructions
+                    self._operand_reader, line.strip(), number, self.read_instructions
                 )
             bodies.setdefault(label, []).append(instruction)
         blocks = {}

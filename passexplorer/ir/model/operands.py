@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 
 from passexplorer.ir.model.layout import DataLayout, TypeModel
 from passexplorer.ir.model.parts import Expression, Form, InstructionModel
+from passexplorer.ir.parsing import CONVENTION
 from passexplorer.ir.syntax import ItemReader
 
 _STRING_BYTE = re.compile(rb"\\([0-9A-Fa-f]{2})|\\?(.)", re.DOTALL)
@@ -19,7 +20,6 @@ _OPERATIONS = {
     *("add", "sub", "xor", "getelementptr", "trunc", "ptrtoint", "ptrtoaddr", "inttoptr"),
     *("bitcast", "addrspacecast", "extractelement", "insertelement", "shufflevector"),
 }
-_CONVENTION = re.compile(r"\w+cc|cc\d*|\w+_(kernel|device|gfx|[vlheqgpc]s)")
 
 
 def _float_pattern(text: str, kind: TypeModel) -> int:
@@ -37,14 +37,16 @@ def _float_pattern(text: str, kind: TypeModel) -> int:
         return double
     if double >> 52 & 0x7FF == 0x7FF:
         # A conversion would make a signalling NaN quiet.
-        return double >> 63 << 31 | 0xFF << 23 | double >> 29 & 0x7FFFFF
+        sign = double >> 63
+        payload = (double >> 29) & 0x7FFFFF
+        return (sign << 31) | (0xFF << 23) | payload
     return int.from_bytes(struct.pack(">f", struct.unpack(">d", double.to_bytes(8))[0]))
 
 
 def take_convention(attributes: dict[str, str]) -> str:
     """Removes the calling convention from the words before a result's type, and returns it."""
     for word in attributes:
-        if _CONVENTION.fullmatch(word):
+        if CONVENTION.fullmatch(word):
             return f"{word}{attributes.pop(word)}".removeprefix("ccc")
     return ""
 

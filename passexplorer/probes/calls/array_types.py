@@ -7,7 +7,7 @@ import numpy as np
 import numpy.typing as npt
 
 from passexplorer.errors import InputError
-from passexplorer.ir.source_types import POINTER_BYTES, Member, SourceType
+from passexplorer.ir.source_types import POINTER_BYTES, SourceType, StructField
 from passexplorer.probes.calls.signatures import Parameter, type_from_ir
 
 Array = npt.NDArray[Any]
@@ -20,7 +20,7 @@ _DTYPE_KINDS = {
     "float": "f",
     "pointer": "iu",
 }
-# The kind of dtype to advise for each kind of scalar that is not unsigned or a pointer.
+# The kind of dtype to advise for each kind of scalar. For any other, it is "u".
 _DTYPE_CODES = {"signed": "i", "integer": "i", "bool": "b", "float": "f", "opaque": "V"}
 _MOST_SCALARS = 10_000
 _LONGEST_ADVICE = 300
@@ -29,7 +29,7 @@ _LONGEST_ADVICE = 300
 class _Pointee(NamedTuple):
     """What a pointer is taken to point to."""
 
-    scalars: list[Member]
+    scalars: list[StructField]
     size: int  # after which the scalars repeat; 0 if that is not known
     is_record: bool  # whether it is a struct, or at least has scalars of several types
     reason: str  # as in "is const int *"
@@ -92,7 +92,7 @@ def _pointee_from_accesses(parameter: Parameter) -> _Pointee:
     for kind, offset, stride in parameter.accesses():
         scalar = type_from_ir("i8" if kind == "i1" else kind, [])
         offsets = {offset, offset + stride} if stride >= scalar.size else {offset}
-        scalars += [Member("", start, scalar) for start in sorted(offsets)]
+        scalars += [StructField("", start, scalar) for start in sorted(offsets)]
     distinct = {scalar.type.name: scalar.type for scalar in scalars}
     if len(distinct) == 1:
         [only] = distinct.values()
@@ -105,7 +105,7 @@ def _pointee_from_accesses(parameter: Parameter) -> _Pointee:
 
 
 def _scalar_at(dtype: np.dtype[Any], offset: int) -> np.dtype[Any] | None:
-    """The number that starts at an offset in an array of a dtype, if one does."""
+    """The dtype of the scalar that starts at a byte offset in an array, or None if none does."""
     offset %= dtype.itemsize
     if dtype.fields is not None:
         for field, start, *_ in dtype.fields.values():
@@ -114,13 +114,13 @@ def _scalar_at(dtype: np.dtype[Any], offset: int) -> np.dtype[Any] | None:
         return None
     if dtype.subdtype:
         return _scalar_at(dtype.base, offset)
-    part = {"c": f"f{dtype.itemsize // 2}", "S": "S1", "U": "U1", "V": "V1"}.get(dtype.kind)
-    scalar = np.dtype(part) if part else dtype
+    part_code = {"c": f"f{dtype.itemsize // 2}", "S": "S1", "U": "U1", "V": "V1"}.get(dtype.kind)
+    scalar = np.dtype(part_code) if part_code else dtype
     return None if offset % scalar.itemsize else scalar
 
 
 def _can_stand_for(given: np.dtype[Any] | None, wanted: SourceType) -> bool:
-    """Whether a number of a dtype can stand for a scalar of the source."""
+    """Whether a scalar of the `given` dtype can be passed where the source has `wanted`."""
     if wanted.kind == "opaque" or _dtype_of(wanted).kind == "V":
         return True
     if given is None or not given.isnative:
@@ -129,9 +129,9 @@ def _can_stand_for(given: np.dtype[Any] | None, wanted: SourceType) -> bool:
         return given.itemsize == 1
     if wanted.is_character and given.kind == "U":
         return given.itemsize == wanted.size
-    return given.kind == "V" or (
-        given.kind in _DTYPE_KINDS[wanted.kind] and given.itemsize == wanted.size
-    )
+    if given.kind == "V":
+        return True
+    return given.kind in _DTYPE_KINDS[wanted.kind] and given.itemsize == wanted.size
 
 
 def _has_same_values(array: Array, wanted: SourceType) -> bool:
@@ -144,7 +144,7 @@ def _has_same_values(array: Array, wanted: SourceType) -> bool:
 
 def _fits(array: Array, pointee: _Pointee) -> bool:
     """Whether an array has a suitable number wherever the callee expects one."""
-    dtype, size = array.dtype, pointee.size
+    dtype, pointee_size = array.dtype, pointee.size
     if pointee.is_record and dtype.itemsize == 1 and dtype.kind in "uS":
         # Bytes that were packed by hand.
         return True
@@ -154,11 +154,11 @@ def _fits(array: Array, pointee: _Pointee) -> bool:
             or _has_same_values(array, scalar.type)
             for scalar in pointee.scalars
         )
-    if size and size % dtype.itemsize and dtype.itemsize % size:
+    if pointee_size and pointee_size % dtype.itemsize and dtype.itemsize % pointee_size:
         return False
-    if size > dtype.itemsize and dtype.fields is not None:
+    if pointee_size > dtype.itemsize and dtype.fields is not None:
         return False
-    starts = range(0, min(dtype.itemsize, _MOST_SCALARS), size) if size else [0]
+    starts = range(0, min(dtype.itemsize, _MOST_SCALARS), pointee_size) if pointee_size else [0]
     return all(
         _can_stand_for(_scalar_at(dtype, start + scalar.offset), scalar.type)
         for start in starts
@@ -166,10 +166,15 @@ def _fits(array: Array, pointee: _Pointee) -> bool:
     )
 
 
+def bytes_of(array: Array) -> Array:
+    """A flat view of a contiguous array's bytes, with any padding."""
+    return np.asarray(array).reshape(-1).view(np.uint8)
+
+
 def _holds_addresses(array: Array, pointee: _Pointee) -> bool:
     """Whether anything but zero lies where the callee expects a pointer."""
     period = pointee.size or max(array.itemsize, POINTER_BYTES)
-    contents = np.asarray(array).reshape(-1).view(np.uint8)
+    contents = bytes_of(array)
     return any(
         contents[(scalar.offset + byte) % period :: period].any()
         for scalar in pointee.scalars

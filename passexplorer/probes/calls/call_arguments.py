@@ -11,7 +11,7 @@ from passexplorer.engine.calls import FLOAT_FORMATS, Argument, Buffer, BufferAdd
 from passexplorer.errors import InputError
 from passexplorer.ir.types import integer_bits
 from passexplorer.probes.calls import array_types
-from passexplorer.probes.calls.array_types import Array
+from passexplorer.probes.calls.array_types import Array, bytes_of
 from passexplorer.probes.calls.signatures import Parameter, Signature
 from passexplorer.support.markup import counted
 
@@ -66,7 +66,9 @@ def _description_of(value: Value) -> str:
         return f"an array of {value.dtype}"
     if isinstance(value, str | bytes):
         return "a str" if isinstance(value, str) else "bytes"
-    return repr(value) if not isinstance(value, int) or abs(value) < 2**256 else "a larger number"
+    if isinstance(value, int) and abs(value) >= 2**256:
+        return "a larger number"
+    return repr(value)
 
 
 def _find_attribute(parameter: Parameter, pattern: str) -> re.Match[str] | None:
@@ -89,12 +91,13 @@ def _checked_integer(parameter: Parameter, value: Value, subject: str) -> int:
             value = code
     if not isinstance(value, int) or not least <= value <= most:
         wanted = f"an integer that fits, from {least:,} to {most:,}"
+        if source.kind == "bool":
+            wanted = "True or False"
         raise InputError(
-            f"{subject} is {source.name}, so it takes "
-            f"{'True or False' if source.kind == 'bool' else wanted}, not {_description_of(value)}."
+            f"{subject} is {source.name}, so it takes {wanted}, not {_description_of(value)}."
         )
-    if valid := _find_attribute(parameter, r"range\(i\d+ (-?\d+), (-?\d+)\)"):
-        start, stop = map(int, valid.groups())
+    if allowed_range := _find_attribute(parameter, r"range\(i\d+ (-?\d+), (-?\d+)\)"):
+        start, stop = map(int, allowed_range.groups())
         if (value - start) % 2**bits >= (stop - start) % 2**bits:
             raise InputError(
                 f"{subject} is {source.name}, whose values are from {start:,} to {stop - 1:,}, "
@@ -124,12 +127,9 @@ def _string_array(parameter: Parameter, text: str | bytes, subject: str) -> Arra
     """
     target = parameter.type.element
     width = target.size if isinstance(text, str) and target and target.is_character else 1
+    encoding = "utf-8" if width == 1 else f"utf-{8 * width}-le"
     try:
-        data = (
-            text.encode(f"utf-{8 * width}" + ("-le" if width > 1 else ""))
-            if isinstance(text, str)
-            else text
-        )
+        data = text.encode(encoding) if isinstance(text, str) else text
     except UnicodeEncodeError:
         raise InputError(
             f"{subject} has a lone surrogate, so it is not text. Pass bytes."
@@ -153,9 +153,12 @@ def _owner(array: Array) -> object:
     return owner.obj if isinstance(owner, memoryview) else owner
 
 
-def bytes_of(array: Array) -> Array:
-    """A flat view of a contiguous array's bytes, with any padding."""
-    return np.asarray(array).reshape(-1).view(np.uint8)
+def _may_overlap(first: Memory, second: Memory) -> bool:
+    """Whether two arguments may be views of one array. A string never is."""
+    if first.is_string or second.is_string:
+        return False
+    has_same_owner = _owner(first.array) is _owner(second.array)
+    return has_same_owner or np.may_share_memory(first.array, second.array)
 
 
 def address_of(array: Array) -> int:
@@ -207,7 +210,7 @@ class BoundArguments:
 
     def _length_of_slice(self, pointer: Parameter) -> int:
         """The number of elements of the slice whose pointer was the last to be bound."""
-        address = next(v for v in reversed(self.values) if isinstance(v, BufferAddress))
+        address = next(value for value in reversed(self.values) if isinstance(value, BufferAddress))
         element = pointer.type.element
         array = self.memories[address.number].array
         return array.nbytes // element.size if element and element.size else array.size
@@ -230,11 +233,11 @@ class BoundArguments:
         if parameter.ir_type != "ptr":
             return _checked_integer(parameter, value, subject)
         name, target = parameter.slice_name or parameter.type.name, parameter.type.element
-        needed = _find_attribute(parameter, r"dereferenceable(_or_null)?\((\d+)\)")
+        dereferenceable = _find_attribute(parameter, r"dereferenceable(_or_null)?\((\d+)\)")
         if value is None:
             is_reference = name.startswith("&") or name.endswith(("&", "by its address"))
-            is_needed = _find_attribute(parameter, r"nonnull|(byval|sret|dereferenceable)\(.*")
-            if is_reference or is_needed or parameter.slice_name:
+            is_never_null = _find_attribute(parameter, r"nonnull|(byval|sret|dereferenceable)\(.*")
+            if is_reference or is_never_null or parameter.slice_name:
                 raise InputError(f"{subject} is {name}, which is never null. Pass an array.")
             return None
         if target and target.kind == "function":
@@ -250,12 +253,12 @@ class BoundArguments:
         array_types.check(array, parameter, subject, _description_of(value))
         if name.endswith(("&str", " str")):
             _check_is_utf8(array, subject)
-        least = int(needed[2]) if needed else 0
+        least_bytes = int(dereferenceable[2]) if dereferenceable else 0
         if target and name.endswith("by its address"):
-            least = max(least, target.size)
-        if array.nbytes < least:
+            least_bytes = max(least_bytes, target.size)
+        if array.nbytes < least_bytes:
             raise InputError(
-                f"{subject} is {name}, so it takes at least {least:,} bytes, "
+                f"{subject} is {name}, so it takes at least {least_bytes:,} bytes, "
                 f"and this has {array.nbytes:,}."
             )
         if not array.size and not parameter.slice_name:
@@ -281,17 +284,21 @@ class BoundArguments:
         arrays = [memory.array for memory in self.memories]
         # For each array, the block of memory that it shares with those that it may overlap.
         blocks = list(range(len(arrays)))
-        for n, array in enumerate(arrays):
-            for m, earlier in enumerate(arrays[:n]):
-                is_string = self.memories[n].is_string or self.memories[m].is_string
-                if not is_string and (
-                    _owner(array) is _owner(earlier) or np.may_share_memory(array, earlier)
-                ):
-                    blocks = [blocks[m] if block == blocks[n] else block for block in blocks]
+        for later, memory in enumerate(self.memories):
+            for earlier, other in enumerate(self.memories[:later]):
+                if _may_overlap(memory, other):
+                    merged, kept = blocks[later], blocks[earlier]
+                    blocks = [kept if block == merged else block for block in blocks]
         buffers = []
         for (array, label, _), block in zip(self.memories, blocks, strict=True):
-            starts = [address_of(a) for a, b in zip(arrays, blocks, strict=True) if b == block]
-            origin = min(starts) - (min(starts) % _VIEW_ALIGNMENT if len(starts) > 1 else 0)
+            starts = [
+                address_of(view)
+                for view, its_block in zip(arrays, blocks, strict=True)
+                if its_block == block
+            ]
+            origin = min(starts)
+            if len(starts) > 1:
+                origin -= origin % _VIEW_ALIGNMENT
             buffers.append(
                 Buffer(
                     bytes_of(array).tobytes(),

@@ -76,7 +76,7 @@ def _refuse_gaps_of_log(state: ModuleOfRun, function: str, excerpt: Excerpt) -> 
 
 
 def _finally_declared(run: RecordedRun) -> set[str]:
-    """The functions that the optimised module only declares, which therefore have no body."""
+    """The functions that the optimised module declares but does not define."""
     texts = run.data.texts(Document.MODULE)
     declarations = re.findall(rf"^declare [^@\n]*(@{NAME})\(", "".join(texts[:1]), re.MULTILINE)
     return set(map(name_of, declarations))
@@ -112,7 +112,7 @@ def code_to_call(state: ModuleOfRun, function: str) -> Printout:
 def input_program(run: RecordedRun, function: str) -> Program | None:
     """The program that the passes were given, which tells the types of a function's parameters.
 
-    Of a log it is the function as it was first shown. None means that even that cannot be read.
+    For a log, it is the function as it was first shown. It is None if even that cannot be read.
     """
     # Our LLVM may be unable to read all of another's module, and yet read one function of it.
     with contextlib.suppress(InputError):

@@ -20,12 +20,11 @@ from passexplorer.ir import portability
 from passexplorer.ir.module_text import ModuleText
 from passexplorer.ir.parsing import Header
 from passexplorer.ir.type_layout import scalar_bits
-from passexplorer.probes.calls.array_types import Array
+from passexplorer.probes.calls.array_types import Array, bytes_of
 from passexplorer.probes.calls.call_arguments import (
     BoundArguments,
     Memory,
     address_of,
-    bytes_of,
     plain_value,
 )
 from passexplorer.probes.calls.callable_code import code_to_call, input_program
@@ -52,7 +51,7 @@ class Binding(NamedTuple):
     arguments: BoundArguments
 
 
-class _Attempt(NamedTuple):
+class _WorkerRun(NamedTuple):
     """One run of the code in a worker."""
 
     binding: Binding
@@ -73,7 +72,7 @@ class _Result(NamedTuple):
     seconds: float
 
 
-def _restrictions_of(header: Header) -> list[list[str]]:
+def _parameter_ranges(header: Header) -> list[list[str]]:
     """For each parameter, the range of values that it allows, which passes may narrow."""
     return [
         [word for word in attributes if word.startswith("range(")]
@@ -98,24 +97,22 @@ class Call:
         self._input = ModuleText(program.printed_ir if program else "")
         self._declaration = None
         if program:
-            self._refuse_false_layouts(program)
+            self._refuse_wrong_layouts(program)
             self._declaration = types_of_programs.declaration_of(program, function, run_limits)
 
-    def _refuse_false_layouts(self, program: Program) -> None:
-        """Raise `InputError` if the code's structs would be laid out otherwise when it runs."""
+    def _refuse_wrong_layouts(self, program: Program) -> None:
+        """Raise `InputError` if the code's structs would have the wrong layout when it runs."""
         if made_up := types_of_programs.made_up_types_used_by(program, self.function):
             raise InputError(
-                f"{self._title} uses {list_briefly(made_up)}, whose definition was not in "
-                "the pasted IR. "
-                "The layout that was made up for it is not the real one, so a call would compute "
-                f"something else. Paste the line `{made_up[0]} = type ...` too."
+                f"{self._title} uses {list_briefly(made_up)}, whose definition was not in the "
+                "pasted IR. The layout that was made up for it is not the real one, so a call "
+                f"would compute something else. Paste the line `{made_up[0]} = type ...` too."
             )
         if differing := portability.structs_laid_out_otherwise(self._input, self.function):
             raise InputError(
-                f"{self._title} uses {list_briefly(differing)}, which passes lay out "
-                "otherwise than this "
-                "machine does, so a call would compute something else. Start the IR with the line "
-                f'`target datalayout = "{portability.HOSTS_ALIGNMENTS}"`.'
+                f"{self._title} uses {list_briefly(differing)}, which passes lay out otherwise "
+                "than this machine does, so a call would compute something else. Start the IR "
+                f'with the line `target datalayout = "{portability.HOSTS_ALIGNMENTS}"`.'
             )
 
     def binding_for(self, module: ModuleText) -> Binding:
@@ -129,7 +126,7 @@ class Call:
 
         def is_alike(other: Header) -> bool:
             is_same = has_same_parameters(header, other) and header.returns == other.returns
-            return is_same and _restrictions_of(header) == _restrictions_of(other)
+            return is_same and _parameter_ranges(header) == _parameter_ranges(other)
 
         for binding in self._bindings:
             if is_alike(binding.header):
@@ -140,7 +137,7 @@ class Call:
         self._bindings.append(Binding(header, signature, BoundArguments(signature, self._values)))
         return self._bindings[-1]
 
-    def attempt(self, module: str, *, timed: bool) -> _Attempt:
+    def run_in_worker(self, module: str, *, timed: bool) -> _WorkerRun:
         """Run the function of one module in a worker. With `timed`, also measure its time."""
         binding = self.binding_for(ModuleText(module))
         values, buffers = binding.arguments.values, binding.arguments.buffers()
@@ -157,11 +154,11 @@ class Call:
                 limits=self.limits,
                 doing="Running the code",
             )
-        return _Attempt(binding, outcome)
+        return _WorkerRun(binding, outcome)
 
 
 def in_source_type(bits: int | float | None, signature: Signature) -> int | float | None:
-    """A result as the source's type reads it. An integer whose sign is not known is signed."""
+    """A returned value, read with the source type's width and sign. It is signed if in doubt."""
     result = signature.result
     if not isinstance(bits, int):
         return bits
@@ -173,9 +170,9 @@ def in_source_type(bits: int | float | None, signature: Signature) -> int | floa
     return value - (1 << width) if is_negative else value
 
 
-def _result_of(attempt: _Attempt) -> _Result:
+def _result_of(worker_run: _WorkerRun) -> _Result:
     """What a call returned and left in its arrays. Raises the error, if it failed."""
-    (_, signature, arguments), outcome = attempt
+    (_, signature, arguments), outcome = worker_run
     if overrun := outcome.output.partition(OVERRUN_MARK)[2]:
         raise RunError(overrun.decode(errors="replace"))
     was_stopped = outcome.limit_passed or b"LLVM ERROR" in outcome.output
@@ -198,7 +195,10 @@ def _result_of(attempt: _Attempt) -> _Result:
 
 
 def _write_back(title: str, result: _Result) -> None:
-    """Give the caller's arrays what the code wrote, or raise before any is changed."""
+    """Copy what the code wrote into the caller's arrays.
+
+    If it wrote to a read-only array, this raises `InputError` and changes none of them.
+    """
     writable = [memory.array for memory in result.memories if memory.array.flags.writeable]
     for (array, label, _), after in zip(result.memories, result.afterwards, strict=True):
         if not array.flags.writeable:
@@ -220,12 +220,12 @@ def call_once(
     data = state.run.data
     refuse_if_specialised(data, specialising_step(data, function), state.version, function)
     call = Call(state.run, function, values, limits)
-    attempt = call.attempt(code_to_call(state, function).text, timed=False)
+    worker_run = call.run_in_worker(code_to_call(state, function).text, timed=False)
     # After a crash or a limit, the error has the output.
-    if attempt.outcome.code is not None and attempt.outcome.code >= 0:
-        print(attempt.printed, end="")
-    result = _result_of(attempt)
-    _write_back(attempt.binding.signature.title, result)
+    if worker_run.outcome.code is not None and worker_run.outcome.code >= 0:
+        print(worker_run.printed, end="")
+    result = _result_of(worker_run)
+    _write_back(worker_run.binding.signature.title, result)
     return result.value
 
 
@@ -235,13 +235,13 @@ def evaluate(
     """Call a function after each step that changed the IR, up to instruction selection."""
     call, data = Call(run, function, values, limits), run.data
     changed = data.steps["changed"].nonzero()[0].tolist()
-    numbers = list(itertools.takewhile(lambda n: data.step(n).scope != "machine", changed))
+    step_numbers = list(itertools.takewhile(lambda n: data.step(n).scope != "machine", changed))
     specialised_by = specialising_step(data, function)
     rows: list[tuple[object, ...]] = []
     problems: list[Error] = []
     omissions: dict[str, None] = {}
     with progress("Running the code", "step") as report:
-        for number in numbers:
+        for number in step_numbers:
             state, name, printed = ModuleState.after(run, number), data.step(number).name, ""
             try:
                 if function not in state.definitions:
@@ -249,9 +249,9 @@ def evaluate(
                 refuse_if_specialised(data, specialised_by, state.version, function)
                 code = code_to_call(state, function)
                 omissions |= dict.fromkeys(code.omissions)
-                attempt = call.attempt(code.text, timed=True)
-                printed = attempt.printed
-                result = _result_of(attempt)
+                worker_run = call.run_in_worker(code.text, timed=True)
+                printed = worker_run.printed
+                result = _result_of(worker_run)
                 pairs = zip(result.memories, result.afterwards, strict=True)
                 arrays = [after for memory, after in pairs if not memory.is_string]
                 rows.append((name, result.value, arrays, printed, result.seconds, None))
@@ -259,7 +259,7 @@ def evaluate(
                 problems.append(problem)
                 rows.append((name, None, None, printed, None, str(problem)))
             report(number)
-    # What fails at every step alike, such as a wrong argument, is no finding about any pass.
+    # An error that every step gives, such as for a wrong argument, says nothing about any pass.
     if rows and sum(isinstance(problem, InputError) for problem in problems) == len(rows):
         raise problems[0]
     columns = {"name": str, "result": object, "arrays": object, "output": str}
@@ -267,5 +267,5 @@ def evaluate(
     # With a gap in it, a column of integers would turn to floats, and lose digits.
     results = pd.Series([row[1] for row in rows], dtype=object)
     table["result"] = results if problems else results.infer_objects()
-    table = table.set_axis(pd.Index(numbers, dtype="int64", name="step"))
+    table = table.set_axis(pd.Index(step_numbers, dtype="int64", name="step"))
     return marked_if_merged(marked_table(table, run, list(omissions)), run)

@@ -25,6 +25,7 @@ def _is_of_merged_files(run: RecordedRun) -> bool:
 
 
 def _contents_of(arrays: list[NDArray[Any]] | None) -> list[bytes]:
+    """The bytes of each array, in a form that can be compared."""
     return [array.tobytes() for array in arrays or ()]
 
 
