@@ -5,7 +5,7 @@ from pathlib import Path
 
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
-from passexplorer.toolchains import driver_words, lld
+from passexplorer.toolchains import clang_driver, driver_words
 from passexplorer.toolchains.build import Build, Link, Unit
 from passexplorer.toolchains.clang import Clang
 from passexplorer.toolchains.compilation import Compilation
@@ -15,7 +15,8 @@ from passexplorer.toolchains.table import build_for, compilation_in_build
 
 def uses_lld(link: Link) -> bool:
     """Whether a link's own options choose lld."""
-    return "lld" in driver_words.last_of(link.options, lld.CHOOSES_THE_LINKER).rpartition("/")[2]
+    choice = driver_words.last_of(link.options, clang_driver.CHOOSES_THE_LINKER)
+    return "lld" in choice.rpartition("/")[2]
 
 
 def build_around(compilation: Compilation, limits: Limits) -> tuple[Build, Unit] | None:

@@ -74,6 +74,10 @@ _ARGUMENT_PATTERNS = ArgumentPatterns(
 )
 
 
+def _makes_errors_of_warnings(compilation: Compilation) -> bool:
+    return any(word.startswith("-Werror") for word in compilation.args)
+
+
 def _note_on_fatal_warnings(printed: str) -> str:
     """Return a note for the user if a compile that printed this failed by -Werror; or else ""."""
     warnings = _FATAL_WARNING.findall(shell.without_colours(printed))
@@ -109,6 +113,8 @@ def _words_before_output(
     if compilation.language in ("cuda", "hip"):
         words.append("--offload-device-only")
     words += compilation.args
+    if _makes_errors_of_warnings(compilation):
+        words.append(clang_driver.ALLOW_UNUSED_ARGUMENTS)
     for option in cc1_options:
         words += ["-Xclang", option]
     return [*words, *_arguments_for_stage(compilation, stage)]
@@ -378,12 +384,13 @@ class Clang(SourceCompiler):
 
     def note_on_failing_command(self, compilation: Compilation, limits: Limits) -> str:
         """Under -Werror, compile to the end, and say so if a pass's warning makes that fail."""
-        if not any(word.startswith("-Werror") for word in compilation.args):
+        if not _makes_errors_of_warnings(compilation):
             return ""
         if not compilation.is_text_on_disk():
             compilation = self.reading_standard_input(compilation)
         view = compilation.loaded_files.view() if compilation.loaded_files else View()
-        words = (*compilation.words, "-S", "-o", OUTPUT, compilation.source)
+        added = (clang_driver.ALLOW_UNUSED_ARGUMENTS, "-S", "-o", OUTPUT)
+        words = (*compilation.words, *added, compilation.source)
         process = Process(
             words, compilation.folder, compilation.environment, compilation.text, view
         )

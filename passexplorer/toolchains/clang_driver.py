@@ -35,6 +35,10 @@ _DEBUG_PATHS = ("-fdebug-prefix-map=.*", "-f(debug|file)-compilation-dir=.*")
 _PRINTED_WORD = re.compile(r' "((?:[^"\\]|\\.)*)"', re.DOTALL)
 _PRINTED_COMMAND = re.compile(f"^(?:{_PRINTED_WORD.pattern})+$", re.DOTALL | re.MULTILINE)
 _DRIVER_MESSAGE = re.compile(r"^[^ :]+: (?:error|warning|note): .*", re.MULTILINE)
+_UNUSED_OPTION = "argument unused during compilation"
+CHOOSES_THE_LINKER = "-fuse-ld=.*|--ld-path=.*"
+# We stop a command before its link, and -Werror must not mind the link's options that are left.
+ALLOW_UNUSED_ARGUMENTS = "-Wno-error=unused-command-line-argument"
 _PIPELINES_BEFORE_THE_LINK = {"-flto=thin": "thinlto-pre-link", "-flto=full": "lto-pre-link"}
 
 EMBEDS_BITCODE = re.compile("-fembed-bitcode(=all|=bitcode)?")
@@ -93,12 +97,16 @@ def commands_in(printed: str) -> Iterator[list[str]]:
         yield [re.sub(r"(?s)\\(.)", r"\1", word) for word in _PRINTED_WORD.findall(line[0])]
 
 
+def _printed_plan(compilation: Compilation, more_words: Sequence[str], limits: Limits) -> str:
+    """Return all that `clang -###` prints for a compilation's words and some more."""
+    words = (*compilation.words, ALLOW_UNUSED_ARGUMENTS, "-###", *more_words)
+    process = Process(words, compilation.folder, compilation.environment)
+    return shell.without_colours(os.fsdecode(compilers.run(process, limits).stderr))
+
+
 def ask_driver(compilation: Compilation, inputs: Sequence[str], limits: Limits) -> DriverPlan:
     """Return what the driver would run for a compilation's words and these inputs."""
-    only_print = ("-Wno-error=unused-command-line-argument", "-c", "-###")
-    words = (*compilation.words, *only_print, *inputs)
-    process = Process(words, compilation.folder, compilation.environment)
-    printed = shell.without_colours(os.fsdecode(compilers.run(process, limits).stderr))
+    printed = _printed_plan(compilation, ["-c", *inputs], limits)
     compiles = []
     intermediate_files: set[str] = set()
     for command in commands_in(printed):
@@ -110,6 +118,24 @@ def ask_driver(compilation: Compilation, inputs: Sequence[str], limits: Limits) 
     if not version:
         raise compilation.error(messages or printed or f"{compilation.program} is not clang.")
     return DriverPlan([] if ": error: " in messages else compiles, version[1], messages)
+
+
+def without_warnings_on_link_options(
+    messages: str, compilation: Compilation, inputs: Sequence[str], limits: Limits
+) -> str:
+    """Return the messages of `ask_driver`, without those that call an option of the link unused.
+
+    `ask_driver` adds -c, which causes them. So the driver is asked again, without that.
+    """
+    if _UNUSED_OPTION not in messages:
+        return messages
+    # If the linker that is named is not installed, the driver says only that.
+    args = without_options(compilation.args, [CHOOSES_THE_LINKER])
+    with_link = _printed_plan(compilation.replace(args=tuple(args)), inputs, limits)
+    if ": error: " in with_link:
+        return messages
+    lines = messages.splitlines()
+    return "\n".join(line for line in lines if _UNUSED_OPTION not in line or line in with_link)
 
 
 def plan_for_source(compilation: Compilation, limits: Limits) -> tuple[Compilation, DriverPlan]:

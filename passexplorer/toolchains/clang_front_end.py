@@ -110,9 +110,14 @@ def _capture_without_plugin(
     return compilers.CapturedModule(done.stdout, b"", printed)
 
 
-def _notes_on(compilation: Compilation, plan: DriverPlan, cc1_words: list[str]) -> Iterator[str]:
+def _notes_on(
+    compilation: Compilation, plan: DriverPlan, cc1_words: list[str], limits: Limits
+) -> Iterator[str]:
     """Yield the driver's warnings, and a note if this is only one of the processes that it runs."""
-    yield from (f"clang says: {warning}." for warning in _WARNING.findall(plan.messages))
+    messages = clang_driver.without_warnings_on_link_options(
+        plan.messages, compilation, [compilation.source], limits
+    )
+    yield from (f"clang says: {warning}." for warning in _WARNING.findall(messages))
     if "-fcuda-is-device" in cc1_words and len(plan.compiles) > 1:
         yield (
             f"This is the code for the device, {values_of(cc1_words, '-target-cpu')[0]}. "
@@ -174,7 +179,7 @@ def _run_once(
         host_words=() if fallback_reason else host_words,
         fallback_reason=fallback_reason,
         llvm_flags=llvm_flags,
-        notes=tuple(_notes_on(compilation, plan, words)),
+        notes=tuple(_notes_on(compilation, plan, words, limits)),
         system_folders=_system_folders(words, compilation.folder),
         printed=shell.without_colours(captured.printed),
     )

@@ -129,7 +129,7 @@ def compiling_process(command: Process, limits: Limits) -> Process:
 def _arguments_for_lld(driver: Driver, arguments: Sequence[str]) -> list[str]:
     """Return the arguments that find lld, if a link names it or cannot read bitcode without it."""
     compiler = Path(driver.program).resolve()
-    chosen_linker = driver_words.last_of(arguments, lld.CHOOSES_THE_LINKER)
+    chosen_linker = driver_words.last_of(arguments, clang_driver.CHOOSES_THE_LINKER)
     if not chosen_linker:
         has_plugin = (compiler.parent.parent / "lib/LLVMgold.so").exists()
         if has_plugin or sys.platform != "linux" or not driver_words.asks_for_lto(arguments):

@@ -33,6 +33,7 @@ def _is_really_clang(program: str, limits: Limits) -> bool:
 def _refused_by_driver(compilation: Compilation, limits: Limits) -> list[str]:
     """Return the arguments that clang's driver refuses, or says that it ignores."""
     messages = clang_driver.ask_driver(compilation, [], limits).messages
+    messages = clang_driver.without_warnings_on_link_options(messages, compilation, [], limits)
     quoted = ["".join(groups) for groups in _REFUSED_ARGUMENT.findall(messages)]
     prefixes = (*(text for text in quoted if text.endswith("=")), "-Wa,")
     words = {word for text in quoted for word in text.split()}

@@ -11,7 +11,14 @@ from passexplorer.engine.compiler_jobs import Process
 from passexplorer.engine.limits import Limits
 from passexplorer.errors import InputError
 from passexplorer.support import files
-from passexplorer.toolchains import bitcode_inputs, build_commands, driver_words, drivers, lld
+from passexplorer.toolchains import (
+    bitcode_inputs,
+    build_commands,
+    clang_driver,
+    driver_words,
+    drivers,
+    lld,
+)
 from passexplorer.toolchains.bitcode_inputs import BitcodeFile, BitcodeInput
 from passexplorer.toolchains.build import Build, Link, Unit
 from passexplorer.toolchains.clang import Clang
@@ -24,7 +31,7 @@ from passexplorer.toolchains.toolchain import LinkChoice, Toolchain
 
 _FAT = "-ffat-lto-objects"
 _CHOOSES_THE_TARGET = re.compile(r"--target=.*|-target|-m(32|64|x32)")
-_BEARS_ON_THE_LINKER = f"{lld.CHOOSES_THE_LINKER}|-B.+"
+_BEARS_ON_THE_LINKER = f"{clang_driver.CHOOSES_THE_LINKER}|-B.+"
 _FOR_BITCODE = ("-fno-discard-value-names", "-Wno-override-module", drivers.IGNORE_UNUSED_ARGUMENTS)
 _NOT_ELF = re.compile(r".*(apple|darwin|macos|windows|mingw|cygwin|uefi|wasm|aix|nvptx|spirv).*")
 _ONLY_ELF = (

@@ -13,6 +13,7 @@ from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.errors import InputError
 from passexplorer.support import shell
 from passexplorer.toolchains import clang_driver
+from passexplorer.toolchains.clang_driver import CHOOSES_THE_LINKER
 from passexplorer.toolchains.installed import LLVM_MAJOR, cache_folder, find_program
 from passexplorer.toolchains.options import without_options
 
@@ -21,7 +22,6 @@ HOW_TO_INSTALL = (
     f"Install it with `sudo apt-get install lld-{LLVM_MAJOR}` or "
     f"`conda install -c conda-forge lld={LLVM_MAJOR}`"
 )
-CHOOSES_THE_LINKER = "-fuse-ld=.*|--ld-path=.*"
 # With these, lld would leave the passes of some modules, or of all, to another program.
 _LEAVES_OUT_PASSES = (
     r"--?thinlto-(index-only|distributor|remote-compiler|single-module|cache-).*",
