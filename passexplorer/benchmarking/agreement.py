@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from passexplorer.building.program_runs import quoted_line
 from passexplorer.errors import RunError
 from passexplorer.probes.calls.array_types import Array
 from passexplorer.support.markup import list_briefly
@@ -24,7 +25,6 @@ _ROUNDING_OF_DOUBLES = 1e-8
 _MOST_THAT_MAY_BE_ROUNDING = 0.1
 _POINTER_BYTES = 8
 _DECIMAL = re.compile(rb"([-+]?\d+(?:\.\d+(?:[eE][-+]?\d+)?|[eE][-+]\d+))")
-_LONGEST_QUOTE = 120
 
 
 class Behaviour(NamedTuple):
@@ -89,12 +89,8 @@ def _difference_of_arrays(actual: Array, expected: Array, ignored: Array) -> _Di
     return _Difference(place, actual[index], expected[index], share, rounding)
 
 
-def _quoted(line: bytes | None) -> str:
-    """A line of output as a message shows it."""
-    if line is None:
-        return "missing"
-    text = line.decode(errors="backslashreplace")
-    return repr(text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}...")
+def _shown(line: bytes | None) -> str:
+    return "missing" if line is None else quoted_line(line.decode(errors="backslashreplace"))
 
 
 def _share_between_lines(line: bytes, expected: bytes) -> float:
@@ -180,7 +176,7 @@ class Checker:
                 if actual is not None and expected is not None:
                     share = _share_between_lines(actual, expected)
                 place = f" on line {number + 1}"
-                yield _Difference(place, _quoted(actual), _quoted(expected), share, _ROUNDING[4])
+                yield _Difference(place, _shown(actual), _shown(expected), share, _ROUNDING[4])
 
     def _in_arrays(self, label: str, runs: Sequence[Array]) -> Iterator[_Difference]:
         """Yield the largest difference in each field. `runs` is as for `_in_text`."""

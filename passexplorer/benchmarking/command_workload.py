@@ -13,6 +13,12 @@ from typing import Any, NamedTuple
 from passexplorer.benchmarking import this_machine
 from passexplorer.benchmarking.agreement import Behaviour, Observation
 from passexplorer.benchmarking.rounds import Sample, Variants, Workload
+from passexplorer.building.program_commands import (
+    PROGRAM,
+    LineOrWords,
+    checked_command,
+    words_to_run,
+)
 from passexplorer.building.program_runs import ProgramRun, run_program
 from passexplorer.building.workshop import Workshop
 from passexplorer.engine.limits import Limits, checked_limits
@@ -23,7 +29,6 @@ from passexplorer.programs.loading import program_of_command
 from passexplorer.tasks.progress import progress
 from passexplorer.toolchains.build import Build, Unit
 
-_PROGRAM = "{}"
 _NEEDS_A_SHELL = re.compile(r"[|&;<>()$`*?~\n]|^\s*\w+=")
 # A unit is for this machine's usual CPU, unless its command or its source has one of these.
 _OPTION_FOR_A_CPU = re.compile(r"-m(?!llvm).+|--?target.*")
@@ -43,21 +48,21 @@ class _BuiltProgram(NamedTuple):
     path: Path
 
 
-def _checked_command(command: object, args: Sequence[object]) -> str | list[str]:
-    """The command as a line for a shell, or as words. Raises `InputError` if it is neither."""
-    example = f'as in "{_PROGRAM} input.txt"'
+def _command_to_time(given: object, args: Sequence[object]) -> LineOrWords:
+    """Return the user's command, as words unless it needs a shell, whose time would count too."""
     if args:
-        raise InputError(f"Projects are timed on one command, with its arguments in it, {example}.")
-    if command is None:
-        return [_PROGRAM]
-    is_list = isinstance(command, list | tuple)
-    if not isinstance(command, str) and not is_list:
-        raise InputError(f"The command is text, {example}, not {command!r}.")
-    if _PROGRAM not in str(command):
-        raise InputError(f"The command needs {_PROGRAM} where the program goes, {example}.")
+        raise InputError(
+            "Projects are timed on one command, with its arguments in it, as in "
+            f'"{PROGRAM} input.txt".'
+        )
+    if given is None:
+        return [PROGRAM]
+    if isinstance(given, list | tuple):
+        # An argument may be given as a number.
+        given = [str(word) for word in given]
+    command = checked_command(given, "The command")
     if not isinstance(command, str):
-        assert isinstance(command, list | tuple)
-        return [str(word) for word in command]
+        return command
     try:
         words = shlex.split(command)
     except ValueError as problem:
@@ -141,7 +146,7 @@ class CommandWorkload(Workload):
 
     def __init__(
         self,
-        command: str | list[str],
+        command: LineOrWords,
         programs: Mapping[str, _BuiltProgram],
         variants: Variants,
         limits: Limits,
@@ -150,16 +155,13 @@ class CommandWorkload(Workload):
         self._variants, self._limits = variants, limits
         self._baseline = programs[variants.names[0]]
         line = command if isinstance(command, str) else " ".join(command)
-        self.title = line.replace(_PROGRAM, self._baseline.path.name)
+        self.title = line.replace(PROGRAM, self._baseline.path.name)
 
     def _run(self, name: str) -> ProgramRun:
         """Run a new copy of a variant's program, since a file keeps its place in memory."""
         shop, original = self._programs[name]
         path = Path(shutil.copy(original, shop.new_folder()))
-        if isinstance(self._command, str):
-            words = ["/bin/sh", "-c", self._command.replace(_PROGRAM, shlex.quote(str(path)))]
-        else:
-            words = [word.replace(_PROGRAM, os.fspath(path)) for word in self._command]
+        words = words_to_run(self._command, path)
         try:
             # All the variants read the same input.
             return run_program(words, self._baseline.shop.build.folder, limits=self._limits)
@@ -208,7 +210,7 @@ def command_workload(
 
     With `check`, a program that this CPU may be unable to run is refused.
     """
-    checked = _checked_command(command, args)
+    checked = _command_to_time(command, args)
     run_limits = checked_limits(limits, projects[variants.names[0]].limits)
     programs = {}
     with contextlib.ExitStack() as stack:

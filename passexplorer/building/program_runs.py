@@ -16,6 +16,7 @@ from passexplorer.support import files
 
 # The job times the program itself. Its own limit only has to leave room for that.
 _SECONDS_FOR_THE_JOB = 30
+_LONGEST_LINE_QUOTED = 120
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +53,13 @@ class ProgramRun:
         if self.signal:
             return f"crashed with {self.signal}"
         return f"exited with status {self.status}"
+
+
+def quoted_line(line: str) -> str:
+    """Return a line of a program's output as a message quotes it. A long one is cut short."""
+    if len(line) > _LONGEST_LINE_QUOTED:
+        line = f"{line[:_LONGEST_LINE_QUOTED]}…"
+    return repr(line)
 
 
 def _signal_name(number: int) -> str:

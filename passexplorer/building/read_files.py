@@ -1,6 +1,5 @@
 """Makes sure that all the compiles and links of one Workshop read the same version of each file."""
 
-import hashlib
 import threading
 import time
 from collections.abc import Mapping
@@ -8,35 +7,28 @@ from pathlib import Path
 
 from passexplorer.engine import overlay
 from passexplorer.errors import InputError
+from passexplorer.support.file_changes import digest_of_small_file, is_change_since
 from passexplorer.support.markup import list_briefly
-
-# Of a larger file no digest is kept, so it counts as changed even if it was only saved again.
-_MOST_BYTES_TO_DIGEST = 2**20
 
 
 class ChangedFilesError(InputError):
     """Files changed on disk while a build was in use. That says nothing about the program."""
 
 
-def _digest_of(path: str, size: int) -> bytes | None:
-    """Return a digest of one of the user's own files; None if it is not worth one, or is gone."""
-    if size > _MOST_BYTES_TO_DIGEST or path.startswith("/usr/"):
-        return None
-    try:
-        return hashlib.sha256(Path(path).read_bytes()).digest()
-    except OSError:
-        return None
+def _digest_of(path: str, size: int) -> bytes:
+    """Return a digest of one of the user's own files, or b"" if none is kept of it."""
+    return b"" if path.startswith("/usr/") else digest_of_small_file(path, size)
 
 
 class ReadFiles:
-    """The state of each file that a tool has read, since this was made."""
+    """The state of each file that a tool has read since this object was made."""
 
     def __init__(self, scratch_folder: Path) -> None:
         self._scratch_prefix = f"{scratch_folder}/"
         self._ignored: set[str] = set()
         self._started_ns = time.time_ns()
         self._states: dict[str, tuple[int, int]] = {}
-        self._digests: dict[str, bytes | None] = {}
+        self._digests: dict[str, bytes] = {}
         self._lock = threading.Lock()
 
     def ignore(self, path: Path) -> None:
@@ -50,13 +42,12 @@ class ReadFiles:
         if path.startswith(self._scratch_prefix) or path in self._ignored:
             return False
         if path not in self._states:
-            # A time in the future is that of a file server whose clock is ahead.
-            if self._started_ns < changed_ns <= time.time_ns():
+            if is_change_since(self._started_ns, changed_ns):
                 return True
             self._digests[path] = _digest_of(path, size)
         elif self._states[path] != state:
             digest = self._digests[path]
-            if digest is None or digest != _digest_of(path, size):
+            if not digest or digest != _digest_of(path, size):
                 return True
         self._states[path] = state
         return False

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from passexplorer.analysis.symbols import in_words
+from passexplorer.building.program_commands import PROGRAM, checked_command
 from passexplorer.building.workshop import Workshop
 from passexplorer.diagnosing import evidence
 from passexplorer.diagnosing.casebook import Casebook, Check, ProgramFault
@@ -14,12 +15,10 @@ from passexplorer.diagnosing.diagnosis import Diagnosis
 from passexplorer.diagnosing.findings import SanitizerRuns
 from passexplorer.diagnosing.function_tests import FunctionTest
 from passexplorer.diagnosing.judges import (
-    PROGRAM,
     CommandTest,
     Judge,
     ProgramCommand,
     ProgramTest,
-    checked_command,
 )
 from passexplorer.diagnosing.miscompiles import verdict_on, wrong_step_near
 from passexplorer.diagnosing.narrowing import NarrowedFailure, narrow
@@ -284,8 +283,9 @@ def _judge_for(test: object, run: object, folder: str, limits: Limits) -> Judge:
     if callable(test):
         return FunctionTest(test)
     if test is not None:
-        return CommandTest(ProgramCommand(checked_command("test", test), folder, limits))
-    command = [PROGRAM] if run is None else checked_command("run", run)
+        command = checked_command(test, "test", "a function of its path")
+        return CommandTest(ProgramCommand(command, folder, limits))
+    command = [PROGRAM] if run is None else checked_command(run, "run")
     return SameAsUnoptimised(ProgramCommand(command, folder, limits))
 
 

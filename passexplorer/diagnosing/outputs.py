@@ -2,16 +2,12 @@
 
 import itertools
 
+from passexplorer.building.program_runs import quoted_line
 from passexplorer.support.output_words import WORD
 
-_LONGEST_LINE_SHOWN = 80
 
-
-def quoted(line: str | None) -> str:
-    """Return a line of output as a message quotes it."""
-    if line is None:
-        return "nothing"
-    return repr(line if len(line) <= _LONGEST_LINE_SHOWN else f"{line[:_LONGEST_LINE_SHOWN]}…")
+def _shown(line: str | None) -> str:
+    return "nothing" if line is None else quoted_line(line)
 
 
 class ExpectedOutput:
@@ -91,5 +87,5 @@ class ExpectedOutput:
             else:
                 line, expected = line and line.rstrip("\n"), expected and expected.rstrip("\n")
             where = f" on line {index + 1}" if index > 0 else ""
-            return f"{quoted(line)} in place of {quoted(expected)}{where}"
+            return f"{_shown(line)} in place of {_shown(expected)}{where}"
         return ""

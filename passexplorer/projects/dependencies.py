@@ -3,21 +3,17 @@
 The overlay lists the paths that were missing too, so a new header that hides another is a change.
 """
 
-import contextlib
-import hashlib
 import os
 import re
 import stat
-import time
 from pathlib import Path
 from typing import NamedTuple
 
 from passexplorer.engine.compiler_jobs import OUR_VARIABLES, Process
 from passexplorer.engine.overlay import Lookups
 from passexplorer.projects.summary import PackedRows
+from passexplorer.support.file_changes import digest_of_small_file, is_change_since
 
-# Of a larger file no digest is kept, so it counts as changed even if it was only saved again.
-_MOST_BYTES_TO_DIGEST = 4 * 2**20
 # What is installed changes by being replaced, which its size and time tell on any machine.
 _INSTALLED = re.compile(
     r"^(/usr(/local)?)?/(include|lib|lib64|bin|etc)/|/lib/clang/|/include/c\+\+/"
@@ -34,7 +30,7 @@ class PathState(NamedTuple):
     real_path: str = ""
     size: int = 0
     modified_ns: int = 0
-    # Unlike that time, this one cannot be set back.
+    # Its ctime, which unlike its mtime cannot be set back. It is 0 for an installed file.
     changed_ns: int = 0
     digest: bytes = b""
 
@@ -53,11 +49,8 @@ def _state_of(path: str) -> PathState:
 
 
 def _digest_of(state: PathState) -> bytes:
-    """Return a digest of one of the user's own files; or b"" if it is not worth one."""
-    if state.changed_ns and state.size <= _MOST_BYTES_TO_DIGEST:
-        with contextlib.suppress(OSError):
-            return hashlib.sha256(Path(state.path).read_bytes()).digest()
-    return b""
+    """Return a digest of one of the user's own files, or b"" if none is kept of it."""
+    return digest_of_small_file(state.path, state.size) if state.changed_ns else b""
 
 
 class Dependencies(NamedTuple):
@@ -77,16 +70,14 @@ def dependencies_of(process: Process, lookups: Lookups, started_ns: int) -> Depe
     our_folders = (os.environ["TMPDIR"], *process.view.writable)
     states = [_state_of(path) for path in sorted(paths) if not path.startswith(our_folders)]
     states = [state._replace(digest=_digest_of(state)) for state in states]
-    now_ns = time.time_ns()
-    # A time in the future is that of a file server whose clock is ahead.
-    if any(started_ns < state.changed_ns <= now_ns for state in states):
+    if any(is_change_since(started_ns, state.changed_ns) for state in states):
         return None
     names = [name for name in lookups.variables if not name.startswith(OUR_VARIABLES)]
     return Dependencies(PackedRows(states), {name: os.environ.get(name) for name in names})
 
 
 class FilesNow:
-    """Holds dependencies against the disk. It looks at each path once, so it is for one moment."""
+    """Compares dependencies with the disk. It looks at each path once, so do not keep it long."""
 
     def __init__(self) -> None:
         self._verdicts: dict[PathState, bool] = {}
@@ -95,9 +86,10 @@ class FilesNow:
         """Whether a path is as it was, or has been written again with the same contents."""
         if then not in self._verdicts:
             now = _state_of(then.path)
-            is_untouched = now == then._replace(digest=b"")
-            has_same_contents = not is_untouched and then.digest and then.digest == _digest_of(now)
-            self._verdicts[then] = is_untouched or bool(has_same_contents)
+            if now == then._replace(digest=b""):
+                self._verdicts[then] = True
+            else:
+                self._verdicts[then] = bool(then.digest) and then.digest == _digest_of(now)
         return self._verdicts[then]
 
     def match(self, dependencies: Dependencies) -> bool:
