@@ -28,10 +28,10 @@ _DECIMAL = re.compile(rb"([-+]?\d+(?:\.\d+(?:[eE][-+]?\d+)?|[eE][-+]\d+))")
 
 
 class Behaviour(NamedTuple):
-    """What one run was seen to do, by a phrase such as "the result"."""
+    """What one run was seen to do. Each observation's key is a phrase, such as "the result"."""
 
     observations: dict[str, Observation]
-    # Those that the run left as they were. They matter only if the other variant changed them.
+    # The observations that the run left as they were. They matter only if another run changed them.
     untouched: frozenset[str] = frozenset()
     # What else it may have made or changed, which cannot be seen. Each is a phrase too.
     unseen: tuple[str, ...] = ()
@@ -57,7 +57,7 @@ def _fields_of(array: Array, path: str = "") -> Iterator[tuple[str, Array]]:
 
 
 def _varying_elements(first: Array, second: Array) -> Array:
-    """Which elements differ between two runs, or share a pointer's width with one that does."""
+    """Return which elements differ in two runs, or lie in the same 8 bytes as one that does."""
     flat_first, flat_second = (np.ascontiguousarray(run).reshape(-1) for run in (first, second))
     size = first.itemsize
     differs = flat_first.view(np.uint8) != flat_second.view(np.uint8)
@@ -68,7 +68,7 @@ def _varying_elements(first: Array, second: Array) -> Array:
 
 
 def _difference_of_arrays(actual: Array, expected: Array, ignored: Array) -> _Difference | None:
-    """The largest difference of floats, or the first of anything else. NaN agrees with NaN."""
+    """Return the largest difference of floats, or the first of other types. NaN equals NaN."""
     differs = (actual != expected) & ~ignored
     is_float = expected.dtype.kind in "fc"
     if is_float:
@@ -94,7 +94,7 @@ def _shown(line: bytes | None) -> str:
 
 
 def _share_between_lines(line: bytes, expected: bytes) -> float:
-    """By what share two lines' decimal numbers differ; infinity if anything else does."""
+    """Return by what share two lines' decimal numbers differ; infinity if anything else does."""
     parts, expected_parts = _DECIMAL.split(line), _DECIMAL.split(expected)
     if parts[::2] != expected_parts[::2]:
         return math.inf
@@ -103,7 +103,7 @@ def _share_between_lines(line: bytes, expected: bytes) -> float:
 
 
 def _without_varying_words(lines: Sequence[bytes | None]) -> tuple[bytes, bytes] | None:
-    """The variant's line and the baseline's, with a star for each word that varies in either.
+    """Return the variant's line and the baseline's, with a star for each word that varies.
 
     `lines` has the variant's two runs, then the baseline's. None means that their words do not
     line up.
@@ -235,7 +235,7 @@ class Checker:
 
 
 def _disagreement(label: str, baseline: str, difference: _Difference, advice: str) -> RunError:
-    """The error for a variant that does not do what the baseline does."""
+    """Return the error for a variant that does not do what the baseline does."""
     if not advice and difference.share < _MOST_THAT_MAY_BE_ROUNDING:
         enough = 10 ** math.ceil(math.log10(difference.share))
         advice = f"If that is only rounding, pass tolerance={enough:g}."

@@ -12,7 +12,7 @@ import numpy as np
 from passexplorer.analysis.symbols import in_words
 from passexplorer.benchmarking import this_machine
 from passexplorer.benchmarking.agreement import Behaviour, Observation
-from passexplorer.benchmarking.machine_code import MachineCode, machine_code_of
+from passexplorer.benchmarking.machine_code import FunctionCode, machine_code_of
 from passexplorer.benchmarking.rest_of_link import rest_of_link
 from passexplorer.benchmarking.rounds import ROUNDS_PER_CYCLE, Sample, Variants, Workload
 from passexplorer.engine import file_access, pool
@@ -54,14 +54,14 @@ _OF_FLOATS = re.compile(r"(?:[\[<]\d+ x )*(half|float|double)\b")
 class _Variant(NamedTuple):
     """One trace's code, ready to be called."""
 
-    code: MachineCode
+    code: FunctionCode
     binding: Binding
     linkable: LinkableCode
     limits: Limits
 
 
 def _linking_compiler() -> str:
-    """The path of a C compiler's driver, which knows how to link a program on this machine."""
+    """Return the path of a C compiler's driver that can link a program on this machine."""
     names = ("cc", "gcc", f"clang-{LLVM_MAJOR}", "clang")
     try:
         return default_compiler("CC", names, "Install it")
@@ -71,7 +71,7 @@ def _linking_compiler() -> str:
 
 @functools.cache
 def _harness(compiler: str) -> tuple[bytes, bytes]:
-    """The object files of the harness, which are compiled once."""
+    """Return the object files of the harness, which are compiled once."""
     doing = "Compiling the harness"
     outcome = pool.call(f"{_JOBS}.linking", "compile_harness", compiler, doing=doing, writable=())
     harness: tuple[bytes, bytes] = outcome.value(doing)
@@ -102,7 +102,7 @@ class CallWorkload(Workload):
     ) -> None:
         this_machine.require_linux()
         self._compiler = _linking_compiler()
-        self._chance = random.Random()
+        self._random = random.Random()
         self._variants: dict[str, _Variant] = {}
         with progress("Generating code", "variant") as report:
             for name, trace in traces.items():
@@ -135,7 +135,7 @@ class CallWorkload(Workload):
             variants.notes += (f"{name} {caveat}" for caveat in variant.code.caveats)
 
     def _run_job(
-        self, codes: Sequence[MachineCode], job: str, *arguments: object, **options: Any
+        self, codes: Sequence[FunctionCode], job: str, *arguments: object, **options: Any
     ) -> Any:
         """Call a function of engine/timing/. Code that a stranger may have written is confined."""
         received = next(filter(None, (code.run.data.received for code in codes)), None)
@@ -145,7 +145,7 @@ class CallWorkload(Workload):
         with file_access.limited_if_received(received, self._compiler):
             return pool.call(module, function, *arguments, **options).value(options["doing"])
 
-    def _linkable(self, code: MachineCode, to_link: CodeToLink) -> LinkableCode:
+    def _linkable(self, code: FunctionCode, to_link: CodeToLink) -> LinkableCode:
         """Assemble a trace's code, and find what it lacks."""
         linkable: LinkableCode = self._run_job(
             [code],
@@ -180,14 +180,14 @@ class CallWorkload(Workload):
         return _Variant(code, binding, linkable, call.limits)
 
     def _layout(self, number: int) -> Layout:
-        """A random layout for a round. Nothing has the address that it had in the round before."""
+        """Return a random layout, in which nothing has its address of the round before."""
 
         def offset(alignment: int = _LEAST_ALIGNMENT) -> int:
-            return self._chance.randrange(0, _PAGE_BYTES, alignment)
+            return self._random.randrange(0, _PAGE_BYTES, alignment)
 
         if not self._code_offsets:
             offsets = range(0, _CACHE_LINE_BYTES, _LEAST_ALIGNMENT)
-            self._code_offsets = self._chance.sample(offsets, len(offsets))
+            self._code_offsets = self._random.sample(offsets, len(offsets))
         pages = number % 8 * 4 * _PAGE_BYTES
         # In the first round, whatever goes past the end of an array meets the page that faults.
         blocks = dict.fromkeys(buffer.block for buffer in self._buffers)
@@ -200,8 +200,8 @@ class CallWorkload(Workload):
             alignment=self._alignment,
         )
 
-    def _returned(self, variant: _Variant, effects: CallEffects) -> Observation:
-        """A call's result, in a form that is the same wherever the arrays lie."""
+    def _result_of(self, variant: _Variant, effects: CallEffects) -> Observation:
+        """Return a call's result, in a form that is the same wherever the arrays lie."""
         value, signature = effects.value, variant.binding.signature
         if isinstance(value, PointerIntoBuffer):
             return f"byte {value.offset:,} of {self._buffers[value.buffer.number].label}"
@@ -217,8 +217,8 @@ class CallWorkload(Workload):
         )
 
     def _behaviour(self, variant: _Variant, effects: CallEffects) -> Behaviour:
-        """What a call did, for comparing it with another variant's."""
-        result = self._returned(variant, effects)
+        """Return what a call did, for comparing it with another variant's."""
+        result = self._result_of(variant, effects)
         observations = {"the result": result}
         # The optimiser may split, shrink or remove a static variable, so variants differ in them.
         unseen = ["static variables"] if _STATIC_VARIABLE.search(variant.code.module.text) else []
@@ -239,7 +239,7 @@ class CallWorkload(Workload):
         return Behaviour(observations, frozenset(untouched), tuple(unseen))
 
     def _error_of(self, failure: CallFailure) -> Error:
-        """The error for a call that did not return."""
+        """Return the error for a call that did not return."""
         if not failure.missing_symbol:
             return RunError(f"{self.title} {failure.what}")
         if re.search(r"^_(R|ZN).*(panic|_fail)", failure.missing_symbol):
@@ -262,7 +262,7 @@ class CallWorkload(Workload):
             ],
             buffers=self._buffers,
             layout=self._layout(number),
-            seed=self._chance.getrandbits(64),
+            seed=self._random.getrandbits(64),
             seconds_per_call=limits.seconds,
             wants_effects=wants_behaviour,
         )
@@ -287,7 +287,7 @@ class CallWorkload(Workload):
 
 
 def _dtype_of(ir_type: str) -> str:
-    """The NumPy type of the elements of a variable whose IR type starts a text; else bytes."""
+    """Return the NumPy type of the elements of an IR type, or uint8 if they are no numbers."""
     if floats := _OF_FLOATS.match(ir_type):
         return FLOAT_FORMATS[floats[1]]
     integers = re.match(r"(?:[\[<]\d+ x )*i(16|32|64)\b", ir_type)

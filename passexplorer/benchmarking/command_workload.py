@@ -71,7 +71,7 @@ def _command_to_time(given: object, args: Sequence[object]) -> LineOrWords:
 
 
 def _source_of(path: str) -> str:
-    """A source's text. If it cannot be read, the compiler will say so."""
+    """Return a source's text. If it cannot be read, the compiler will say so."""
     try:
         return Path(path).read_text(errors="replace")
     except OSError:
@@ -79,9 +79,10 @@ def _source_of(path: str) -> str:
 
 
 def _options_for_a_cpu(build: Build, unit: Unit, limits: Limits) -> tuple[str, ...]:
-    """The words of a unit's command that may choose its CPU."""
+    """Return the words of a unit's command that may choose its CPU."""
     if build.tool:
-        # Its commands are known only once it has run. It gives all its units the same CPU.
+        # The tool's commands are known only once it has run. It gives all its units the same CPU,
+        # so one placeholder stands for the options of each.
         return ("the tool's",) if unit.is_own else ()
     return tuple(filter(_OPTION_FOR_A_CPU.fullmatch, unit.process(os.devnull, limits).words))
 
@@ -106,7 +107,7 @@ def _require_runnable(build: Build, limits: Limits) -> None:
 
 
 def _behaviour_of(run: ProgramRun) -> Behaviour:
-    """What a run did, for comparing it with another variant's."""
+    """Return what a run did, for comparing it with another variant's."""
     observations: dict[str, Observation] = {
         "the exit status": run.status,
         "the output": run.output,
@@ -121,13 +122,13 @@ def _behaviour_of(run: ProgramRun) -> Behaviour:
 
 
 def _with_errors(sentence: str, run: ProgramRun) -> str:
-    """A sentence without its full stop, and then the last that a run wrote to standard error."""
+    """Return a sentence, followed by the end of what a run wrote to standard error."""
     tail = run.errors[-_TAIL_BYTES:].decode(errors="replace").strip()
     return f"{sentence}:\n{tail}" if tail else f"{sentence}."
 
 
 def _failure_of(run: ProgramRun) -> RunError:
-    """The error for a run that did not exit by itself."""
+    """Return the error for a run that did not exit by itself."""
     message = _with_errors(f"The program {run.ending}", run)
     if run.signal == "SIGILL":
         message += " It may have instructions that this CPU lacks."

@@ -16,7 +16,7 @@ import numpy as np
 CONFIDENCE = 0.99
 # Each interval is widened by this share, for whatever is the same in every round.
 _ALLOWANCE = 0.005
-# One round in so many is trimmed from each end.
+# For every this many rounds, the fastest and the slowest are left out.
 _ROUNDS_PER_TRIMMED = 10
 # From this ratio on, "times" reads better than a percentage.
 _LARGE_RATIO = 1.5
@@ -39,7 +39,8 @@ class Ratio(NamedTuple):
         direction = "faster" if self.ratio < 1 else "slower"
         if factor < _LARGE_RATIO:
             return f"{abs(self.ratio - 1):.0%} {direction}"
-        return f"{factor:,.{1 if factor < 10 else 0}f} times {direction}"
+        decimals = 1 if factor < 10 else 0
+        return f"{factor:,.{decimals}f} times {direction}"
 
     @property
     def uncertainty(self) -> float:
@@ -49,7 +50,7 @@ class Ratio(NamedTuple):
 
 @functools.cache
 def students_t(degrees_of_freedom: int, coverage: float) -> float:
-    """The t within which Student's distribution has this share of its weight."""
+    """Return the t within which Student's distribution has this share of its weight."""
     # With t = sqrt(degrees) * tan(angle), the density of the angle is a power of its cosine.
     angles = np.linspace(0, math.pi / 2, 20_001)
     density = np.cos(angles) ** (degrees_of_freedom - 1)
@@ -59,7 +60,7 @@ def students_t(degrees_of_freedom: int, coverage: float) -> float:
 
 
 def _trimmed_mean(values: Sequence[float]) -> tuple[float, float, int]:
-    """The mean without the extremes, its standard error, and that one's degrees of freedom.
+    """Return the mean without the extremes, its standard error, and that one's degrees of freedom.
 
     The error is Tukey and McLaughlin's, in which each extreme counts as the nearest value kept.
     """
@@ -71,12 +72,12 @@ def _trimmed_mean(values: Sequence[float]) -> tuple[float, float, int]:
 
 
 def typical_seconds(times: Sequence[float]) -> float:
-    """The geometric mean of a variant's times, without the extremes."""
+    """Return the geometric mean of a variant's times, without the extremes."""
     return math.exp(_trimmed_mean([math.log(seconds) for seconds in times])[0])
 
 
 def ratio_of(times: Sequence[float], baseline: Sequence[float], comparisons: int) -> Ratio:
-    """Compare two variants' times, round by round. The table has so many `comparisons` in all."""
+    """Compare two variants' times, round by round. `comparisons` counts the table's ratios."""
     logarithms = [math.log(a / b) for a, b in zip(times, baseline, strict=True)]
     mean, error, degrees_of_freedom = _trimmed_mean(logarithms)
     coverage = 1 - (1 - CONFIDENCE) / comparisons

@@ -30,7 +30,7 @@ from passexplorer.trace.trace import Trace
 _ASSEMBLER_OPTIONS = re.compile(r"x86-(align-branch.*|branches-within-32B-boundaries|pad-.*)")
 
 
-class MachineCode(NamedTuple):
+class FunctionCode(NamedTuple):
     """A function's machine code, and the IR that it was made from."""
 
     run: RecordedRun
@@ -74,21 +74,21 @@ def _with_back_end(run: RecordedRun, reachable_ir: str) -> RecordedRun:
 
 
 def _checked_cpu(run: RecordedRun, function: str, module: ModuleText) -> str:
-    """The CPU that a function is tuned for. Raises `InputError` if a call cannot run here."""
+    """Return the CPU that a function is tuned for. Raises `InputError` if it cannot run here."""
     _, cpu, features = spelled_out(run.runner.built_in_plan().settings.target)
     reached = [function] if this_machine.asks_the_cpu(module) else [function, *module.functions]
     return this_machine.require_features(module, reached, default=(cpu, features))[function]
 
 
 def _symbol_in_assembly(function: str, module: ModuleText) -> str:
-    """The name by which the assembly knows a function."""
+    """Return the name by which the assembly knows a function."""
     if function.startswith("\x01"):
         return function[1:]
     return f".L{function}" if "private" in module.header(function).before_name else function
 
 
 def _libraries_of(run: RecordedRun) -> list[str]:
-    """The arguments that link the standard library of the run's compiler, if it can be asked."""
+    """Return the arguments that link the standard library of a run's compiler, if known."""
     if not isinstance(run.runner, ProgramRunner) or run.data.received:
         return []
     compilation = run.runner.program.compilation
@@ -96,9 +96,9 @@ def _libraries_of(run: RecordedRun) -> list[str]:
 
 
 def _caveats_on(given: RecordedRun, with_assembly: RecordedRun) -> list[str]:
-    """The ways in which the assembly for a run may not be its real program's."""
+    """Return the ways in which the assembly for a run may not be its real program's."""
     caveats = []
-    if with_assembly.runner.name == BUILT_IN_NAME != given.runner.name:
+    if with_assembly.runner.name == BUILT_IN_NAME and given.runner.name != BUILT_IN_NAME:
         caveats.append(
             f"has no assembly, and {given.runner.name} cannot be run for it, so the "
             f"{BUILT_IN_NAME} generated its code. For the compiler's own, record it with "
@@ -112,7 +112,7 @@ def _caveats_on(given: RecordedRun, with_assembly: RecordedRun) -> list[str]:
     return caveats
 
 
-def machine_code_of(trace: Trace, function: str | None) -> MachineCode:
+def machine_code_of(trace: Trace, function: str | None) -> FunctionCode:
     """Return a function's machine code. Raises `InputError` if there is none that can run here."""
     run = given = trace.recording
     if not run.data.is_complete:
@@ -143,4 +143,4 @@ def machine_code_of(trace: Trace, function: str | None) -> MachineCode:
         ),
         libraries=tuple(_libraries_of(run)),
     )
-    return MachineCode(given, symbol, module, to_link, _caveats_on(given, run))
+    return FunctionCode(given, symbol, module, to_link, _caveats_on(given, run))

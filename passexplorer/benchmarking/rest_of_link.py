@@ -23,7 +23,7 @@ class RestOfLink(NamedTuple):
 
 
 def _library_arguments(link: Link) -> list[str]:
-    """The words of a link that name libraries which the build does not make."""
+    """Return the words of a link that name libraries which the build does not make."""
     words = []
     for previous, argument in zip(["", *link.arguments], link.arguments, strict=False):
         if isinstance(argument, PrebuiltFile) and not argument.path.endswith((".o", ".bc")):

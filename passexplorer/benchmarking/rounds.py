@@ -12,9 +12,9 @@ from passexplorer.errors import Error
 from passexplorer.support.markup import counted
 from passexplorer.tasks.progress import progress
 
-# So many rounds are run, however long they take.
+# At least this many rounds are run, however long they take.
 FEWEST_ROUNDS = 6
-# Within so many rounds, code lies at each of its alignments once.
+# Within this many rounds, code lies at each of its alignments once.
 ROUNDS_PER_CYCLE = 4
 _FEWEST_ROUNDS_TO_STOP_EARLY = 12
 _SECONDS_PER_VARIANT = 3
@@ -74,7 +74,7 @@ class Workload(abc.ABC):
 
 
 class Timing(NamedTuple):
-    """One variant's result. It has a `problem`, or else the rest."""
+    """One variant's result. It has either a `problem`, or its `seconds` and its `ratio`."""
 
     seconds: float | None = None
     ratio: Ratio | None = None
@@ -90,7 +90,7 @@ class Measurement(NamedTuple):
     notes: list[str]
 
     def verdict_on(self, name: str) -> str:
-        """A variant's result in words."""
+        """Return a variant's result in words."""
         timing = self.timings[name]
         if timing.ratio is None:
             return f"not measured: {timing.problem}"
@@ -98,7 +98,7 @@ class Measurement(NamedTuple):
 
 
 def _ratios(times: dict[str, list[float]], names: list[str]) -> dict[str, Ratio]:
-    """The ratio of each variant but the first, to the first."""
+    """Return the ratio of each variant but the first, to the first."""
     baseline, *others = names
     return {name: ratio_of(times[name], times[baseline], len(others)) for name in others}
 
@@ -119,7 +119,7 @@ def _is_finished(times: dict[str, list[float]], names: list[str], is_out_of_time
 
 
 def _note_on_noise(ratios: dict[str, Ratio], rounds: int) -> list[str]:
-    """A note if "no difference" could hide one that matters."""
+    """Return a note if "no difference" could hide one that matters."""
     undecided = [ratio.uncertainty for ratio in ratios.values() if ratio.low <= 1 <= ratio.high]
     if max(undecided, default=0) <= _WIDE_UNCERTAINTY:
         return []

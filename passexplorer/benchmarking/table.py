@@ -21,38 +21,41 @@ _LEAST_REACH = 1.1
 
 
 def duration_text(seconds: float) -> str:
-    """A time in the unit that suits it, as in "2.31 µs"."""
-    unit, size = next(((u, size) for u, size in _UNITS if seconds >= 0.9995 * size), _UNITS[-1])
-    return f"{seconds / size:#.3g}".removesuffix(".") + f" {unit}"
+    """Return a time in the unit that suits it, as in "2.31 µs"."""
+    # A time that would be rounded up to 1000 of one unit is shown in the next.
+    fitting_units = ((unit, size) for unit, size in _UNITS if seconds >= 0.9995 * size)
+    unit, size = next(fitting_units, _UNITS[-1])
+    number = f"{seconds / size:#.3g}".removesuffix(".")
+    return f"{number} {unit}"
 
 
 def ratio_text(ratio: float) -> str:
-    """A ratio to two decimal places, or to two digits if it is small, as in "1.05" and "0.071"."""
+    """Return a ratio to two decimal places, as in "1.05", or if small to two digits: "0.071"."""
     return f"{ratio:,.2f}" if ratio >= 0.1 else f"{ratio:#.2g}"
 
 
 def _summary_of(measurement: Measurement) -> str:
-    """A sentence on how the figures were got."""
+    """Return a sentence on how the figures were got."""
     rounds = markup.counted(measurement.rounds, "round")
     return f"{rounds}; time as a multiple of the first row's, with a {CONFIDENCE:.0%} interval."
 
 
 def _colour_name(low: float, high: float) -> str:
-    """The palette's name for an interval that is faster, slower or neither."""
+    """Return the palette's name for an interval that is faster, slower or neither."""
     if high < 1:
         return "green"
     return "red" if low > 1 else "outline"
 
 
 def axis_limits(lowest: float, highest: float) -> tuple[float, float]:
-    """The ends of a logarithmic axis that has room for these ratios, and for 1."""
+    """Return the ends of a logarithmic axis that has room for these ratios, and for 1."""
     least, greatest = min(1 / _LEAST_REACH, lowest), max(_LEAST_REACH, highest)
     margin = (greatest / least) ** 0.04
     return least / margin, greatest * margin
 
 
 def _interval_html(row: Any, limits: tuple[float, float]) -> str:
-    """A row's part of the plot: a line at 1, the interval, and a dot at the ratio."""
+    """Return a row's part of the plot: a line at 1, the interval, and a dot at the ratio."""
 
     def position(ratio: float) -> float:
         return 100 * math.log(ratio / limits[0]) / math.log(limits[1] / limits[0])
@@ -111,22 +114,18 @@ class BenchmarkTable(TableWithNotes):
         return axes
 
     def _repr_html_(self) -> str | None:
-        """The table with the plot in it, and the notes."""
+        """Return the table with the plot in it, and the notes."""
         if list(self.columns) != list(_COLUMNS):
             return super()._repr_html_()
-        limits, left = (
-            axis_limits(self["low"].min(), self["high"].max()),
-            ' style="text-align:left"',
-        )
+        limits = axis_limits(self["low"].min(), self["high"].max())
+        left = ' style="text-align:left"'
         titles = "".join(f"<th>{title}</th>" for title in ("", "seconds", "ratio", "low", "high"))
         plot_title = '<th style="text-align:center;font-weight:normal">← faster · slower →</th>'
         rows = [f"<thead><tr>{titles}{plot_title}<th{left}>verdict</th></tr></thead><tbody>"]
         row: Any
         for row in self.itertuples():
-            name, verdict = (
-                f"<th{left}>{html.escape(str(row.Index))}</th>",
-                html.escape(row.verdict),
-            )
+            name = f"<th{left}>{html.escape(str(row.Index))}</th>"
+            verdict = html.escape(row.verdict)
             if math.isnan(row.ratio):
                 rows.append(f'<tr>{name}<td colspan="6"{left}>{verdict}</td></tr>')
                 continue
@@ -144,7 +143,7 @@ class BenchmarkTable(TableWithNotes):
 
 
 def table_of(measurement: Measurement) -> BenchmarkTable:
-    """A row for each variant, indexed by its name."""
+    """Return a row for each variant, indexed by its name."""
     rows = (
         (timing.seconds, *(timing.ratio or (None, None, None)), measurement.verdict_on(name))
         for name, timing in measurement.timings.items()

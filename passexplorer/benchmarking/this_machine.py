@@ -46,7 +46,7 @@ def asks_the_cpu(module: ModuleText) -> bool:
 
 
 def _missing_features(cpu: str, features: str, body: str) -> list[str]:
-    """What a function may use, given its CPU and its other features, and this CPU lacks."""
+    """Return what a function may use, given its CPU and its other features, and this CPU lacks."""
     missing = llvm.features_missing_here(cpu, features)
     if not missing:
         return []

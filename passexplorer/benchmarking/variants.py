@@ -27,7 +27,7 @@ class RunnableText(str, abc.ABC):
 
     @abc.abstractmethod
     def inputs(self) -> tuple[Program, Settings]:
-        """The program and the settings of the run. This may run a compiler."""
+        """Return the program and the settings of the run. This may run a compiler."""
 
     def run(self) -> Trace:
         """Make the run, and return its Trace. Raises as `px.run` does."""
@@ -74,7 +74,7 @@ class Candidates(NamedTuple):
 
 
 def unique_names(names: Iterable[str]) -> list[str]:
-    """These names, with a number after each that has come before."""
+    """Return these names, with a number after each that has come before."""
     unique: dict[str, None] = {}
     for name in names:
         numbered, count = name, 1
@@ -85,8 +85,8 @@ def unique_names(names: Iterable[str]) -> list[str]:
     return list(unique)
 
 
-def _of_table(table: pd.DataFrame) -> Candidates:
-    """The runs of a table's rows."""
+def _candidates_of_table(table: pd.DataFrame) -> Candidates:
+    """Return the runs of a table's rows."""
     if table.empty:
         raise InputError(
             " ".join(["This table has no rows to measure.", *table.attrs.get("notes", ())])
@@ -102,7 +102,7 @@ def _of_table(table: pd.DataFrame) -> Candidates:
 
 
 def candidates_of_runs(runs: Sequence[RunnableText]) -> Candidates:
-    """These runs, after their baseline if they have one."""
+    """Return these runs, after their baseline if they have one."""
     if (baseline := runs[0].baseline) is not None:
         runs = [baseline, *{run.identity: run for run in runs}.values()]
     names = unique_names(run.row_name for run in runs)
@@ -119,9 +119,9 @@ def _as_it_is(trace: Trace) -> Trace:
 
 
 def candidates_in(given: Any) -> Candidates:
-    """What the first argument of `benchmark` stands for. Raises `InputError` if it is wrong."""
+    """Return what the first argument of `benchmark` stands for, or raise `InputError`."""
     if isinstance(given, pd.DataFrame):
-        return _of_table(given)
+        return _candidates_of_table(given)
     if not isinstance(given, Mapping):
         if not (hasattr(given, "a") and hasattr(given, "b")):
             raise InputError(f"{_TAKES}, not {type(given).__name__}.")

@@ -37,7 +37,7 @@ def _existing_path(file: PrebuiltFile) -> Path:
 
 
 class Linking:
-    """Makes what a link needs of one set of objects. What is made already is not made again."""
+    """Makes a link's archives, libraries and program from one set of objects, each only once."""
 
     def __init__(self, scratch: Scratch, objects: Mapping[str, Path]) -> None:
         self._scratch = scratch
@@ -104,6 +104,6 @@ class Linking:
         """Run one link."""
         process = self.process_for(link)
         output = Path(process.words[-1])
-        self._scratch.count("link", 1)
+        self._scratch.count_run("link")
         run = self._scratch.run_tool(process, output, f"Linking {output.name}")
         return LinkedProgram(output, run.printed)

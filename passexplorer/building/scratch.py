@@ -6,6 +6,7 @@ import os
 import re
 import tempfile
 import threading
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -37,7 +38,7 @@ class ToolRun(NamedTuple):
 
 def _failure_message(doing: str, printed: str) -> str:
     """Return the message for a tool that failed, with what it printed from its first error on."""
-    # A linker does not call each of its errors one, so only a compiler's warnings are passed over.
+    # Only a compiler's warnings are skipped, since a linker's errors may not say "error".
     first_error = re.search(r"^.*:\d+:\d+: (fatal )?error: ", printed, re.MULTILINE)
     shown = printed[first_error.start() if first_error else 0 :].strip()
     if not shown:
@@ -72,7 +73,7 @@ class Scratch:
         self._folder_numbers = itertools.count()
         self._results: dict[Hashable, Any] = {}
         self._locks: dict[Hashable, threading.Lock] = {}
-        self._counts: dict[str, int] = {}
+        self.run_counts = Counter[str]()
 
     def close(self) -> None:
         """Remove the folder, with all that is in it."""
@@ -86,14 +87,13 @@ class Scratch:
             folder.mkdir()
         return folder
 
-    def count(self, kind: str, more: int = 0) -> int:
-        """Add to the number of runs of a kind, such as "compile", and return that number."""
+    def count_run(self, kind: str) -> None:
+        """Count one more run of a kind, such as "compile"."""
         with self._lock:
-            self._counts[kind] = self._counts.get(kind, 0) + more
-            return self._counts[kind]
+            self.run_counts[kind] += 1
 
     @contextlib.contextmanager
-    def turn_at(self, key: Hashable) -> Iterator[None]:
+    def locked(self, key: Hashable) -> Iterator[None]:
         """Run a block while no other thread runs one for this key. The wait can be cancelled."""
         with self._lock:
             lock = self._locks.setdefault(key, threading.Lock())
@@ -110,7 +110,7 @@ class Scratch:
 
     def once(self, key: Hashable, make: Callable[[], _Result]) -> _Result:
         """Return what `make` gives, or gave for this key before. A `BuildError` is kept too."""
-        with self.turn_at(key):
+        with self.locked(key):
             if key not in self._results:
                 try:
                     self._results[key] = make()

@@ -59,12 +59,12 @@ class Workshop:
     @property
     def compile_count(self) -> int:
         """How many times a compiler has run."""
-        return self._scratch.count("compile")
+        return self._scratch.run_counts["compile"]
 
     @property
     def link_count(self) -> int:
         """How many times a linker has run, or a tool that builds the whole program."""
-        return self._scratch.count("link")
+        return self._scratch.run_counts["link"]
 
     def new_folder(self) -> Path:
         """Return an empty folder inside the Workshop's own."""
@@ -156,7 +156,7 @@ class Workshop:
             self._args_of_objects[output] = args
             return CompiledUnit(output, "", 0.0)
         process = unit.process(str(output), self.limits, args)
-        self._scratch.count("compile", 1)
+        self._scratch.count_run("compile")
         run = self._scratch.run_tool(process, output, f"Compiling {unit.name}", unit)
         return CompiledUnit(output, run.printed, run.cpu_seconds)
 
@@ -170,8 +170,8 @@ class Workshop:
         def build() -> LinkedProgram:
             """Run the tool, and copy its program to where no later run overwrites it."""
             tool_folder = self._scratch.once("the tool's folder", self.new_folder)
-            with self._scratch.turn_at("the tool"):
-                self._scratch.count("link", 1)
+            with self._scratch.locked("the tool"):
+                self._scratch.count_run("link")
                 built = tool.build_program(tool_folder, args_by_unit, args, self.limits)
                 copy = Path(shutil.copy(built.program, self.new_folder()))
                 return LinkedProgram(copy, "", built.printed)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from passexplorer.ir.locations import Location
 
 
-class Check(NamedTuple):
+class CheckResult(NamedTuple):
     """One thing that was tried, and what came of it."""
 
     check: str
@@ -47,7 +47,7 @@ class ProgramFault(NamedTuple):
 class Casebook:
     """All that a diagnosis has to tell besides its conclusion. Each part adds to it."""
 
-    checks: list[Check] = field(default_factory=list)
+    checks: list[CheckResult] = field(default_factory=list)
     # Sentences that say what was seen, in the order of the argument.
     evidence: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -60,12 +60,12 @@ class Casebook:
     # Whether any sanitizer has run, and those that could not.
     has_run_sanitizers: bool = False
     missing_tools: list[str] = field(default_factory=list)
-    # How many programs were built outside the `Trials`.
+    # How many programs were built outside the `TrialBuilds`.
     other_build_count: int = 0
 
     def add_flag(self, flag: str, has_passed: bool | None) -> None:
         """Write down whether the program works with a flag. None means that it does not build."""
         results = {True: "hides the failure.", False: "still fails.", None: "does not build."}
-        self.checks.append(Check(flag, results[has_passed]))
+        self.checks.append(CheckResult(flag, results[has_passed]))
         if has_passed:
             self.hiding_flags.append(flag)

@@ -13,7 +13,7 @@ from passexplorer.diagnosing.faults import FAULTS, Remedy
 from passexplorer.diagnosing.narrowing import NarrowedFailure
 from passexplorer.diagnosing.searching import needed_among
 from passexplorer.diagnosing.steps import Culprit
-from passexplorer.diagnosing.trials import Trials, Variant
+from passexplorer.diagnosing.trials import TrialBuilds, Variant
 from passexplorer.ir import assumption_edits
 from passexplorer.ir.front_end_module import FrontEndModule, ModuleEditor, is_same_file
 from passexplorer.ir.locations import Frame, Location
@@ -22,7 +22,7 @@ from passexplorer.toolchains.diagnosis_options import ClangOptions
 from passexplorer.toolchains.pass_limits import same_pass_among
 from passexplorer.toolchains.sanitizers import FaultKind, Finding
 
-# So many of the likeliest edits are tried alone, before all are tried together.
+# This many of the likeliest edits are tried alone, before all are tried together.
 _MOST_TRIED_ALONE = 4
 
 
@@ -49,7 +49,7 @@ class CauseSearch:
 
     def __init__(
         self,
-        trials: Trials,
+        trials: TrialBuilds,
         options: ClangOptions,
         failure: NarrowedFailure,
         culprits: Sequence[Culprit],
@@ -108,9 +108,9 @@ class CauseSearch:
         has_passed = trials.passes(edited)
         if has_passed is not False:
             return has_passed
-        if not trials.judge.compares_builds or not trials.passes(
-            self.edited(trials.unoptimised, [])
-        ):
+        if not trials.judge.compares_builds:
+            return False
+        if not trials.passes(self.edited(trials.unoptimised, [])):
             return False
         unoptimised = self.edited(trials.unoptimised, remedies)
         if trials.passes(unoptimised) is not False:
@@ -119,7 +119,7 @@ class CauseSearch:
         return trials.judge.behave_alike(*programs, trials.seconds)
 
     def _distance(self, finding: Finding) -> int:
-        """Return 0 for a finding in a culprit's function, 1 in one that it calls, and else 2."""
+        """Return 0 for a finding in a culprit's function, 1 in a callee of that, or else 2."""
 
         def has_culprit(places: Sequence[Location]) -> bool:
             names = {place.function.partition("(")[0] for place in places}
@@ -182,14 +182,14 @@ class CauseSearch:
         if not new_remedies or not self.fails_unedited():
             return []
 
-        def cure(remedies: Sequence[PlacedRemedy]) -> bool:
+        def is_cure(remedies: Sequence[PlacedRemedy]) -> bool:
             has_passed = self.works(self._failure.variant, remedies)
             if has_passed is not None:
                 self._tried.update(remedies)
             return bool(has_passed) and not self._fails_with_another_value(remedies)
 
         for placed in new_remedies[:_MOST_TRIED_ALONE]:
-            if cure([placed]):
+            if is_cure([placed]):
                 return [placed]
         # A finding's remedies are alternatives, so all the first go together, and all the last.
         first: dict[Finding, PlacedRemedy] = {}
@@ -198,8 +198,8 @@ class CauseSearch:
             first.setdefault(placed.finding, placed)
             last[placed.finding] = placed
         for group in (list(first.values()), list(last.values())):
-            if cure(group):
-                return needed_among(group, cure)
+            if is_cure(group):
+                return needed_among(group, is_cure)
         return []
 
     @property

@@ -8,7 +8,7 @@ from passexplorer.diagnosing.judges import Judge, JudgedRun, ProgramCommand
 from passexplorer.diagnosing.outputs import ExpectedOutput
 from passexplorer.support.markup import counted, list_briefly
 
-# What a build with coverage or profiling writes says how it was compiled.
+# These files of coverage or profiling differ with the level of optimisation, so are not compared.
 _PROFILES = (".gcda", ".profraw", "/gmon.out")
 
 
@@ -19,6 +19,10 @@ def _files_of(run: ProgramRun, program: Path) -> dict[str, str]:
         for path, digest in zip(run.written_files, run.written_digests, strict=True)
         if not path.endswith(_PROFILES)
     }
+
+
+def _ending_of(run: ProgramRun) -> tuple[object, ...]:
+    return run.status, run.signal, run.timed_out, run.out_of_memory
 
 
 class _Behaviour:
@@ -41,9 +45,7 @@ class _Behaviour:
 
     def ends_alike(self, run: ProgramRun) -> bool:
         """Whether a run ended in the same way."""
-        return (run.status, run.signal, run.timed_out, run.out_of_memory) == (
-            *(self.run.status, self.run.signal, self.run.timed_out, self.run.out_of_memory),
-        )
+        return _ending_of(run) == _ending_of(self.run)
 
     def learn(self, run: ProgramRun, program: Path) -> None:
         """Take another run of the same program, and from now on ignore what differs in it."""
@@ -65,8 +67,10 @@ class _Behaviour:
                 verb = "wrote something else to" if path in files else "did not write"
                 return f"{verb} {Path(path).name}"
         # A program that makes up names for its files writes a new one each time.
-        if self.varying_files <= self._files.keys() and (more := files.keys() - self._files.keys()):
-            return f"also wrote {Path(min(more)).name}"
+        makes_up_names = not self.varying_files <= self._files.keys()
+        extra_paths = files.keys() - self._files.keys()
+        if extra_paths and not makes_up_names:
+            return f"also wrote {Path(min(extra_paths)).name}"
         return ""
 
     def _differs_only_in_digest(self, run: ProgramRun) -> bool:
@@ -176,8 +180,9 @@ class SameAsUnoptimised(Judge):
                     "next, as a time or an address does. The words that differed were not compared."
                 )
         if self._reference and (paths := self._reference[1].varying_files):
+            names = sorted(Path(path).name for path in paths)
             notes.append(
-                f"What the program writes to {list_briefly(sorted(Path(p).name for p in paths))} "
+                f"What the program writes to {list_briefly(names)} "
                 "differed from one unoptimised run to the next, so that was not compared."
             )
         return notes

@@ -9,7 +9,7 @@ from passexplorer.analysis.symbols import in_words
 from passexplorer.building.program_commands import PROGRAM, checked_command
 from passexplorer.building.workshop import Workshop
 from passexplorer.diagnosing import evidence
-from passexplorer.diagnosing.casebook import Casebook, Check, ProgramFault
+from passexplorer.diagnosing.casebook import Casebook, CheckResult, ProgramFault
 from passexplorer.diagnosing.comparing import SameAsUnoptimised
 from passexplorer.diagnosing.diagnosis import Diagnosis
 from passexplorer.diagnosing.findings import SanitizerRuns
@@ -24,9 +24,9 @@ from passexplorer.diagnosing.miscompiles import verdict_on, wrong_step_near
 from passexplorer.diagnosing.narrowing import NarrowedFailure, narrow
 from passexplorer.diagnosing.program_faults import (
     ClangFaultSearch,
-    list_apart,
     place_in_words,
     run_sanitizer,
+    write_down_other_finding,
 )
 from passexplorer.diagnosing.rust_faults import RustFaultSearch
 from passexplorer.diagnosing.steps import Culprit, culprit_at
@@ -36,7 +36,7 @@ from passexplorer.diagnosing.symptoms import (
     allow_for_unsteady_failure,
     symptoms_of,
 )
-from passexplorer.diagnosing.trials import InconsistentRunsError, Trials, Variant
+from passexplorer.diagnosing.trials import InconsistentRunsError, TrialBuilds, Variant
 from passexplorer.engine.limits import DEFAULT_LIMITS, Limits
 from passexplorer.errors import InputError
 from passexplorer.probes.validation.verdict import Verdict
@@ -68,14 +68,14 @@ class FaultSearch(Protocol):
 # The search for each compiler's programs.
 FAULT_SEARCHES: dict[
     type[DiagnosisOptions],
-    Callable[[Trials, NarrowedFailure, Sequence[Culprit], Casebook], FaultSearch],
+    Callable[[TrialBuilds, NarrowedFailure, Sequence[Culprit], Casebook], FaultSearch],
 ] = {ClangOptions: ClangFaultSearch, RustcOptions: RustFaultSearch}
 
 
 class _Case:
     """One diagnosis, while it is being made."""
 
-    def __init__(self, trials: Trials) -> None:
+    def __init__(self, trials: TrialBuilds) -> None:
         self._trials = trials
         self._start(is_flaky=False)
 
@@ -100,7 +100,7 @@ class _Case:
         )
 
     def diagnose(self) -> Diagnosis:
-        """Make the diagnosis. If a build wavers, it starts again, with many runs of each."""
+        """Make the diagnosis. If a build is flaky, start again, with many runs of each build."""
         trials = self._trials
         try:
             return self._diagnose(symptoms_of(trials))
@@ -128,7 +128,7 @@ class _Case:
             )
 
     def _diagnose(self, symptoms: Symptoms) -> Diagnosis:
-        """Go on from what the real build and the unoptimised one do."""
+        """Make the diagnosis, given what the real build and the unoptimised one do."""
         trials, casebook = self._trials, self._casebook
         casebook.notes += symptoms.notes
         if symptoms.condition is Condition.WORKS:
@@ -158,7 +158,9 @@ class _Case:
                 runs = SanitizerRuns(trials, trials.options, stack)
                 for sanitizer in SANITIZERS:
                     for finding in run_sanitizer(runs, sanitizer, self._casebook):
-                        list_apart(finding, "It was not tried as a cause.", self._casebook)
+                        write_down_other_finding(
+                            finding, "It was not tried as a cause.", self._casebook
+                        )
         has_test = not trials.judge.compares_builds
         if symptoms.condition is Condition.FAILS_UNOPTIMISED_TOO:
             explanation = f"There it {symptoms.symptom}. So no pass can be blamed."
@@ -181,7 +183,7 @@ class _Case:
         """Find whose fault a narrowed failure is."""
         trials = self._trials
         make_search = FAULT_SEARCHES.get(type(trials.options))
-        search = make_search and make_search(trials, failure, culprits, self._casebook)
+        search = make_search(trials, failure, culprits, self._casebook) if make_search else None
         if search and (fault := search.reported_fault()):
             return self._blame_program(fault, culprits)
         if diagnosis := self._blame_compiler(failure, culprits):
@@ -226,7 +228,7 @@ class _Case:
                 self._known.setdefault("verdict", verdict)
                 reason = verdict.reason.replace(OUT_OF_TIME, _OUT_OF_TIME_HERE)
                 casebook.checks.append(
-                    Check(f"validate {step.name}", f"{verdict.result}. {reason}")
+                    CheckResult(f"validate {step.name}", f"{verdict.result}. {reason}")
                 )
                 if verdict.result == "wrong":
                     return self._conclude_miscompile([culprit, *others], verdict)
@@ -243,7 +245,7 @@ class _Case:
                     f"validate {near.checked_count} of {counted(near.total_count, 'other step')}"
                 )
                 casebook.checks.append(
-                    Check(checked, "none was shown to be wrong and needed for the failure.")
+                    CheckResult(checked, "none was shown to be wrong and needed for the failure.")
                 )
         return None
 
@@ -318,4 +320,4 @@ def diagnose(
         )
     options = options_for(build.linked_units, limits)
     with Workshop(build, limits) as shop, progress("Diagnosing", "build") as report:
-        return _Case(Trials(shop, judge, options, report)).diagnose()
+        return _Case(TrialBuilds(shop, judge, options, report)).diagnose()

@@ -78,9 +78,9 @@ class Diagnosis:
     @property
     def function(self) -> str | None:
         """The symbol of the function that `step` was given, if it was given just one."""
-        listed = self.culprits[0].listed if self.culprits else None
         if self.step:
             return self.step.function
+        listed = self.culprits[0].listed if self.culprits else None
         return listed.functions[0] if listed and len(listed.functions) == 1 else None
 
     @property
@@ -109,7 +109,8 @@ class Diagnosis:
         sentences = [self.headline, self.explanation]
         if fault := self.fault:
             sentences += [fault.report, fault.rule, fault.assumption]
-            sentences.append(f"{fault.flag} hides it." if fault.flag else "")
+            if fault.flag:
+                sentences.append(f"{fault.flag} hides it.")
         return " ".join(filter(None, sentences))
 
     @property
@@ -133,10 +134,10 @@ class Diagnosis:
 
         The columns are `sanitizer`, `file`, `line`, `message`, and a `comment` on why it is not.
         """
-        rows = [
-            (sanitizer, place and place.file, place and place.line, message, comment)
-            for sanitizer, place, message, comment in self.casebook.other_findings
-        ]
+        rows = []
+        for sanitizer, place, message, comment in self.casebook.other_findings:
+            file, line = (place.file, place.line) if place else (None, None)
+            rows.append((sanitizer, file, line, message, comment))
         return frame(rows, _FINDING_COLUMNS)
 
     def report(self, path: str | os.PathLike[str] | None = None) -> str:

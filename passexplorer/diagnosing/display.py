@@ -18,7 +18,7 @@ _WIDTH = 100
 _LABEL_WIDTH = 11
 _MOST_DIFF_LINES = 40
 _MOST_FINDINGS = 10
-_FAULTY_LINE = "#ffd8d3"
+_FAULTY_LINE_COLOUR = "#ffd8d3"
 
 
 class ShownDiagnosis(NamedTuple):
@@ -43,7 +43,9 @@ def blame_in_words(blame: str) -> str:
 
 def facts_of(symptom: str, fault: ProgramFault | None) -> list[tuple[str, str]]:
     """Return what the real build does, and all that is known of a fault, each with its label."""
-    facts = [("Symptom", symptom and f"The real build {symptom}.")]
+    facts = []
+    if symptom:
+        facts.append(("Symptom", f"The real build {symptom}."))
     if fault:
         facts += [("Report", fault.report), ("Rule", fault.rule), ("Assumed", fault.assumption)]
         facts.append(("Hidden by", fault.flag or ""))
@@ -95,7 +97,9 @@ def _wrapped(text: str, first_prefix: str = "", prefix: str = "") -> str:
 
 def _text_list(title: str, items: list[str]) -> str:
     """Return a title with its items below it, or "" if there are none."""
-    return "\n".join([title, *(_wrapped(item, "  - ", "    ") for item in items)]) if items else ""
+    if not items:
+        return ""
+    return "\n".join([title, *(_wrapped(item, "  - ", "    ") for item in items)])
 
 
 def _text_diff(step: Step) -> str:
@@ -152,12 +156,13 @@ def _folded(title: str, contents: str, *, is_open: bool = False) -> str:
 def as_html(shown: ShownDiagnosis, verdict: Verdict | None) -> str:
     """Return a diagnosis as a cell's output. `verdict` is that of a step which is wrong."""
     title = blame_in_words(shown.blame)
+    is_undecided = shown.blame == "unknown"
     parts = [
         f'<div style="margin:2px 0 6px"><b>{title}{_with_code(shown.headline)}</b> '
         f"{_with_code(shown.explanation)}</div>"
     ]
     if source := _numbered_source(shown):
-        fills = [(text, _FAULTY_LINE if is_faulty else None) for text, is_faulty in source]
+        fills = [(text, _FAULTY_LINE_COLOUR if is_faulty else None) for text, is_faulty in source]
         parts.append(markup.tinted_lines(fills))
     for label, text in shown.rows:
         parts.append(
@@ -172,11 +177,11 @@ def as_html(shown: ShownDiagnosis, verdict: Verdict | None) -> str:
     if findings := _other_findings(casebook):
         count = counted(len(casebook.other_findings), "other report")
         parts.append(
-            _folded(f"{count}, not named as the cause", _html_list(findings), is_open=not title)
+            _folded(f"{count}, not named as the cause", _html_list(findings), is_open=is_undecided)
         )
     if checks := checks_by_result(casebook):
         heading = f"What was tried, in {counted(shown.builds, 'build')}"
-        parts.append(_folded(heading, _html_list(checks), is_open=not title))
+        parts.append(_folded(heading, _html_list(checks), is_open=is_undecided))
     if verdict and verdict.before and verdict.after:
         sides = verdict_display.sides_html(verdict.before, verdict.after)
         parts.append(_folded("The counterexample", sides, is_open=True))

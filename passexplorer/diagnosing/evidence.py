@@ -10,7 +10,7 @@ from passexplorer.diagnosing.casebook import Casebook, ProgramFault
 from passexplorer.diagnosing.comparing import SameAsUnoptimised
 from passexplorer.diagnosing.narrowing import BEFORE_ANY_LIMIT, CompileStage, NarrowedFailure
 from passexplorer.diagnosing.steps import Culprit
-from passexplorer.diagnosing.trials import Trials, Variant
+from passexplorer.diagnosing.trials import TrialBuilds, Variant
 from passexplorer.errors import Error
 from passexplorer.ir.locations import NO_FILE_NAMES, Location
 from passexplorer.probes.validation.verdict import Verdict
@@ -20,7 +20,7 @@ from passexplorer.toolchains.diagnosis_options import ClangOptions
 _LINES_AROUND = 2
 
 
-def why_it_works(trials: Trials) -> str:
+def why_it_works(trials: TrialBuilds) -> str:
     """Return what was seen of a program that does not fail."""
     runs = counted(len(trials.runs_of(Variant())), "run")
     name = trials.options.unoptimised_name
@@ -38,35 +38,37 @@ def why_it_works(trials: Trials) -> str:
 
 
 def _where_without_optional_passes(
-    trials: Trials, failure: NarrowedFailure, culprit: Culprit
+    trials: TrialBuilds, failure: NarrowedFailure, culprit: Culprit
 ) -> str:
     """Say whether a failure that needs no optional pass is from the front end or the back end."""
     stage, options = culprit.boundary.stage, trials.options
-    rest = (
+    required_pass = (
         "a pass that cannot be skipped, such as instruction selection, register allocation or the "
         "layout of the stack"
     )
+    from_either = f"So it comes from the front end, or from {required_pass}."
     if not isinstance(stage, CompileStage) or not isinstance(options, ClangOptions):
-        return f"So it comes from the front end, or from {rest}."
+        return from_either
     try:
         module = trials.shop.compile(stage.unit, options.front_end_arguments).path
     except Error:
-        return f"So it comes from the front end, or from {rest}."
+        return from_either
     variant = failure.variant.with_stand_ins([stage.unit.with_ir(module)])
     has_passed = trials.passes(variant.with_args([stage.unit], options.unoptimised_arguments()))
     if has_passed:
         return (
-            f"The front end's IR works if it is compiled at -O0, so the failure comes from {rest}."
+            "The front end's IR works if it is compiled at -O0, so the failure comes from "
+            f"{required_pass}."
         )
     if has_passed is None:
-        return f"So it comes from the front end, or from {rest}."
+        return from_either
     return (
         "The front end's IR fails even if it is compiled at -O0. So the front end makes other code "
         "when it optimises, as for __OPTIMIZE__, __builtin_constant_p, _FORTIFY_SOURCE or -Ofast."
     )
 
 
-def _both_sides(trials: Trials, failure: NarrowedFailure, culprit: Culprit) -> list[str]:
+def _both_sides(trials: TrialBuilds, failure: NarrowedFailure, culprit: Culprit) -> list[str]:
     """Say how the builds on either side of a culprit fared."""
     boundary = culprit.boundary
     stage = boundary.stage
@@ -92,7 +94,7 @@ def _both_sides(trials: Trials, failure: NarrowedFailure, culprit: Culprit) -> l
 
 
 def write_down_narrowing(
-    trials: Trials, failure: NarrowedFailure, culprits: Sequence[Culprit], casebook: Casebook
+    trials: TrialBuilds, failure: NarrowedFailure, culprits: Sequence[Culprit], casebook: Casebook
 ) -> None:
     """Write down which files must be optimised, and where each turns bad."""
     names = [unit.name for unit in failure.units]
@@ -122,9 +124,13 @@ def where_inlined(culprit: Culprit, fault: ProgramFault) -> list[str]:
     source_files = step.recording.cached(SourceFiles)
     start = source_files.definition_of(step.function)
     lines = step.before.text(step.function, metadata=True).splitlines()
-    held = {frame.function for line in lines for frame in source_files.locations.frames_of(line)}
+    functions_inside = {
+        frame.function for line in lines for frame in source_files.locations.frames_of(line)
+    }
     places = [*filter(None, [fault.location]), *fault.related_places[:1]]
-    names = [place.function for place in places if place.function.partition("(")[0] in held]
+    names = [
+        place.function for place in places if place.function.partition("(")[0] in functions_inside
+    ]
     if not names or not start or any(name.partition("(")[0] == start.function for name in names):
         return []
     return [f"By that step, {names[0]} has been inlined into {in_words(step.function)}."]
@@ -153,7 +159,7 @@ def why_unknown(culprits: Sequence[Culprit], verdict: Verdict | None, casebook: 
     return " ".join(sentences)
 
 
-def source_around(trials: Trials, location: Location | None) -> dict[int, str]:
+def source_around(trials: TrialBuilds, location: Location | None) -> dict[int, str]:
     """Return the lines around a place as they were compiled, by their numbers."""
     if location is None:
         return {}

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from passexplorer.building.workshop import Workshop
-from passexplorer.diagnosing.trials import Trials
+from passexplorer.diagnosing.trials import TrialBuilds
 from passexplorer.errors import RunError
 from passexplorer.toolchains.build import BuildError
 from passexplorer.toolchains.diagnosis_options import ClangOptions, options_for
@@ -51,7 +51,7 @@ class PrintedErrors(NamedTuple):
 
 
 def standard_error_of(
-    trials: Trials, program: Path, variables: Mapping[str, str]
+    trials: TrialBuilds, program: Path, variables: Mapping[str, str]
 ) -> PrintedErrors | None:
     """Test a program with some variables set, and return its errors; None if it was not started.
 
@@ -90,7 +90,9 @@ def standard_error_of(
 class SanitizerRuns:
     """Builds and runs the program with sanitizers. Its scratch folders last as long as `stack`."""
 
-    def __init__(self, trials: Trials, options: ClangOptions, stack: contextlib.ExitStack) -> None:
+    def __init__(
+        self, trials: TrialBuilds, options: ClangOptions, stack: contextlib.ExitStack
+    ) -> None:
         self._trials = trials
         self._options = options
         self._stack = stack

@@ -46,13 +46,13 @@ class Judge(abc.ABC):
 
     @abc.abstractmethod
     def run(self, script: Path, program: Path, seconds: float, writable: Path) -> bool:
-        """Do as `test` does with a script that starts a program. Returns whether it ended in time.
+        """Run the test on a script that starts `program`, and return whether it ended in time.
 
-        It may write in one folder.
+        The script may really write in the folder `writable`.
         """
 
     def behave_alike(self, first: Path, second: Path, seconds: float) -> bool:
-        """Whether two programs work, if the first takes the place of the unoptimised build."""
+        """Whether the second program does what the first does. A test cannot tell, so says no."""
         del first, second, seconds
         return False
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from passexplorer.diagnosing.narrowing import CompileStage, NarrowedFailure
 from passexplorer.diagnosing.steps import Culprit, trace_for
-from passexplorer.diagnosing.trials import Trials, Variant
+from passexplorer.diagnosing.trials import TrialBuilds, Variant
 from passexplorer.errors import Error
 from passexplorer.probes.validation.known_verdicts import KnownVerdicts
 from passexplorer.probes.validation.steps import changed_steps
@@ -19,7 +19,7 @@ _SECONDS_FOR_ANOTHER_STEP = 1
 _SECONDS_FOR_ALL_OTHERS = 4
 
 
-class OtherSteps(NamedTuple):
+class OtherStepsResult(NamedTuple):
     """What came of validating the steps around a culprit."""
 
     checked_count: int = 0
@@ -40,7 +40,7 @@ def verdict_on(step: Step) -> Verdict:
 
 
 def _ways_to_leave_out(
-    trials: Trials, failure: NarrowedFailure, culprit: Culprit, trace: Trace
+    trials: TrialBuilds, failure: NarrowedFailure, culprit: Culprit, trace: Trace
 ) -> dict[int, tuple[Variant, str]]:
     """Return, for each step that a build can do without, that build and how to say what it is."""
     stage = culprit.boundary.stage
@@ -68,7 +68,9 @@ def _ways_to_leave_out(
     return ways
 
 
-def wrong_step_near(trials: Trials, failure: NarrowedFailure, culprit: Culprit) -> OtherSteps:
+def wrong_step_near(
+    trials: TrialBuilds, failure: NarrowedFailure, culprit: Culprit
+) -> OtherStepsResult:
     """Validate the earlier steps on a culprit's function, and a plugin's, for a few seconds."""
     trace = culprit.trace
     unit = culprit.unit
@@ -76,27 +78,27 @@ def wrong_step_near(trials: Trials, failure: NarrowedFailure, culprit: Culprit) 
         if trace is None and unit and trials.options.without_plugins(unit) != unit:
             trace = trace_for(trials, unit)
         if trace is None:
-            return OtherSteps()
+            return OtherStepsResult()
         ways = _ways_to_leave_out(trials, failure, culprit, trace)
         # A plugin's passes are the likeliest to be wrong, and then the latest.
         numbers = sorted(ways, key=lambda n: (trace[n].name != trace[n].class_name, -n))
         function = culprit.step.function if culprit.step else None
-        known = trace.recording.cached(KnownVerdicts)
+        known_verdicts = trace.recording.cached(KnownVerdicts)
         deadline = time.monotonic() + _SECONDS_FOR_ALL_OTHERS
         checked_count = 0
-        verdicts = known.decide_each(numbers, function, _SECONDS_FOR_ANOTHER_STEP)
+        verdicts = known_verdicts.decide_each(numbers, function, _SECONDS_FOR_ANOTHER_STEP)
         with contextlib.closing(verdicts):
             for decided in verdicts:
                 checked_count += 1
-                variant, without = ways[decided.number]
+                variant, description = ways[decided.number]
                 if decided.verdict.result == "wrong" and trials.passes(variant):
-                    evidence = f"{without}, the program {trials.judge.goal}."
+                    evidence = f"{description}, the program {trials.judge.goal}."
                     step = trace[decided.number]
-                    return OtherSteps(
+                    return OtherStepsResult(
                         checked_count, len(ways), step, decided.verdict, evidence, trace
                     )
                 if time.monotonic() > deadline:
                     break
     except Error:
-        return OtherSteps()
-    return OtherSteps(checked_count, len(ways))
+        return OtherStepsResult()
+    return OtherStepsResult(checked_count, len(ways))

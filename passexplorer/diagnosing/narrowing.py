@@ -4,7 +4,7 @@ import abc
 from dataclasses import dataclass
 
 from passexplorer.diagnosing.searching import boundary_between, needed_among
-from passexplorer.diagnosing.trials import InconsistentRunsError, Trials, Variant
+from passexplorer.diagnosing.trials import InconsistentRunsError, TrialBuilds, Variant
 from passexplorer.toolchains.build import Unit
 from passexplorer.toolchains.pass_limits import NO_LIMIT, OptionalPass, listed_passes
 
@@ -15,7 +15,7 @@ BEFORE_ANY_LIMIT = -1
 class PassStage(abc.ABC):
     """A run of a compiler or of the linker, whose optional passes can be limited."""
 
-    def __init__(self, trials: Trials) -> None:
+    def __init__(self, trials: TrialBuilds) -> None:
         self._trials = trials
 
     @abc.abstractmethod
@@ -38,7 +38,7 @@ class PassStage(abc.ABC):
 class CompileStage(PassStage):
     """The compile of one unit."""
 
-    def __init__(self, trials: Trials, unit: Unit) -> None:
+    def __init__(self, trials: TrialBuilds, unit: Unit) -> None:
         super().__init__(trials)
         self.unit = unit
 
@@ -92,14 +92,14 @@ class NarrowedFailure:
     boundaries: list[Boundary]
 
 
-def _with_only(trials: Trials, start: Variant, optimised: list[Unit]) -> Variant:
+def _with_only(trials: TrialBuilds, start: Variant, optimised: list[Unit]) -> Variant:
     """Return a variant in which only some units are optimised."""
     names = {unit.name for unit in optimised}
     others = [unit for unit in trials.units if unit.name not in names]
     return start.with_args(others, trials.options.unoptimised_arguments())
 
 
-def _boundary_in(trials: Trials, stage: PassStage, variant: Variant) -> Boundary:
+def _boundary_in(trials: TrialBuilds, stage: PassStage, variant: Variant) -> Boundary:
     """Find where a stage's passes make a variant fail, and confirm that from both sides."""
     passes = stage.passes_of(variant)
 
@@ -120,7 +120,7 @@ def _boundary_in(trials: Trials, stage: PassStage, variant: Variant) -> Boundary
     return Boundary(stage, passes, good, bad)
 
 
-def narrow(trials: Trials) -> NarrowedFailure:
+def narrow(trials: TrialBuilds) -> NarrowedFailure:
     """Narrow down a failure of the real build, which the unoptimised build does not have."""
     start = Variant()
     link = LinkStage(trials)

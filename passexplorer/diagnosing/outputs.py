@@ -84,8 +84,10 @@ class ExpectedOutput:
                     continue
                 if line.endswith("\n") and expected.endswith("\n"):
                     line, expected = line[:-1], expected[:-1]
-            else:
-                line, expected = line and line.rstrip("\n"), expected and expected.rstrip("\n")
+            elif line is not None:
+                line = line.rstrip("\n")
+            elif expected is not None:
+                expected = expected.rstrip("\n")
             where = f" on line {index + 1}" if index > 0 else ""
             return f"{_shown(line)} in place of {_shown(expected)}{where}"
         return ""

@@ -4,13 +4,13 @@ import contextlib
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from passexplorer.diagnosing.casebook import Casebook, Check, OtherFinding, ProgramFault
+from passexplorer.diagnosing.casebook import Casebook, CheckResult, OtherFinding, ProgramFault
 from passexplorer.diagnosing.causes import CauseSearch, PlacedRemedy
 from passexplorer.diagnosing.faults import FAULTS, title_of, with_name
 from passexplorer.diagnosing.findings import SanitizerRuns
 from passexplorer.diagnosing.narrowing import NarrowedFailure
 from passexplorer.diagnosing.steps import Culprit
-from passexplorer.diagnosing.trials import Trials, Variant
+from passexplorer.diagnosing.trials import TrialBuilds, Variant
 from passexplorer.ir.locations import Location
 from passexplorer.support.markup import counted, list_briefly
 from passexplorer.toolchains.diagnosis_options import AssumptionFlag, ClangOptions
@@ -50,7 +50,7 @@ def run_sanitizer(runs: SanitizerRuns, sanitizer: Sanitizer, casebook: Casebook)
         casebook.missing_tools.append(sanitizer.name)
     else:
         casebook.has_run_sanitizers = True
-    casebook.checks.append(Check(sanitizer.name, " ".join([f"{result}.", *run.caveats])))
+    casebook.checks.append(CheckResult(sanitizer.name, " ".join([f"{result}.", *run.caveats])))
     casebook.other_build_count = runs.build_count
     return run.findings
 
@@ -60,7 +60,7 @@ def _false_alarms_of(finding: Finding) -> str:
     return "".join(tool.false_alarms for tool in SANITIZERS if tool.name == finding.sanitizer)
 
 
-def list_apart(finding: Finding, comment: str, casebook: Casebook) -> None:
+def write_down_other_finding(finding: Finding, comment: str, casebook: Casebook) -> None:
     """Write down a finding that is not named as the cause."""
     if reason := _false_alarms_of(finding):
         comment += f" It may be a false alarm: {reason}."
@@ -74,7 +74,7 @@ class ClangFaultSearch:
 
     def __init__(
         self,
-        trials: Trials,
+        trials: TrialBuilds,
         failure: NarrowedFailure,
         culprits: Sequence[Culprit],
         casebook: Casebook,
@@ -113,7 +113,7 @@ class ClangFaultSearch:
             runs = SanitizerRuns(self._trials, self._options, stack)
             for sanitizer in sorted(SANITIZERS, key=lambda tool: not tool.kinds & hinted_kinds):
                 if cure:
-                    self._casebook.checks.append(Check(sanitizer.name, "not needed."))
+                    self._casebook.checks.append(CheckResult(sanitizer.name, "not needed."))
                     continue
                 new_findings = run_sanitizer(runs, sanitizer, self._casebook)
                 findings += new_findings
@@ -153,7 +153,7 @@ class ClangFaultSearch:
                 is_near = self._causes.is_near_culprit(finding)
                 if finding.location and is_near and not _false_alarms_of(finding):
                     self._casebook.untried_places.append(finding.location)
-            list_apart(finding, comment, self._casebook)
+            write_down_other_finding(finding, comment, self._casebook)
 
     def _with_culprit_first(self, cure: list[PlacedRemedy]) -> tuple[list[PlacedRemedy], int]:
         """Put first the edit on which a culprit's step depends, and give that culprit's index."""

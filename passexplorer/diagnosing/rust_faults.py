@@ -10,14 +10,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from passexplorer.diagnosing.casebook import Casebook, Check, ProgramFault
+from passexplorer.diagnosing.casebook import Casebook, CheckResult, ProgramFault
 from passexplorer.diagnosing.faults import FAULTS, Fault, title_of, with_name
 from passexplorer.diagnosing.findings import standard_error_of
 from passexplorer.diagnosing.narrowing import NarrowedFailure
-from passexplorer.diagnosing.program_faults import list_apart, place_in_words
+from passexplorer.diagnosing.program_faults import place_in_words, write_down_other_finding
 from passexplorer.diagnosing.searching import needed_among
 from passexplorer.diagnosing.steps import Culprit
-from passexplorer.diagnosing.trials import Trials, Variant
+from passexplorer.diagnosing.trials import TrialBuilds, Variant
 from passexplorer.ir.front_end_module import FrontEndModule
 from passexplorer.ir.locations import Location
 from passexplorer.support.markup import counted, list_briefly
@@ -70,7 +70,7 @@ class RustFaultSearch:
 
     def __init__(
         self,
-        trials: Trials,
+        trials: TrialBuilds,
         failure: NarrowedFailure,
         culprits: Sequence[Culprit],
         casebook: Casebook,
@@ -106,7 +106,7 @@ class RustFaultSearch:
         return needed_among(edits, lambda chosen: bool(self._works_with(chosen)))
 
     def _write_down_missing(self, tool: str, reason: str) -> None:
-        self._casebook.checks.append(Check(tool, f"not run: {reason}."))
+        self._casebook.checks.append(CheckResult(tool, f"not run: {reason}."))
         self._casebook.missing_tools.append(tool)
 
     def _findings_of(self, tool: RustCheck) -> list[Finding]:
@@ -126,7 +126,9 @@ class RustFaultSearch:
             self._write_down_missing(tool.name, "the program crashed under it, without a report")
             return []
         result = counted(len(findings), "report") if findings else "no report"
-        self._casebook.checks.append(Check(tool.name, " ".join([f"{result}.", *errors.caveats])))
+        self._casebook.checks.append(
+            CheckResult(tool.name, " ".join([f"{result}.", *errors.caveats]))
+        )
         self._casebook.has_run_sanitizers = True
         return findings
 
@@ -136,7 +138,7 @@ class RustFaultSearch:
         cure: list[PlacedEdit] = []
         for tool in rust_checks.CHECKS:
             if cure:
-                self._casebook.checks.append(Check(tool.name, "not needed."))
+                self._casebook.checks.append(CheckResult(tool.name, "not needed."))
             elif new_findings := self._findings_of(tool):
                 findings += new_findings
                 cure = self._cure_among(list(filter(None, map(_edit_for, findings))))
@@ -165,7 +167,7 @@ class RustFaultSearch:
                 comment = "Whether it bears on the failure could not be tried."
             if finding.sanitizer == rust_checks.PRECONDITION_CHECKS:
                 comment += " The program stops at this check, so any later one was not reached."
-            list_apart(finding, comment, self._casebook)
+            write_down_other_finding(finding, comment, self._casebook)
 
     def _functions_with_noalias(self) -> list[Location]:
         """Return where each of the user's functions begins that has a `noalias` parameter."""

@@ -1,4 +1,4 @@
-"""Two searches, whose numbers of questions grow with the logarithm of what they search."""
+"""Two binary searches: for the items that are needed, and for the limit at which a build fails."""
 
 import itertools
 from collections.abc import Callable, Sequence
@@ -13,8 +13,8 @@ _MOST_UNBUILDABLE_TRIES = 12
 def needed_among(items: Sequence[_Item], is_enough: Callable[[list[_Item]], bool]) -> list[_Item]:
     """Return a few items that are enough together, in their order. Early ones are preferred.
 
-    All the items must be enough, and none of them must not be. The result was itself found enough,
-    unless it is all of them.
+    `is_enough` must hold of all the items together, and must not hold of an empty list. It has been
+    seen to hold of the result, unless that is all the items.
     """
     needed: list[_Item] = []
     candidates = list(items)

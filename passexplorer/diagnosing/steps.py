@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from passexplorer.analysis.symbols import in_words
 from passexplorer.diagnosing.narrowing import Boundary, CompileStage, NarrowedFailure
-from passexplorer.diagnosing.trials import Trials
+from passexplorer.diagnosing.trials import TrialBuilds
 from passexplorer.errors import Error
 from passexplorer.pipeline.settings import Settings
 from passexplorer.runners.log.pass_runs import PassRun, match_with_steps, pass_runs_of_steps
@@ -26,7 +26,7 @@ _MOST_UNITS_TO_TRACE = 3
 
 
 @dataclass(frozen=True)
-class PassList:
+class ModulePasses:
     """The optional passes that ran on one module, in a compile or in the link."""
 
     passes: tuple[OptionalPass, ...]
@@ -71,7 +71,7 @@ class Culprit:
     unit: Unit | None
     # None if the program fails with no optional pass at all.
     listed: OptionalPass | None = None
-    passes: PassList = PassList(())
+    passes: ModulePasses = ModulePasses(())
     trace: Trace | None = None
     step: Step | None = None
     # How a pass was told from its neighbours, if the compiler cannot stop between them.
@@ -94,7 +94,7 @@ class Culprit:
         return f"{self.listed.name} on {functions}{file}{stage}"
 
 
-def trace_for(trials: Trials, unit: Unit, functions: Sequence[str] = ()) -> Trace:
+def trace_for(trials: TrialBuilds, unit: Unit, functions: Sequence[str] = ()) -> Trace:
     """Record a unit through the back end and any link. It follows `functions`, or else all."""
     settings = Settings.of(codegen=True, limits=trials.shop.limits)
     settings = settings.replace(functions=tuple(functions))
@@ -102,7 +102,7 @@ def trace_for(trials: Trials, unit: Unit, functions: Sequence[str] = ()) -> Trac
     return trace_of_unit(trials.shop.build, in_order, settings)
 
 
-def _functions_to_follow(trials: Trials, unit: Unit, boundary: Boundary) -> list[str]:
+def _functions_to_follow(trials: TrialBuilds, unit: Unit, boundary: Boundary) -> list[str]:
     """Return a boundary's functions if a log of all the others would take long to read."""
     suspects = boundary.suspects
     if len(boundary.passes) <= _MOST_PASSES_TO_LOG or not all(
@@ -115,7 +115,7 @@ def _functions_to_follow(trials: Trials, unit: Unit, boundary: Boundary) -> list
     return list(dict.fromkeys(name for listed in suspects for name in listed.functions))
 
 
-def _units_with(trials: Trials, failure: NarrowedFailure, module: PassList) -> list[Unit]:
+def _units_with(trials: TrialBuilds, failure: NarrowedFailure, module: ModulePasses) -> list[Unit]:
     """Return the units that a module of the link may have come from, the likeliest first."""
     generated = {
         name for listed in module.passes if listed.generates_code for name in listed.functions
@@ -135,7 +135,10 @@ def _units_with(trials: Trials, failure: NarrowedFailure, module: PassList) -> l
 
 
 def _choose_among(
-    trials: Trials, failure: NarrowedFailure, boundary: Boundary, steps: dict[OptionalPass, Step]
+    trials: TrialBuilds,
+    failure: NarrowedFailure,
+    boundary: Boundary,
+    steps: dict[OptionalPass, Step],
 ) -> tuple[OptionalPass, str, tuple[str, ...]]:
     """Choose among the passes of a boundary. Returns one, how it was chosen, and any caveat."""
     suspects = boundary.suspects
@@ -165,7 +168,11 @@ def _choose_among(
 
 
 def _culprit_in(
-    trials: Trials, failure: NarrowedFailure, boundary: Boundary, unit: Unit, passes: PassList
+    trials: TrialBuilds,
+    failure: NarrowedFailure,
+    boundary: Boundary,
+    unit: Unit,
+    passes: ModulePasses,
 ) -> Culprit:
     """Look for a boundary's pass in the trace of one unit."""
     suspects = boundary.suspects
@@ -185,7 +192,7 @@ def _culprit_in(
     return Culprit(boundary, unit, listed, passes, trace, steps.get(listed), evidence, notes)
 
 
-def _count_before_link(trials: Trials, unit: Unit, boundary: Boundary) -> int:
+def _count_before_link(trials: TrialBuilds, unit: Unit, boundary: Boundary) -> int:
     """Return how many of a compile's passes are its own. A Rust program's lists its link's too."""
     if trials.options.links_in_compile(unit):
         with contextlib.suppress(Error):
@@ -195,7 +202,7 @@ def _count_before_link(trials: Trials, unit: Unit, boundary: Boundary) -> int:
     return max(listed.number for listed in boundary.passes)
 
 
-def culprit_at(trials: Trials, failure: NarrowedFailure, boundary: Boundary) -> Culprit:
+def culprit_at(trials: TrialBuilds, failure: NarrowedFailure, boundary: Boundary) -> Culprit:
     """Return the pass at a boundary, with its step in a trace of the real build."""
     stage = boundary.stage
     if not boundary.suspects:
@@ -205,11 +212,11 @@ def culprit_at(trials: Trials, failure: NarrowedFailure, boundary: Boundary) -> 
     if isinstance(stage, CompileStage):
         count = _count_before_link(trials, stage.unit, boundary)
         if last.number <= count:
-            own_passes = PassList(tuple(boundary.passes[:count]))
+            own_passes = ModulePasses(tuple(boundary.passes[:count]))
             return _culprit_in(trials, failure, boundary, stage.unit, own_passes)
         link_passes = boundary.passes[count:]
     module = next(module for module in split_by_module(link_passes) if last in module)
-    passes = PassList(tuple(module), is_in_link=True)
+    passes = ModulePasses(tuple(module), is_in_link=True)
     for unit in _units_with(trials, failure, passes):
         culprit = _culprit_in(trials, failure, boundary, unit, passes)
         # A pass on the module names no function, so it would match in any file's trace.
@@ -222,7 +229,7 @@ def culprit_at(trials: Trials, failure: NarrowedFailure, boundary: Boundary) -> 
     return Culprit(boundary, None, last, passes, notes=(note,))
 
 
-def _is_of_module(step: Step, passes: PassList) -> bool:
+def _is_of_module(step: Step, passes: ModulePasses) -> bool:
     """Whether a step's trace has a step for each of a module's passes that names a function."""
     numbers = passes.steps_in(step.recording.data)
     followed = set(step.recording.data.followed_functions)

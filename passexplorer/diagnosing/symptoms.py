@@ -4,17 +4,17 @@ import enum
 from typing import NamedTuple
 
 from passexplorer.diagnosing.judges import JudgedRun
-from passexplorer.diagnosing.trials import InconsistentRunsError, Trials, Variant
+from passexplorer.diagnosing.trials import InconsistentRunsError, TrialBuilds, Variant
 from passexplorer.errors import InputError
 from passexplorer.toolchains.build import BuildError
 
-# If the unoptimised build has not ended by then, the real build is asked how long to wait.
+# If the unoptimised build runs longer than this, the real build's time decides how long to wait.
 _FIRST_SECONDS = 3.0
 # The unoptimised build is taken not to end if it takes this many times as long as the real one.
 _TIMES_AS_LONG_UNOPTIMISED = 200
-# Before a failure that comes and goes is laid to optimisation, the unoptimised build must pass so
-# many runs. After that, any build must pass so many to count as working.
+# Before a flaky failure is blamed on optimisation, the unoptimised build must pass this many runs.
 _RUNS_TO_TRUST_A_TEST = 40
+# After that, any build must pass this many runs to count as working.
 _RUNS_TO_PASS_IF_UNSTEADY = 24
 _LEAST_SHARE_OF_FAILURES = 0.25
 _MOST_SECONDS_TO_REPEAT = 0.5
@@ -39,7 +39,7 @@ class Symptoms(NamedTuple):
     is_hang: bool = False
 
 
-def _build_both(trials: Trials) -> None:
+def _build_both(trials: TrialBuilds) -> None:
     """Build the real program and the unoptimised one, or raise an error that says which failed."""
     trials.link(Variant())
     try:
@@ -51,7 +51,7 @@ def _build_both(trials: Trials) -> None:
         ) from None
 
 
-def _first_unoptimised_run(trials: Trials) -> JudgedRun:
+def _first_unoptimised_run(trials: TrialBuilds) -> JudgedRun:
     """Run the unoptimised build, for as long as it is worth waiting."""
     most_seconds = trials.shop.limits.seconds
     seconds = min(_FIRST_SECONDS, most_seconds)
@@ -67,7 +67,7 @@ def _first_unoptimised_run(trials: Trials) -> JudgedRun:
     return trials.run_once_more(trials.unoptimised, longer)
 
 
-def _when_unoptimised_hangs(trials: Trials, first_run: JudgedRun) -> Symptoms:
+def _when_unoptimised_hangs(trials: TrialBuilds, first_run: JudgedRun) -> Symptoms:
     """If only the unoptimised build runs on, take that for what a working build is to do."""
     seconds = min(_FIRST_SECONDS, first_run.seconds)
     real_run = trials.judge.test(trials.link(Variant()).path, seconds)
@@ -85,8 +85,8 @@ def _when_unoptimised_hangs(trials: Trials, first_run: JudgedRun) -> Symptoms:
     return Symptoms(Condition.FAILS_WHEN_OPTIMISED, symptom, (note,))
 
 
-def symptoms_of(trials: Trials) -> Symptoms:
-    """Run the real build and the unoptimised one. Raises `InconsistentRunsError` if one wavers."""
+def symptoms_of(trials: TrialBuilds) -> Symptoms:
+    """Run the real and the unoptimised build. Raises `InconsistentRunsError` if one is flaky."""
     _build_both(trials)
     first_run = _first_unoptimised_run(trials)
     if first_run.timed_out and trials.judge.compares_builds:
@@ -113,8 +113,8 @@ def symptoms_of(trials: Trials) -> Symptoms:
     return Symptoms(Condition.FAILS_WHEN_OPTIMISED, failure.symptom)
 
 
-def allow_for_unsteady_failure(trials: Trials, problem: InconsistentRunsError) -> None:
-    """Have each build pass many runs from now on, if only optimised builds waver, and often.
+def allow_for_unsteady_failure(trials: TrialBuilds, problem: InconsistentRunsError) -> None:
+    """Have each build pass many runs from now on, if only optimised builds are flaky, and often.
 
     Otherwise no build can be known to work, so this raises `InconsistentRunsError`.
     """

@@ -59,7 +59,7 @@ def _digest_of(path: Path) -> bytes:
         return hashlib.file_digest(file, "sha256").digest()
 
 
-class Trials:
+class TrialBuilds:
     """The builds of one diagnosis, and how each has fared. Equal builds are linked and run once."""
 
     def __init__(
@@ -93,7 +93,7 @@ class Trials:
         """Set the time after which a run has hung, given how long a good one takes."""
         self.seconds = min(_SECONDS_TO_START + _TIMES_AS_LONG * seconds, self.shop.limits.seconds)
 
-    def _first_like(self, name: str, path: Path) -> Path:
+    def _first_identical_file(self, name: str, path: Path) -> Path:
         """Return the first file that was made under a name, and has the same bytes as this."""
         if path not in self._same_files:
             key = name, _digest_of(path)
@@ -124,7 +124,9 @@ class Trials:
             unit.name: result.path for unit, result in zip(self.units, compiled, strict=True)
         }
         if not self.shop.build.tool:
-            objects = {name: self._first_like(name, path) for name, path in objects.items()}
+            objects = {
+                name: self._first_identical_file(name, path) for name, path in objects.items()
+            }
         return self.shop.linked(objects, variant.link_args)
 
     def printed_for(self, variant: Variant, unit: Unit) -> str:
@@ -180,9 +182,9 @@ class Trials:
         if runs[0].timed_out and len(runs) == 1:
             self.run_once_more(variant, min(self.seconds * _PATIENCE, self.shop.limits.seconds))
         elif not runs[0].timed_out:
-            repeats = int(_SECONDS_FOR_REPEATS / max(runs[0].seconds, 1e-3))
-            wanted = max(1 + min(max(repeats, 1), _MOST_REPEATS), 2 * self.runs_to_pass)
-            while len(runs) < wanted:
+            affordable_repeats = int(_SECONDS_FOR_REPEATS / max(runs[0].seconds, 1e-3))
+            repeats = min(max(affordable_repeats, 1), _MOST_REPEATS)
+            while len(runs) < max(1 + repeats, 2 * self.runs_to_pass):
                 self.run_once_more(variant)
         self.require_steady(variant)
 
@@ -192,11 +194,11 @@ class Trials:
         failure_count = sum(not run.has_passed for run in runs)
         if failure_count in (0, len(runs)):
             return
-        which = "One and the same build"
+        subject = "One and the same build"
         if variant == self.unoptimised:
-            which = f"The {self.options.unoptimised_name} build"
+            subject = f"The {self.options.unoptimised_name} build"
         elif variant == Variant():
-            which = "The real build"
+            subject = "The real build"
         raise InconsistentRunsError(
-            f"{which} failed in {failure_count} of {len(runs)} runs, and passed in the others."
+            f"{subject} failed in {failure_count} of {len(runs)} runs, and passed in the others."
         )

@@ -87,7 +87,7 @@ def clean_input(data: bytes, name: str) -> bytes:
     # LLVM takes a lone carriage return for a line's end, but does not count it as one.
     if b"\r" in data or not data.endswith(b"\n"):
         data = b"\n".join([*data.splitlines(), b""])
-    # Taking out strings and comments is slow, and can only lower a false alarm.
+    # Taking out strings and comments is slow, so that is done only to rule out a false alarm.
     may_be_too_deep = _nesting(data) > MOST_NESTING
     if may_be_too_deep and _nesting(without_strings_and_comments(data)) > MOST_NESTING:
         raise InputError(f"{name} is past the nesting limit of {MOST_NESTING} brackets.")

@@ -29,7 +29,7 @@ def without_noinline(program: Program) -> Program:
     """Return a copy without `noinline`, except on `optnone` functions, which must have it."""
 
     def edit(ir: str) -> str:
-        """The IR without `noinline`, except in the attribute groups that have `optnone`."""
+        """Return the IR without `noinline`, except in the attribute groups that have `optnone`."""
         return modules.without_attributes(
             ir, ["noinline"], lambda attributes: "optnone" not in attributes
         )
@@ -85,7 +85,7 @@ def _by_same_compiler(
     compilation, notes = compiler.in_language(front_end.compilation, language)
     compilation = compiler.with_arguments(compilation, args).replace(text=text)
     if reads_current_files:
-        link = compilation.link and compilation.link.reloaded()
+        link = compilation.link.reloaded() if compilation.link else None
         compilation = compilation.replace(loaded_files=None, link=link)
     origin = inherited_origin(program.origin)._replace(
         saved_llvm_flags=program.origin.saved_llvm_flags,
@@ -120,11 +120,11 @@ def _by_default_compiler(
     saved_args: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     if origin.received and source_compiler_for(language):
-        are_all_of_them = False
+        is_complete = False
         if language == program.language:
             saved_args = origin.args
-            are_all_of_them = origin.saved_command.is_saved_whole
-        notes = (received_sources.note_on_arguments(saved_args, are_all_of_them=are_all_of_them),)
+            is_complete = origin.saved_command.is_saved_whole
+        notes = (received_sources.note_on_arguments(saved_args, is_complete=is_complete),)
     origin = inherited_origin(origin)._replace(
         args=(*saved_args, *args), path=path, notes=notes, saved_llvm_flags=origin.saved_llvm_flags
     )
@@ -233,13 +233,16 @@ def changed_headers(program: Program) -> list[str]:
     """Return the other files that a program was compiled from, and that have changed since."""
     if program.front_end is None:
         return []
-    loaded, link = program.front_end.compilation.loaded_files, program.front_end.compilation.link
+    loaded = program.front_end.compilation.loaded_files
+    link = program.front_end.compilation.link
     headers = [*loaded.edited_files(), *loaded.lost_files()] if loaded else []
-    return [*headers, *link.loading.changed_files()] if link else headers
+    if link:
+        headers += link.loading.changed_files()
+    return headers
 
 
 def reload_program(program: Program) -> Program:
-    """Return a program from its file and headers as they are now; the same one if they are."""
+    """Return a program from its file and headers as they are now; itself if none has changed."""
     data = _bytes_on_disk(program)
     if data is None:
         return program
@@ -249,5 +252,7 @@ def reload_program(program: Program) -> Program:
         origin = program.origin._replace(notes=())
         fresh = program_from(data, program.name, program.language, DEFAULT_LIMITS, origin)
     is_same = fresh.ir == program.ir and source_bytes(fresh) == source_bytes(program)
-    link = program.compilation and program.compilation.link
-    return fresh if not is_same or (link and link.loading.changed_files()) else program
+    link = program.compilation.link if program.compilation else None
+    if not is_same or (link and link.loading.changed_files()):
+        return fresh
+    return program

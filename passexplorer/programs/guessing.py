@@ -16,7 +16,7 @@ _SIGNS = {
 
 
 def guess_language(text: str) -> str:
-    """Returns "mir", "llvm", "rust" or "c++" for code that plainly is that, and otherwise "c"."""
+    """Return "mir", "llvm", "rust" or "c++" for code that plainly is that, and otherwise "c"."""
     code = _COMMENT_OR_STRING.sub("", fragments.without_colours(text)[0])
     for language, sign in _SIGNS.items():
         if re.search(sign, code, re.MULTILINE):

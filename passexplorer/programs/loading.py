@@ -273,7 +273,7 @@ def example_names() -> list[str]:
 
 @functools.cache
 def example(name: str) -> Program:
-    """A small C program that shows one optimisation. It ships compiled, so it needs no clang.
+    """Return a small C program that shows one optimisation. It is compiled, so needs no clang.
 
     The names are calls, gvn, inline, licm, regalloc, sccp, ssa, ub, unroll and vec.
     """

@@ -167,10 +167,9 @@ class Kernel:
         except (numba.NumbaError, TypeError) as problem:
             raise InputError(f"Numba cannot compile {self.function.__name__}:\n{problem}") from None
         except (AttributeError, ImportError, KeyError, ValueError) as problem:
-            # Numba raises these two for a wrong option too.
-            if isinstance(problem, KeyError | ValueError) and (
-                reason := self._reason_for_refusal()
-            ):
+            # Numba raises KeyError or ValueError for a wrong option too.
+            may_be_refusal = isinstance(problem, KeyError | ValueError)
+            if may_be_refusal and (reason := self._reason_for_refusal()):
                 name = self.function.__name__
                 raise InputError(f"Numba cannot compile {name}:\n{reason}") from None
             raise InputError(

@@ -20,9 +20,9 @@ MOST_BYTES_ON_DISK = 2 * 2**30
 _BYTES_OF_AN_ENTRY = 3000
 
 
-def _remove(path: Path, owner: int) -> None:
+def _remove(path: Path, creator_pid: int) -> None:
     """Remove a file, unless this is a fork of the process that made it."""
-    if os.getpid() == owner:
+    if os.getpid() == creator_pid:
         path.unlink(missing_ok=True)
 
 
@@ -50,8 +50,8 @@ class KeptResult(NamedTuple):
     @property
     def bytes_in_memory(self) -> int:
         """About how much memory it takes."""
-        of_paths = self.dependencies.paths.size if self.dependencies else 0
-        return of_paths + sum(_BYTES_OF_AN_ENTRY + row.size for row in self.summaries.values())
+        path_bytes = self.dependencies.paths.size if self.dependencies else 0
+        return path_bytes + sum(_BYTES_OF_AN_ENTRY + row.size for row in self.summaries.values())
 
     @property
     def bytes_on_disk(self) -> int:

@@ -1,4 +1,4 @@
-"""Compiles a build's units, on every core or on an executor, but for those that are unchanged."""
+"""Compiles a build's units, on every core or on an executor. Unchanged ones are skipped."""
 
 import os
 import queue
@@ -35,7 +35,7 @@ def run_job(
     limits: Limits,
     module: str = "jobs",
 ) -> JobResult:
-    """Run a function of a module here in a worker. A failure is a summary with its error."""
+    """Run one of this package's jobs in a worker. A failure is a summary with its error."""
     try:
         outcome = pool.call(
             f"passexplorer.projects.{module}",
@@ -82,7 +82,7 @@ def _compile_on_any_machine(order: Order, limits: Limits, _unique: str) -> JobRe
     return _compile(order, limits) if all(map(os.path.exists, needed)) else None
 
 
-class _Started(NamedTuple):
+class _StartedCompile(NamedTuple):
     """A unit whose compile has been handed to a thread or to the executor."""
 
     unit: Unit
@@ -109,7 +109,7 @@ class Compiles:
         self._executor = executor
         self._limits = limits
         self._on_done = on_done
-        self._running: dict[Future[JobResult | None], _Started] = {}
+        self._running: dict[Future[JobResult | None], _StartedCompile] = {}
         self._finished = queue.SimpleQueue[Future[JobResult | None]]()
         self._executors_problem = ""
         self._count_taken_back = 0
@@ -135,14 +135,15 @@ class Compiles:
             self._executors_problem = f"The executor takes no work ({problem!r})"
             return None
 
-    def _submit(self, started: _Started) -> None:
+    def _submit(self, started: _StartedCompile) -> None:
         """Start a compile on the executor, or else on this machine."""
         future = self._submit_to_executor(started.order) if started.attempts_left > 0 else None
         attempts_left = started.attempts_left - 1
         if future is None:
             future = self._threads.submit(_compile, started.order, self._limits)
             attempts_left = -1
-            self._count_taken_back += bool(self._executor)
+            if self._executor:
+                self._count_taken_back += 1
         self._running[future] = started._replace(attempts_left=attempts_left)
         future.add_done_callback(self._finished.put)
 
@@ -162,7 +163,7 @@ class Compiles:
             self._report(unit, known, notes)
         else:
             attempts = _ATTEMPTS_ON_AN_EXECUTOR if self._executor else 0
-            self._submit(_Started(unit, order, notes, attempts))
+            self._submit(_StartedCompile(unit, order, notes, attempts))
 
     def _take(self, future: "Future[JobResult | None]") -> None:
         """Report a finished compile, or start it again if the executor could not do it."""
@@ -182,7 +183,7 @@ class Compiles:
                 self._keep(started, result)
         del self._running[future]
 
-    def _keep(self, started: _Started, result: JobResult) -> None:
+    def _keep(self, started: _StartedCompile, result: JobResult) -> None:
         self.count += 1
         self._report(started.unit, CACHE.keep(key_of(started.order), result), started.notes)
 
@@ -214,7 +215,9 @@ class Compiles:
         for future in running:
             future.cancel()
         for future in finished:
-            if not (future.cancelled() or future.exception()) and (result := future.result()):
+            if future.cancelled() or future.exception():
+                continue
+            if result := future.result():
                 self._keep(running[future], result)
 
 

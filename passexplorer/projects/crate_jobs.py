@@ -12,8 +12,8 @@ from passexplorer.projects.jobs import in_work_folder, run_watched
 from passexplorer.projects.orders import LINK_SHARE, JobResult, LinkedCrate, Ownership
 from passexplorer.projects.reading.remarks import real_path
 from passexplorer.projects.reading.stages import (
-    MachineCode,
     MachineFunction,
+    ObjectCode,
     StageFunction,
     StageReport,
 )
@@ -64,19 +64,26 @@ class _CrateShares:
             return
         self._owners |= owners
         seconds_left = stage.seconds
+        # The link comes last, since it gets the time that is left.
         for name in sorted({*owners.values(), LINK_SHARE}, key=lambda name: name == LINK_SHARE):
             functions = [
                 function for function in stage.functions if owners[function.symbol] == name
             ]
-            remarks = [r for r in stage.remarks if owners.get(r.function, LINK_SHARE) == name]
-            seconds = seconds_left if name == LINK_SHARE else sum(f.seconds for f in functions)
+            remarks = [
+                remark
+                for remark in stage.remarks
+                if owners.get(remark.function, LINK_SHARE) == name
+            ]
+            if name == LINK_SHARE:
+                seconds, passes = seconds_left, stage.passes
+            else:
+                seconds, passes = sum(function.seconds for function in functions), []
             seconds_left -= seconds
-            passes = stage.passes if name == LINK_SHARE else []
             self.stages[name].append(
                 stage._replace(seconds=seconds, passes=passes, functions=functions, remarks=remarks)
             )
 
-    def add_object(self, file_name: str, code: MachineCode) -> None:
+    def add_object(self, file_name: str, code: ObjectCode) -> None:
         """Give an object to its module's unit, or each function of a merged one to its own."""
         if self._owners:
             for function in code.functions:
@@ -88,9 +95,9 @@ class _CrateShares:
             self.functions[name] += code.functions
         self.data_bytes[name] = self.data_bytes.get(name, 0) + (code.data_bytes or 0)
 
-    def code_of(self, name: str) -> MachineCode:
+    def code_of(self, name: str) -> ObjectCode:
         """Return a unit's machine code. Whose data is whose in a merged module is not known."""
-        return MachineCode(
+        return ObjectCode(
             self.functions[name], self.data_bytes.get(name, None if self._owners else 0)
         )
 
@@ -118,8 +125,9 @@ def measure_crate(
         shares.add_stage(stage, may_be_merged=is_merged)
     has_code = not leaves_code_to_link
     notes: tuple[str, ...] = ()
+    objects = sorted(in_work_folder(WORK).glob(f"*{_OBJECT_SUFFIX}")) if has_code else []
     try:
-        for path in sorted(in_work_folder(WORK).glob(f"*{_OBJECT_SUFFIX}")) if has_code else ():
+        for path in objects:
             shares.add_object(path.name, read_machine_code([path]))
     except ValueError:
         has_code = False

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from passexplorer.ir.source_names import shortened
-from passexplorer.projects.tables import Tables
+from passexplorer.projects.tables import ProjectTables
 from passexplorer.store.project_data import LINK
 from passexplorer.support import markup
 from passexplorer.support.markup import counted
@@ -50,7 +50,7 @@ def failures(files: pd.DataFrame, column: str = "error", title: str = "Failed") 
     return first_rows(title, first_lines, ["file", column], f".files.{column}")
 
 
-def project_html(title: str, summary: str, notes: Sequence[str], tables: Tables) -> str:
+def project_html(title: str, summary: str, notes: Sequence[str], tables: ProjectTables) -> str:
     """Return the HTML of a project: its notes, its failures, and the top of each table."""
     files, functions, remarks = tables.files, tables.functions, tables.remarks
     slowest_files = files[files["error"].isna()].sort_values("seconds", ascending=False)

@@ -14,7 +14,10 @@ def project_arguments(path: object) -> dict[str, str] | None:
 
     That is any folder, a compilation database or a Cargo.toml. cargo builds its release profile.
     """
-    if not isinstance(path, str | os.PathLike) or "\n" in (text := os.fspath(path)) or not text:
+    if not isinstance(path, str | os.PathLike):
+        return None
+    text = os.fspath(path)
+    if not text or "\n" in text:
         return None
     whole = files.with_home(text)
     if whole.name == _CARGO_MANIFEST and os.path.isfile(whole):  # noqa: PTH113

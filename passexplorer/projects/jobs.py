@@ -11,7 +11,7 @@ from typing import NamedTuple
 from passexplorer.engine import compiler_jobs, overlay
 from passexplorer.engine.compiler_jobs import WORK, Process
 from passexplorer.projects.dependencies import Dependencies, dependencies_of
-from passexplorer.projects.orders import JobResult, LinkedUnit, Ownership
+from passexplorer.projects.orders import BitcodeUnit, JobResult, Ownership
 from passexplorer.projects.reading.link_attribution import summaries_of_link
 from passexplorer.projects.reading.record import read_record
 from passexplorer.projects.reading.remarks import is_own_file
@@ -112,7 +112,7 @@ def measure_compile(
     return JobResult({"": summary}, finished.dependencies, object_bytes)
 
 
-def measure_link(process: Process, program: str, units: Mapping[str, LinkedUnit]) -> JobResult:
+def measure_link(process: Process, program: str, units: Mapping[str, BitcodeUnit]) -> JobResult:
     """Run a link with link-time optimisation, and return what it did for each of these units."""
     finished = run_watched(process)
     if finished.error:

@@ -6,8 +6,8 @@ from passexplorer.projects.summary import (
     FileSummary,
     FunctionSummary,
     PackedRows,
-    each_once,
     merged_passes,
+    merged_remarks,
     original_symbol,
 )
 
@@ -44,9 +44,10 @@ def _joined_functions(
 
 def joined(earlier: FileSummary, later: FileSummary) -> FileSummary:
     """Return one summary with the time, the code and the remarks of two."""
+    names_of_figures = FileSummary._fields[: FileSummary._fields.index("error")]
     figures = {
         name: _sum_of_known(getattr(earlier, name), getattr(later, name))
-        for name in FileSummary._fields[: FileSummary._fields.index("error")]
+        for name in names_of_figures
     }
     has_code = later.code_bytes is not None
     functions = _joined_functions(earlier.functions.unpack(), later.functions.unpack(), has_code)
@@ -55,6 +56,6 @@ def joined(earlier: FileSummary, later: FileSummary) -> FileSummary:
         error="\n".join(filter(None, [earlier.error, later.error])) or None,
         functions=PackedRows(functions),
         passes=PackedRows(merged_passes([*earlier.passes.unpack(), *later.passes.unpack()])),
-        remarks=PackedRows(each_once([*earlier.remarks.unpack(), *later.remarks.unpack()])),
+        remarks=PackedRows(merged_remarks([*earlier.remarks.unpack(), *later.remarks.unpack()])),
         notes=(*earlier.notes, *later.notes),
     )

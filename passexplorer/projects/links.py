@@ -14,7 +14,7 @@ from passexplorer.errors import Error
 from passexplorer.projects.cache import CACHE, KeptResult, key_of
 from passexplorer.projects.compiles import run_job
 from passexplorer.projects.dependencies import FilesNow
-from passexplorer.projects.orders import JobResult, LinkedUnit, Ownership
+from passexplorer.projects.orders import BitcodeUnit, JobResult, Ownership
 from passexplorer.projects.summary import FileSummary
 from passexplorer.support.markup import list_briefly
 from passexplorer.toolchains import surveys
@@ -69,7 +69,7 @@ class _Linker:
                 self._objects[name] = folder / f"{number}-{file_name}"
                 shutil.copyfile(result.stored_object.path, self._objects[name])
 
-    def _linked_units(self, link: Link) -> Iterator[tuple[str, LinkedUnit]]:
+    def _linked_units(self, link: Link) -> Iterator[tuple[str, BitcodeUnit]]:
         """Yield the name of each unit whose bitcode a link takes, and what the job needs of it."""
         for name in link.unit_names:
             unit = self._shop.build.units_by_name[name]
@@ -78,9 +78,9 @@ class _Linker:
                 functions = self._compiled[name].summaries[""].functions.unpack()
                 symbols = frozenset(function.symbol for function in functions)
                 ownership = Ownership(unit.source, folders, unit.is_own)
-                yield name, LinkedUnit(self._objects[name].name, ownership, symbols)
+                yield name, BitcodeUnit(self._objects[name].name, ownership, symbols)
 
-    def _run(self, process: Process, program: str, units: Mapping[str, LinkedUnit]) -> JobResult:
+    def _run(self, process: Process, program: str, units: Mapping[str, BitcodeUnit]) -> JobResult:
         process = process._replace(view=View(writable=(str(self._shop.folder),)))
         limits = self._shop.limits
         return run_job("measure_link", process, program, units, doing="The link", limits=limits)
@@ -123,13 +123,13 @@ def _measure_link(linker: _Linker, link: Link, compiled: Mapping[str, KeptResult
         return KeptResult({"": FileSummary(error=reason)})
     names = sorted(names_to_link([link]))
     objects = [compiled[name].stored_object if name in compiled else None for name in names]
-    digests = [stored_object and stored_object.digest for stored_object in objects]
+    digests = [stored_object.digest if stored_object else None for stored_object in objects]
     # The job does not see the files that go into an archive or a library that is made for it.
     key = key_of(link, digests, [file_state(path) for path in link.prebuilt_paths])
     # The Workshop itself compiles the units that are not measured, such as those in assembly.
-    known = CACHE.find(key, FilesNow()) if all(objects) else None
+    cached = CACHE.find(key, FilesNow()) if all(objects) else None
     try:
-        return known or CACHE.keep(key, linker.measure(link))
+        return cached or CACHE.keep(key, linker.measure(link))
     except Error as problem:
         return KeptResult({"": FileSummary(error=str(problem))})
 

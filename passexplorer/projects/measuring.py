@@ -24,7 +24,7 @@ from passexplorer.toolchains.crate_builds import CrateBuild
 ProgressListener = Callable[[int, int], None]
 
 
-class Measurement:
+class BuildMeasurement:
     """The summaries of a build's files. One thread may read them while another measures."""
 
     def __init__(self, build: Build) -> None:

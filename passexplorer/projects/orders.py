@@ -55,7 +55,7 @@ class CrateOrder(NamedTuple):
 Order = CompileOrder | CrateOrder
 
 
-class LinkedUnit(NamedTuple):
+class BitcodeUnit(NamedTuple):
     """A unit whose bitcode goes into a link."""
 
     # The name of its object's file, which no other unit's has.

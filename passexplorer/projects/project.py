@@ -18,10 +18,10 @@ from passexplorer.errors import InputError
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs.program import Program
 from passexplorer.projects import display
-from passexplorer.projects.measuring import Measurement, ProgressListener
+from passexplorer.projects.measuring import BuildMeasurement, ProgressListener
 from passexplorer.projects.recipes import BuildRecipe
 from passexplorer.projects.summary import original_symbol
-from passexplorer.projects.tables import Tables
+from passexplorer.projects.tables import ProjectTables
 from passexplorer.running.linked import open_unit
 from passexplorer.running.record import CommandLike
 from passexplorer.running.run import trace_of
@@ -70,10 +70,10 @@ class Project:
         self.limits = limits
         self._executor = executor
         self._measures_at_once = measures_at_once
-        self._measurement = Measurement(self.build)
+        self._measurement = BuildMeasurement(self.build)
         self._measuring_lock = threading.Lock()
         # This is None until the measuring has ended, or has been stopped.
-        self._tables: Tables | None = None
+        self._tables: ProjectTables | None = None
         if measures_at_once:
             self._measure_until_interrupted()
 
@@ -85,8 +85,8 @@ class Project:
         vars(self).update(state, _measuring_lock=threading.Lock())
         self._tables = self._tables_so_far() if state["_tables"] else None
 
-    def _tables_so_far(self) -> Tables:
-        return Tables(self._measurement.summaries(), self.build.root)
+    def _tables_so_far(self) -> ProjectTables:
+        return ProjectTables(self._measurement.summaries(), self.build.root)
 
     def measure(self, on_progress: ProgressListener | None = None) -> None:
         """Compile the files that an interrupt has left, or that `measure=False` has put off.
@@ -109,7 +109,7 @@ class Project:
         if not self._measures_at_once and not self._measurement.summaries():
             # This was put off, so the commands, or cargo's libraries, may be out of date by now.
             self.build = self._recipe.read_build(self.limits)
-            self._measurement = Measurement(self.build)
+            self._measurement = BuildMeasurement(self.build)
         self._tables = None
         try:
             self._measurement.run(self.limits, self._executor, on_progress)
@@ -135,7 +135,7 @@ class Project:
         return self._measurement.compiled_count
 
     @property
-    def tables(self) -> Tables:
+    def tables(self) -> ProjectTables:
         """The summaries and their tables. The files are compiled now, if that was put off."""
         if self._tables is None:
             self._measure_until_interrupted()
@@ -199,7 +199,7 @@ class Project:
             title += f" with {replaced}"
         return files.printable(title)
 
-    def _data_of(self, tables: Tables) -> ProjectData:
+    def _data_of(self, tables: ProjectTables) -> ProjectData:
         return ProjectData(
             title=self.title,
             files=tables.files,

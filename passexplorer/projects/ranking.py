@@ -54,15 +54,15 @@ def _is_routine(remark: RemarkSummary) -> bool:
     return remark.pass_name == "slp-vectorizer" or remark.identifier in _ROUTINE_REMARKS
 
 
-def _rank(remark: RemarkSummary, loops_less: int) -> tuple[object, ...]:
-    """Return a key that sorts a remark as if it were some loops further out than it is."""
+def _rank(remark: RemarkSummary, loops_out: int) -> tuple[object, ...]:
+    """Return a key that sorts a remark as if its loop depth were less by `loops_out`."""
     depth = remark.loop_depth or 0
     return (
         not remark.is_own,
         _KINDS.index(remark.kind),
-        -(remark.hotness or 0) / _RUNS_OF_A_LOOP**loops_less,
-        loops_less - depth,
-        loops_less,
+        -(remark.hotness or 0) / _RUNS_OF_A_LOOP**loops_out,
+        loops_out - depth,
+        loops_out,
         -remark.frequency,
         remark.identity,
     )
@@ -73,17 +73,17 @@ def ranked(remarks: Iterable[FileRemark]) -> list[FileRemark]:
 
     The user's own come first, and misses before the rest. They then go by hotness, which is 0 for
     all if there is no profile, and by loop depth. A routine miss counts as two loops further out.
-    A function's third remark of one sort, and each after it, counts as one more.
+    A function's third remark of one category, and each after it, counts as one more.
     """
     keyed = []
-    sorts_seen = Counter[tuple[str, str, bool]]()
+    counts = Counter[tuple[str, str, bool]]()
     for entry in sorted(remarks, key=lambda entry: _rank(entry.remark, 0)):
         remark = entry.remark
         is_routine = _is_routine(remark)
-        sort = remark.function, remark.identifier, is_routine
-        sorts_seen[sort] += 1
-        loops_less = 2 if is_routine else 0
-        if sorts_seen[sort] > 2:
-            loops_less += 1
-        keyed.append((_rank(remark, loops_less), entry))
+        category = remark.function, remark.identifier, is_routine
+        counts[category] += 1
+        loops_out = 2 if is_routine else 0
+        if counts[category] > 2:
+            loops_out += 1
+        keyed.append((_rank(remark, loops_out), entry))
     return [entry for _, entry in sorted(keyed, key=operator.itemgetter(0))]

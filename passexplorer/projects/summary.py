@@ -118,7 +118,7 @@ class RemarkSummary(NamedTuple):
         )
 
 
-def each_once(remarks: Iterable[RemarkSummary]) -> list[RemarkSummary]:
+def merged_remarks(remarks: Iterable[RemarkSummary]) -> list[RemarkSummary]:
     """Return the remarks with those that have one identity merged."""
     distinct: dict[tuple[object, ...], RemarkSummary] = {}
     for remark in remarks:

@@ -50,8 +50,8 @@ def _identity_of(file: str, function: FunctionSummary) -> tuple[object, ...]:
     return (function.symbol,) if function.is_weak else (function.symbol, file)
 
 
-class Tables:
-    """The tables of some summaries, which are by their files' names. Each is made when first read.
+class ProjectTables:
+    """The tables of some files' summaries. Each table is made when it is first read.
 
     Paths under `root` are shown from there.
     """
@@ -128,10 +128,11 @@ class Tables:
                 runs[key] += row.runs
                 if key not in slowest or row.seconds > slowest[key][0]:
                     slowest[key] = row.seconds, file, row.slowest_function
-        rows = (
-            (key[0], total, runs[key], *key[1:], slowest[key][1], slowest[key][2] or None)
-            for key, total in seconds.most_common()
-        )
+        rows = []
+        for key, total in seconds.most_common():
+            name, stage, is_analysis = key
+            _, file, function = slowest[key]
+            rows.append((name, total, runs[key], stage, is_analysis, file, function or None))
         return frame(rows, project_data.TIMING_COLUMNS)
 
     @functools.cached_property

@@ -59,10 +59,11 @@ def _unit_behind(member: _Member, file: BinaryIO, candidates: Sequence[Unit]) ->
     return next((unit for unit in candidates if _holds(unit.output, contents)), None)
 
 
-def made_of_units(path: str, units: Sequence[Unit]) -> tuple[Archive | None, str]:
-    """Return an archive on disk as one of units, if it is that; and a note if it is that in part.
+def archive_of_units(path: str, units: Sequence[Unit]) -> tuple[Archive | None, str]:
+    """Return an archive on disk as an `Archive` of units, or None; and a note for the user, or "".
 
-    A member counts only if it has the name and the bytes of a unit's object.
+    A member is a unit's only if it has the name and the bytes of that unit's object. If only some
+    members are, there is no `Archive`, and the note says why.
     """
     units_by_name = collections.defaultdict(list)
     for unit in units:
@@ -97,7 +98,7 @@ def _thin_archive(path: str, members: Sequence[_Member], units: Sequence[Unit]) 
     paths = [os.path.realpath(Path(path).parent / member.name) for member in members]
     if not names.keys() & set(paths):
         return None
-    inputs = (UnitObject(names[p]) if p in names else PrebuiltFile(p) for p in paths)
+    inputs = (UnitObject(names[file]) if file in names else PrebuiltFile(file) for file in paths)
     return Archive(path, tuple(inputs))
 
 

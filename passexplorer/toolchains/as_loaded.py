@@ -28,9 +28,8 @@ class WatchedRun(NamedTuple, Generic[Result]):
 def changed_files_error(paths: list[str]) -> InputError:
     """Return the error for files that have changed, and cannot be shown as they were loaded."""
     return InputError(
-        f"This needs the source to be compiled again, and {list_briefly(paths)} changed "
-        "after it was "
-        "loaded. The result would be of another program, so load the source again."
+        f"This needs the source to be compiled again, and {list_briefly(paths)} changed after it "
+        "was loaded. The result would be of another program, so load the source again."
     )
 
 

@@ -45,11 +45,6 @@ class Unit(abc.ABC):
         """Whether its object holds bitcode, of which the linker makes the code."""
         return False
 
-    def may_hold(self, path: Path) -> bool:
-        """Whether a file other than its source may be a part of it, as a Rust module is."""
-        del path
-        return False
-
     def notes(self, limits: Limits) -> tuple[str, ...]:
         """Return what the user should know about its command, such as that it names GCC."""
         del limits
@@ -285,7 +280,7 @@ class Build:
         return [unit for unit in self.units if unit.name in names]
 
     @functools.cached_property
-    def _objects_of_one_name(self) -> Mapping[str, int]:
+    def _numbers_of_namesakes(self) -> Mapping[str, int]:
         """For each unit whose object has the name of an earlier one in its archive, a number."""
         numbers: dict[str, int] = {}
         for link in self.link.with_libraries() if self.link else ():
@@ -303,7 +298,7 @@ class Build:
 
         That is its real name, unless an archive holds two of one name, as a/util.o and b/util.o.
         """
-        if number := self._objects_of_one_name.get(unit.name):
+        if number := self._numbers_of_namesakes.get(unit.name):
             return f"{unit.object_name}.{number}.o"
         return unit.object_name
 
@@ -322,10 +317,6 @@ class Build:
                 return unit
         sources = [Path(unit.source) for unit in self.units]
         folder = Path(self.folder or self.root)
-        if file is not None and (path := (folder / file).resolve()) not in sources:
-            for unit in sorted(self.units, key=lambda unit: not unit.is_own):
-                if unit.may_hold(path):
-                    return unit
         source = choose_source(sources, file, folder, "The build")
         candidates = (*self.linked_units, *self.units)
         return next(unit for unit in candidates if Path(unit.source) == source)
@@ -338,6 +329,6 @@ class Build:
         return dataclasses.replace(
             self,
             units=tuple(unit.replace(args=words, compiler=compiler) for unit in self.units),
-            link=self.link and self.link.replace(args=words, compiler=compiler),
-            tool=self.tool and self.tool.replace(args=words, compiler=compiler),
+            link=self.link.replace(args=words, compiler=compiler) if self.link else None,
+            tool=self.tool.replace(args=words, compiler=compiler) if self.tool else None,
         )

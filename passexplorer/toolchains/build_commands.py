@@ -18,8 +18,13 @@ from passexplorer.toolchains.build import (
 )
 from passexplorer.toolchains.command_line import CommandLine
 from passexplorer.toolchains.driver_units import DriverUnit, ForeignUnit, goes_through_passes
-from passexplorer.toolchains.driver_words import Argument, Role
-from passexplorer.toolchains.link_inputs import Joiner, LinkCommand, identity_of, whole_path
+from passexplorer.toolchains.driver_words import DriverArgument, Role
+from passexplorer.toolchains.link_inputs import (
+    LinkCommand,
+    LinkInputFinder,
+    identity_of,
+    whole_path,
+)
 from passexplorer.toolchains.options import values_of, without_options
 from passexplorer.toolchains.precompiled_units import with_plain_headers
 from passexplorer.toolchains.toolchain import LinkChoice
@@ -53,9 +58,9 @@ class BuildCommands:
     """Collects a build's commands, each under the file that it writes, and then joins them up."""
 
     def __init__(self) -> None:
-        # They have no names until all are known.
+        # The units have no names until all are known.
         self._units: list[Unit] = []
-        # These three are by the `identity_of` of the output. A unit is given by its number.
+        # The keys of these three are the `identity_of` each output. A unit is given by its number.
         self._objects: dict[str, int] = {}
         self._archives: dict[str, list[str]] = {}
         self._links: dict[str, LinkCommand] = {}
@@ -85,13 +90,16 @@ class BuildCommands:
             if argument.role in (Role.LINKER_INPUT, Role.SOURCE):
                 path = identity_of(whole_path(process.folder, argument.words[0]))
                 is_built = path in self._objects or path in self._archives or path in self._links
-                count += is_built or os.path.lexists(path)
+                if is_built or os.path.lexists(path):
+                    count += 1
         return count
 
     def is_program(self, output: str) -> bool:
         """Whether the link that writes a path makes a program, and not a library or an object."""
         arguments = self._links[identity_of(output)].arguments
-        options = {argument.words[0] for argument in arguments if isinstance(argument, Argument)}
+        options = {
+            argument.words[0] for argument in arguments if isinstance(argument, DriverArgument)
+        }
         return not options & {*driver_words.MAKES_SHARED_LIBRARY, "-r"}
 
     def add_note(self, note: str) -> None:
@@ -161,7 +169,7 @@ class BuildCommands:
         options = driver_words.words_with_role(arguments, Role.OPTION)
         options = without_options(options, _CHOOSES_THE_OUTPUT)
         sources = [argument for argument in arguments if argument.role is Role.SOURCE]
-        link_arguments: list[Argument | int] = []
+        link_arguments: list[DriverArgument | int] = []
         for argument in arguments:
             if argument.role is not Role.SOURCE:
                 if argument.role not in (Role.OUTPUT, Role.LANGUAGE):
@@ -171,9 +179,8 @@ class BuildCommands:
             if word == "-":
                 raise InputError("The command reads its standard input. Name a file.")
             source = whole_path(process.folder, word)
-            is_of_other_entry = (
-                file and len(sources) > 1 and identity_of(source) != identity_of(file)
-            )
+            is_one_of_several = bool(file) and len(sources) > 1
+            is_of_other_entry = is_one_of_several and identity_of(source) != identity_of(file)
             if argument.language.endswith("-header"):
                 # CMake precompiles an empty source, and has the header included before it.
                 header = source.removesuffix(".cxx").removesuffix(".c")
@@ -229,9 +236,9 @@ class BuildCommands:
         root = os.path.commonpath([Path(source).parent for source in sources] or [folder])
         names = unique_names(self._units, root)
         units = [self._finished(unit, name) for unit, name in zip(self._units, names, strict=True)]
-        joiner = Joiner(units, self._objects, self._archives, self._links)
-        link = joiner.link(linked) if linked else None
-        notes = [*self._notes, *joiner.notes]
+        finder = LinkInputFinder(units, self._objects, self._archives, self._links)
+        link = finder.link(linked) if linked else None
+        notes = [*self._notes, *finder.notes]
         if self._files_of_no_language:
             notes.append(
                 f"The commands for {list_briefly(self._files_of_no_language)} name no source of a "

@@ -13,7 +13,7 @@ from passexplorer.toolchains import build_commands, targets
 from passexplorer.toolchains.build import Build, PrebuiltFile
 from passexplorer.toolchains.build_commands import BuildCommands, commands_in
 from passexplorer.toolchains.command_line import CommandLine
-from passexplorer.toolchains.targets import Target
+from passexplorer.toolchains.targets import BuildTarget
 
 _DATABASE = "compile_commands.json"
 _EXPORT = "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"
@@ -23,7 +23,7 @@ _MOST_TARGETS_LISTED = 40
 class _AddedTarget(NamedTuple):
     """A target whose commands have been added to those of the build."""
 
-    target: Target
+    target: BuildTarget
     # The program or the shared library that it links; "" if it links none that we can.
     output: str
     # If it links none: the end of a sentence that says why.
@@ -62,7 +62,7 @@ def _build_folder_of(database: Path, commands: BuildCommands) -> Path | None:
     return next(filter(targets.is_build_folder, candidates), None)
 
 
-def _add_target(commands: BuildCommands, target: Target) -> _AddedTarget:
+def _add_target(commands: BuildCommands, target: BuildTarget) -> _AddedTarget:
     """Add a target's commands. One that cannot be followed matters only if it is chosen."""
     output = ""
     reason = "is a static library, which is not linked"

@@ -25,11 +25,11 @@ from passexplorer.toolchains.diagnostics import MOST_PRINTED
 from passexplorer.toolchains.options import without_options
 
 SUBCOMMANDS = {"build": "build", "b": "build", "rustc": "rustc", "run": "build", "r": "build"}
-_OURS_TO_SET = ("--target-dir", "--message-format")
+_OPTIONS_THAT_WE_SET = ("--target-dir", "--message-format")
 _WRAPPERS = ("rustc-wrapper", "rustc-workspace-wrapper")
 _NO_WRAPPERS = {"RUSTC_WRAPPER": "", "RUSTC_WORKSPACE_WRAPPER": ""}
 _CACHES = ("sccache", "cachepot")
-# A number of codegen units that nobody chooses.
+# This unlikely number of codegen units marks a crate that is compiled for the build's own use.
 _MARK_OF_THE_BUILD = 251
 # What cargo says of a crate at which the wrapper stopped. Of a real failure it gives a count.
 _STOPPED_BY_US = re.compile(r"error: could not compile [^\n]*\)\n\nCaused by:\n.*/wrapper .*: 1\)")
@@ -67,10 +67,10 @@ def _command_files_of_fresh_crates(messages: bytes) -> Iterator[Path]:
     """Yield the file with the command of each crate that cargo said it need not compile."""
     for line in messages.splitlines():
         # A procedural macro may print too.
-        if (
-            line.startswith(b'{"reason":"compiler-artifact"')
-            and (message := json.loads(line))["fresh"]
-        ):
+        if not line.startswith(b'{"reason":"compiler-artifact"'):
+            continue
+        message = json.loads(line)
+        if message["fresh"]:
             paths = map(_command_file_of, map(Path, message["filenames"]))
             yield from itertools.islice(filter(None, paths), 1)
 
@@ -110,7 +110,9 @@ class CargoCommand:
         if subcommand in ("r", "run") and "--" in args:
             args = args[: args.index("--")]
         self._subcommand = SUBCOMMANDS[subcommand]
-        self._args = without_options(args, [f"{name}=.*" for name in _OURS_TO_SET], _OURS_TO_SET)
+        self._args = without_options(
+            args, [f"{name}=.*" for name in _OPTIONS_THAT_WE_SET], _OPTIONS_THAT_WE_SET
+        )
         # With no overlay, this is what keeps cargo from writing Cargo.lock.
         if not overlay.IS_AVAILABLE and "--locked" not in args:
             self._args.insert(0, "--locked")

@@ -83,7 +83,7 @@ def _units_linked_into_program(graph: Any) -> set[int]:
 def _unit_from_json(
     listed: Any, *, is_requested: bool, is_build_time_only: bool, is_last: bool
 ) -> CargoUnit:
-    """A CargoUnit, from one entry of the JSON of cargo's unit graph."""
+    """Return a CargoUnit, from one entry of the JSON of cargo's unit graph."""
     target = listed["target"]
     profile = listed["profile"]
     signature = CrateSignature(

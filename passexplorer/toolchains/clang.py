@@ -235,7 +235,7 @@ class Clang(SourceCompiler):
         language = self._language_of(kind, source)
         compilation = whole.replace(language=language, args=tuple(args), source=source)
         compilation = with_source_read(compilation)
-        return clang_driver.described_by(compilation, cc1_words, plan.release, limits)
+        return clang_driver.with_details_from_driver(compilation, cc1_words, plan.release, limits)
 
     def _language_of(self, kind: str, source: str) -> str:
         """Return our name for the language of a source, given the driver's value of -x for it."""
@@ -292,7 +292,9 @@ class Clang(SourceCompiler):
     def examine(self, compilation: Compilation, limits: Limits) -> Compilation:
         """Return a copy with the version and the pipeline that the driver tells of."""
         _, plan = clang_driver.plan_for_source(compilation, limits)
-        return clang_driver.described_by(compilation, plan.compiles[0], plan.release, limits)
+        return clang_driver.with_details_from_driver(
+            compilation, plan.compiles[0], plan.release, limits
+        )
 
     def run_front_end(
         self, compilation: Compilation, limits: Limits

@@ -200,7 +200,7 @@ def _knob_values_of(cc1_words: Sequence[str], llvm_major: int) -> tuple[tuple[st
     return tuple(values.items())
 
 
-def described_by(
+def with_details_from_driver(
     compilation: Compilation, cc1_words: Sequence[str], release: str, limits: Limits
 ) -> Compilation:
     """Return a copy with the version, the pipeline and the headers that the driver has told of."""

@@ -18,7 +18,7 @@ from passexplorer.toolchains.installed import LLVM_MAJOR
 from passexplorer.toolchains.options import values_of, without_options
 from passexplorer.toolchains.toolchain import SourceCompiler
 
-# The options with which it generates IR, and says what to write.
+# The options with which `clang -cc1` generates IR, and says what to write.
 _ACTIONS = ("-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc")
 _SIDE_OUTPUTS = ("-fmodule-output=.*", "-stats-file=.*", "-ftime-trace.*", "-fcolor-diagnostics")
 _SIDE_OUTPUTS_WITH_VALUES = (
@@ -28,7 +28,7 @@ _SIDE_OUTPUTS_WITH_VALUES = (
 )
 _INCLUSIONS = ("-include", "-include-pch", "-imacros", "-fcuda-include-gpubinary")
 _SYSTEM_FOLDERS = ("-isystem", "-internal-isystem", "-internal-externc-isystem")
-# llc's spelling of some of its options.
+# llc's spelling of some of the options of `clang -cc1`.
 _FOR_LLC = {
     "-ffunction-sections": "-function-sections",
     "-fdata-sections": "-data-sections",
@@ -136,7 +136,7 @@ def _why_not_hosted(compilation: Compilation, cc1_words: list[str]) -> str:
 
 
 def _system_folders(cc1_words: list[str], working_folder: str) -> tuple[str, ...]:
-    """The folders of system headers that a `clang -cc1` command names, as full paths."""
+    """Return the folders of system headers that a `clang -cc1` command names, as full paths."""
     folders = (folder for option in _SYSTEM_FOLDERS for folder in values_of(cc1_words, option))
     return tuple(os.path.normpath(Path(working_folder, folder)) for folder in folders)
 
@@ -151,7 +151,7 @@ def _run_once(
     """
     compilation, plan = clang_driver.plan_for_source(compilation, limits)
     words = without_options(plan.compiles[0], _SIDE_OUTPUTS, _SIDE_OUTPUTS_WITH_VALUES)
-    compilation = clang_driver.described_by(compilation, words, plan.release, limits)
+    compilation = clang_driver.with_details_from_driver(compilation, words, plan.release, limits)
     llvm_flags = tuple(_llvm_flags(words, compilation))
     words = _without_pipeline_printing(words)
     if set(words).isdisjoint(_ACTIONS) or "-fsyntax-only" in words:

@@ -76,14 +76,18 @@ def _names_of(symbols: Sequence[str]) -> str:
 
 def choose_unit(units: Sequence[CodegenUnit], compilation: CrateCompilation) -> CodegenUnit:
     """Return the unit that has the wanted functions, or else the most of the wanted file's."""
-    wanted_symbols = {*compilation.wanted_symbols} & {s for unit in units for s in unit.symbols}
+    defined_symbols = {symbol for unit in units for symbol in unit.symbols}
+    wanted_symbols = defined_symbols.intersection(compilation.wanted_symbols)
     file = _wanted_file(compilation)
 
     def rank(unit: CodegenUnit) -> tuple[int, int, int, int, str]:
+        users_functions = (
+            function for function in unit.functions if _is_users_file(function.file, compilation)
+        )
         return (
             len(wanted_symbols & unit.symbols),
             sum(function.file == file for function in unit.functions),
-            sum(f.instructions for f in unit.functions if _is_users_file(f.file, compilation)),
+            sum(function.instructions for function in users_functions),
             sum(function.instructions for function in unit.functions),
             unit.name,
         )
@@ -119,7 +123,9 @@ def notes_on_choice(
     ]
     of_the_file = [function.symbol for function in elsewhere if function.file == file]
     other_files = {
-        f.file for f in elsewhere if f.file != file and _is_users_file(f.file, compilation)
+        function.file
+        for function in elsewhere
+        if function.file != file and _is_users_file(function.file, compilation)
     }
     if of_the_file:
         sentences.append(f"Of {Path(file).name}, the others have {_names_of(of_the_file)}.")

@@ -23,7 +23,7 @@ from passexplorer.toolchains.sanitizers import FaultKind
 from passexplorer.toolchains.single_builds import LoadedUnit
 
 # LLVM's own options that make one pass leave the code alone, by the pass's name in a trace.
-# Where a limit is no use, since the compiler fails at it, these tell the passes apart.
+# They tell two passes apart where the compiler fails if -opt-bisect-limit stops it between them.
 PASS_SWITCHES = {
     "stack-coloring": "-no-stack-coloring",
     "early-tailduplication": "-disable-early-taildup",
@@ -198,10 +198,9 @@ class RustcOptions(DiagnosisOptions):
 
     def links_in_compile(self, unit: Unit) -> bool:
         """Whether the unit is a program with lto, whose rustc runs the link's passes too."""
-        return isinstance(unit, CrateUnit) and link_time_of(unit.crate.args) in (
-            LinkTime.THIN,
-            LinkTime.FAT,
-        )
+        if not isinstance(unit, CrateUnit):
+            return False
+        return link_time_of(unit.crate.args) in (LinkTime.THIN, LinkTime.FAT)
 
     def unoptimised_arguments(self) -> tuple[str, ...]:
         """Return opt-level 0. A unit keeps the assertions and the overflow checks that it has."""

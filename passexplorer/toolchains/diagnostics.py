@@ -31,7 +31,7 @@ _WARNING_PATTERNS = [
 _UNNAMED_SOURCE = re.compile(r"(?:^|(?<=--> )|(?<=from ))<(?:stdin|anon)>(?=:\d)", re.MULTILINE)
 
 
-class Mistake(NamedTuple):
+class CompilerMessage(NamedTuple):
     """One error or warning that a compiler reported: its line in the source, and its message."""
 
     line: int
@@ -46,24 +46,24 @@ def compile_error(compiler: str, source: str, printed: str) -> InputError:
     return InputError(f"{compiler} could not compile {source}:\n{messages[:MOST_PRINTED]}{ending}")
 
 
-def _messages_in(printed: str, name: str, patterns: list[re.Pattern[str]]) -> list[Mistake]:
+def _messages_in(printed: str, name: str, patterns: list[re.Pattern[str]]) -> list[CompilerMessage]:
     """Return the messages that match some patterns and are about the file of this name, by line."""
     file_names = (PurePath(name).name, *NO_FILE_NAMES)
-    mistakes = {
-        Mistake(int(match["line"]), match["words"])
+    messages = {
+        CompilerMessage(int(match["line"]), match["words"])
         for pattern in patterns
         for match in pattern.finditer(printed)
         if PurePath(match["file"]).name in file_names
     }
-    return sorted(mistakes)
+    return sorted(messages)
 
 
-def mistakes_in(printed: str, name: str) -> list[Mistake]:
+def mistakes_in(printed: str, name: str) -> list[CompilerMessage]:
     """Return the errors that a compiler's messages report in the file of this name, by line."""
     return _messages_in(printed, name, _ERROR_PATTERNS)
 
 
-def warnings_in(printed: str, name: str) -> list[Mistake]:
+def warnings_in(printed: str, name: str) -> list[CompilerMessage]:
     """Return the warnings that a compiler's messages report in the file of this name, by line."""
     return _messages_in(printed, name, _WARNING_PATTERNS)
 

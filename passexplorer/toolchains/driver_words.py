@@ -51,7 +51,7 @@ class Role(enum.Enum):
     LANGUAGE = enum.auto()
 
 
-class Argument(NamedTuple):
+class DriverArgument(NamedTuple):
     """An option with its value, or an input."""
 
     role: Role
@@ -61,7 +61,7 @@ class Argument(NamedTuple):
     is_language_chosen: bool = False
 
 
-def arguments_in(words: Iterable[str]) -> Iterator[Argument]:
+def arguments_in(words: Iterable[str]) -> Iterator[DriverArgument]:
     """Yield the arguments of a driver. `words` has neither the program nor a response file."""
     chosen_language = "none"
     are_options_over = False
@@ -70,35 +70,35 @@ def arguments_in(words: Iterable[str]) -> Iterator[Argument]:
         # A response file that is still here is missing, which the driver will say.
         if are_options_over or word == "-" or not word.startswith(("-", "@")):
             if chosen_language != "none":
-                yield Argument(Role.SOURCE, (word,), chosen_language, is_language_chosen=True)
+                yield DriverArgument(Role.SOURCE, (word,), chosen_language, is_language_chosen=True)
             elif language := _LANGUAGES.get(PurePath(word).suffix):
-                yield Argument(Role.SOURCE, (word,), language)
+                yield DriverArgument(Role.SOURCE, (word,), language)
             else:
-                yield Argument(Role.LINKER_INPUT, (word,))
+                yield DriverArgument(Role.LINKER_INPUT, (word,))
             continue
         if word == "--":
             are_options_over = True
             continue
         option = (word, next(remaining, "")) if _TAKES_A_WORD.fullmatch(word) else (word,)
         if word in ("-o", "--output"):
-            yield Argument(Role.OUTPUT, ("-o", option[-1]))
+            yield DriverArgument(Role.OUTPUT, ("-o", option[-1]))
         elif output := _OUTPUT_IN_ONE_WORD.fullmatch(word):
-            yield Argument(Role.OUTPUT, ("-o", output[1]))
+            yield DriverArgument(Role.OUTPUT, ("-o", output[1]))
         elif word in ("-x", "--language") or re.match("-x(?!core)|--language=", word):
             chosen_language = re.sub("^(-x|--language=)", "", option[-1])
-            yield Argument(Role.LANGUAGE, option)
+            yield DriverArgument(Role.LANGUAGE, option)
         elif _FOR_THE_LINKER.fullmatch(word):
-            yield Argument(Role.LINKER_OPTION, option)
+            yield DriverArgument(Role.LINKER_OPTION, option)
         else:
-            yield Argument(Role.OPTION, option)
+            yield DriverArgument(Role.OPTION, option)
 
 
-def words_with_role(arguments: Iterable[Argument], *roles: Role) -> list[str]:
+def words_with_role(arguments: Iterable[DriverArgument], *roles: Role) -> list[str]:
     """Return the words of those arguments that have one of the roles."""
     return [word for argument in arguments if argument.role in roles for word in argument.words]
 
 
-def links(arguments: Sequence[Argument]) -> bool:
+def links(arguments: Sequence[DriverArgument]) -> bool:
     """Whether a command goes on to the link, since no option such as -c stops it before."""
     return not any(argument.words[0] in _STOPS_BEFORE_THE_LINK for argument in arguments)
 

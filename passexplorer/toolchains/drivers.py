@@ -19,6 +19,7 @@ from passexplorer.support.shell import Literal
 from passexplorer.toolchains import clang_driver, driver_words, lld
 from passexplorer.toolchains.clang import Clang
 from passexplorer.toolchains.command_line import CommandLine, find_program_of
+from passexplorer.toolchains.compilation import Compilation
 from passexplorer.toolchains.driver_words import Role
 from passexplorer.toolchains.gcc import Gcc
 from passexplorer.toolchains.installed import find_program
@@ -74,6 +75,13 @@ def command_line_of(command: Process) -> CommandLine:
     return CommandLine((*variables, *map(Literal, command.words)), Path(command.folder))
 
 
+def _driver_of(compilation: Compilation, refused: frozenset[tuple[str, ...]]) -> Driver:
+    """Return a compilation's clang, without the arguments that only make its IR readable."""
+    readable = clang_driver.READABLE_IR_ARGUMENTS
+    defaults = tuple(word for word in compilation.defaults if word not in readable)
+    return Driver(compilation.program, defaults, refused, compilation.notes)
+
+
 @functools.lru_cache(256)
 def _driver_of_gcc(
     name: str, options: tuple[tuple[str, ...], ...], installed: object, limits: Limits
@@ -86,26 +94,23 @@ def _driver_of_gcc(
     compilation = Gcc().with_program_found(line, limits)
     dropped = set(clang_driver.without_outputs(words)) - set(compilation.args)
     refused = frozenset(option for option in options if dropped & set(option))
-    defaults = [w for w in compilation.defaults if w not in clang_driver.READABLE_IR_ARGUMENTS]
-    return Driver(compilation.program, tuple(defaults), refused, compilation.notes)
+    return _driver_of(compilation, refused)
 
 
 def driver_for(command: Process, limits: Limits, *, is_link: bool = False) -> Driver:
     """Return the clang that runs a command. GCC's costs a few runs for each new set of options."""
     if isinstance(toolchain_of(command.words[0]), Clang):
         line = command_line_of(command._replace(words=command.words[:1]))
-        compilation = Clang().with_program_found(line)
-        defaults = [w for w in compilation.defaults if w not in clang_driver.READABLE_IR_ARGUMENTS]
-        return Driver(compilation.program, tuple(defaults), frozenset(), compilation.notes)
+        return _driver_of(Clang().with_program_found(line), frozenset())
     options = []
     for argument in driver_words.arguments_in(command.words[1:]):
         name = argument.words[0]
         if argument.role is not Role.OPTION or _TAKEN_AS_THEY_ARE.fullmatch(name):
             continue
         # The language is not part of the question, and clang knows the same standards.
-        if not name.startswith("-std=") and (
-            not is_link or _MAY_BE_REFUSED_IN_A_LINK.fullmatch(name)
-        ):
+        if name.startswith("-std="):
+            continue
+        if not is_link or _MAY_BE_REFUSED_IN_A_LINK.fullmatch(name):
             options.append(argument.words)
     program = find_program_of(command) or command.words[0]
     return _driver_of_gcc(program, tuple(options), clang_driver.default_clang(), limits)
@@ -225,7 +230,7 @@ def change_of_link(command: Process, args: Sequence[str], compiler: str | None) 
     return change._replace(after=(*change.after, *added))
 
 
-def _added_arguments(args: Sequence[str]) -> list[driver_words.Argument]:
+def _added_arguments(args: Sequence[str]) -> list[driver_words.DriverArgument]:
     """Return the arguments of `args=`. Raises `InputError` for one that is not for every file."""
     arguments = list(driver_words.arguments_in(args))
     if not driver_words.links(arguments):

@@ -10,14 +10,14 @@ from passexplorer.engine import overlay
 from passexplorer.engine.compiler_jobs import Process
 from passexplorer.toolchains import archives, driver_words
 from passexplorer.toolchains.build import Archive, Link, LinkInput, PrebuiltFile, Unit, UnitObject
-from passexplorer.toolchains.driver_words import Argument, Role
+from passexplorer.toolchains.driver_words import DriverArgument, Role
 
 
 class LinkCommand(NamedTuple):
     """A command that links. The number of a unit stands in the place of each of its sources."""
 
     process: Process
-    arguments: tuple[Argument | int, ...]
+    arguments: tuple[DriverArgument | int, ...]
     output: str
 
 
@@ -36,17 +36,17 @@ def identity_of(path: str) -> str:
     return os.path.realpath(path)
 
 
-def _with_libraries_apart(argument: Argument | int) -> Sequence[Argument | int]:
+def _with_libraries_apart(argument: DriverArgument | int) -> Sequence[DriverArgument | int]:
     """Return an argument, or its pieces if it is one such as -Wl,--whole-archive,-lname."""
     if isinstance(argument, int) or not re.match("-Wl(,.*)?,-l[^,]", argument.words[0]):
         return [argument]
     pieces = argument.words[0].split(",")[1:]
     words = (piece if re.match("-l.", piece) else f"-Wl,{piece}" for piece in pieces)
-    return [Argument(Role.LINKER_OPTION, (word,)) for word in words]
+    return [DriverArgument(Role.LINKER_OPTION, (word,)) for word in words]
 
 
-class Joiner:
-    """Finds the command that makes each input of a link."""
+class LinkInputFinder:
+    """Makes a Link of a command, by finding the command that makes each of its inputs."""
 
     def __init__(
         self,
@@ -71,7 +71,7 @@ class Joiner:
             return self._links[identity]
         self._unfinished.add(identity)
         given = tuple(part for argument in given for part in _with_libraries_apart(argument))
-        options = [argument for argument in given if isinstance(argument, Argument)]
+        options = [argument for argument in given if isinstance(argument, DriverArgument)]
         library_folders = [
             whole_path(process.folder, "".join(option.words).removeprefix("-L"))
             for option in options
@@ -91,7 +91,8 @@ class Joiner:
             elif argument.words[0].startswith(("-Wl,", "-Xlinker")):
                 arguments += self._passed_to_linker(argument.words, process.folder)
                 mode = driver_words.last_of(argument.words[-1].split(","), "-B(static|dynamic)")
-                is_static = mode == "-Bstatic" if mode else is_static
+                if mode:
+                    is_static = mode == "-Bstatic"
             else:
                 arguments += argument.words
         link = Link(
@@ -145,9 +146,11 @@ class Joiner:
             return self.link(path)
         if identity in self._members_by_archive:
             paths = dict.fromkeys(self._members_by_archive[identity])
-            return Archive(path, tuple(self._object(p) or PrebuiltFile(p) for p in paths))
+            members = (self._object(member) or PrebuiltFile(member) for member in paths)
+            return Archive(path, tuple(members))
         if path.endswith(".a"):
-            archive, note = archives.made_of_units(path, self._units)
-            self.notes += [note] if note else []
+            archive, note = archives.archive_of_units(path, self._units)
+            if note:
+                self.notes.append(note)
             return archive
         return None

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class Loading:
-    """Stands for one reading of a build's files. Runs that share it link the same other objects."""
+    """The states of a link's other files as loaded. Runs that share it link the same objects."""
 
     def __init__(self, paths: Iterable[str]) -> None:
         # Once the other files have been compiled, this has their headers too.

@@ -88,7 +88,8 @@ def _with_link(
     words = (driver.program, *driver.defaults, *_target_options(link), *choices)
     linker, note = lld.choose_linker(command._replace(words=words), compilation.llvm_major, limits)
     sources = {build.units_by_name[name].source for name in link.unit_names}
-    other_sources = sorted(sources - {followed.source} if isinstance(followed, Unit) else sources)
+    if isinstance(followed, Unit):
+        sources.discard(followed.source)
     linked = LinkedUnit(
         build=build,
         linker=linker,
@@ -96,7 +97,7 @@ def _with_link(
         prebuilt=None if isinstance(followed, Unit) else followed,
         given_args=compilation.args,
         files=tuple(names),
-        loading=Loading([*other_sources, *bitcode_inputs.prebuilt_paths(link)]),
+        loading=Loading([*sorted(sources), *bitcode_inputs.prebuilt_paths(link)]),
     )
     notes = [text for text in (note, *build.notes) if text]
     compilation = compilation.replace(link=linked).with_notes(*notes)
@@ -118,7 +119,7 @@ def compilation_of_unit(
         return compilation.with_notes(_ONLY_ELF)
     # The link takes only a fat object's bitcode, which is what the same pipeline makes without.
     args = tuple(word for word in compilation.args if word != _FAT)
-    given = compilation.command and dataclasses.replace(compilation.command, args=args)
+    given = dataclasses.replace(compilation.command, args=args) if compilation.command else None
     names = tuple(choices) or tuple(linked.name for linked in build.linked_units)
     # The link uses the options that the compile does not.
     defaults = (*compilation.defaults, drivers.IGNORE_UNUSED_ARGUMENTS)
@@ -234,5 +235,5 @@ def compilation_through_link(
         file=line.file,
         args=compilation.args,
     )
-    linked = compilation.link and dataclasses.replace(compilation.link, is_in_command=True)
+    linked = dataclasses.replace(compilation.link, is_in_command=True) if compilation.link else None
     return compilation.replace(command=given, link=linked)

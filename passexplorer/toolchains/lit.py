@@ -81,7 +81,7 @@ def _words_of(pipe: Any, path: Path) -> list[str]:
     }
 
     def with_paths(argument: Any) -> str:
-        """An argument as a literal shell word, with each placeholder replaced by its value."""
+        """Return an argument as a literal word, with its placeholders filled in."""
         word = str(getattr(argument, "pattern", argument))
         for mark, value in replacements.items():
             word = word.replace(mark, value)

@@ -294,7 +294,7 @@ class Opt(LlvmTool):
     makes_assembly = False
 
     def _pipeline_of(self, args: Sequence[str]) -> str:
-        """The pipeline that the last -passes or -O option names; "" if there is none."""
+        """Return the pipeline that the last -passes or -O option names; "" if there is none."""
         pipeline = ""
         for word, following in itertools.pairwise([*args, ""]):
             option, equals, value = word.partition("=")

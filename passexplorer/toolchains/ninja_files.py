@@ -18,7 +18,7 @@ _ESCAPE_OR_VARIABLE = re.compile(r"\$(?:([ :$])|\{([\w.-]+)\}|([\w-]+))")
 _PATH_OR_SEPARATOR = re.compile(r"(?:\$.|[^$ :|])+|:|\|[|@]?")
 
 
-class Edge(NamedTuple):
+class NinjaEdge(NamedTuple):
     """A `build` statement: a rule that makes some files of others."""
 
     rule: str
@@ -95,7 +95,9 @@ class _Reader:
         self._wanted_rules = wanted_rules
         self._rules: dict[str, dict[str, str]] = {}
 
-    def edges_in(self, name: str, variables: ChainMap[str, str], depth: int = 0) -> Iterator[Edge]:
+    def edges_in(
+        self, name: str, variables: ChainMap[str, str], depth: int = 0
+    ) -> Iterator[NinjaEdge]:
         """Yield the wanted edges of one file, and add its own variables to `variables`."""
         if depth > _MOST_NESTED:
             raise InputError(f"The ninja files in {self._folder} include each other without end.")
@@ -113,7 +115,9 @@ class _Reader:
                 variable, value = _binding(line)
                 variables[variable] = _expanded(value, variables)
 
-    def _edge(self, text: str, lines: list[str], variables: Mapping[str, str]) -> Iterator[Edge]:
+    def _edge(
+        self, text: str, lines: list[str], variables: Mapping[str, str]
+    ) -> Iterator[NinjaEdge]:
         """Yield the edge of a `build` statement, if its rule is a wanted one."""
         words = _PATH_OR_SEPARATOR.findall(text)
         if ":" not in words[1:-1]:
@@ -121,7 +125,7 @@ class _Reader:
         colon = words.index(":")
         rule = words[colon + 1]
         if self._wanted_rules.search(rule):
-            yield Edge(
+            yield NinjaEdge(
                 rule=rule,
                 outputs=_explicit_paths(words[:colon], variables),
                 inputs=_explicit_paths(words[colon + 2 :], variables),
@@ -136,6 +140,6 @@ class _Reader:
             )
 
 
-def edges_in(folder: Path, wanted_rules: re.Pattern[str]) -> list[Edge]:
+def edges_in(folder: Path, wanted_rules: re.Pattern[str]) -> list[NinjaEdge]:
     """Return the edges of a folder's build.ninja whose rules have a pattern in their names."""
     return list(_Reader(folder, wanted_rules).edges_in("build.ninja", ChainMap()))

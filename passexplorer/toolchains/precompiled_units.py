@@ -9,16 +9,16 @@ from collections.abc import Mapping, Sequence
 from passexplorer.toolchains import driver_words
 from passexplorer.toolchains.link_inputs import whole_path
 
-_CMAKES_WORDS = ("-Xclang", "-include-pch", "-Xclang")
+_WORDS_BEFORE_CMAKE_HEADER = ("-Xclang", "-include-pch", "-Xclang")
 
 
-def _without_cmakes(options: Sequence[str]) -> Sequence[str]:
+def _without_cmake_header(options: Sequence[str]) -> Sequence[str]:
     """Return options without CMake's precompiled header, which it also includes as a plain one."""
     if "-include-pch" not in options:
         return options
     start = max(options.index("-include-pch") - 1, 0)
     *words, precompiled = options[start : start + 4]
-    if tuple(words) == _CMAKES_WORDS and os.path.splitext(precompiled)[0] in options:  # noqa: PTH122
+    if tuple(words) == _WORDS_BEFORE_CMAKE_HEADER and os.path.splitext(precompiled)[0] in options:  # noqa: PTH122
         return [*options[:start], *options[start + 4 :]]
     return options
 
@@ -29,7 +29,7 @@ def with_plain_headers(
     """Return a unit's options, given the header behind each file that the build precompiles."""
     if not headers:
         return tuple(options)
-    plain_options = _without_cmakes(options)
+    plain_options = _without_cmake_header(options)
     if plain_options is not options:
         return tuple(plain_options)
     arguments = [argument.words for argument in driver_words.arguments_in(options)]

@@ -53,12 +53,12 @@ def are_all_safe(args: Iterable[str]) -> bool:
     return all(map(_is_safe, _options_in(args)))
 
 
-def note_on_arguments(args: Sequence[str], *, are_all_of_them: bool) -> str:
+def note_on_arguments(args: Sequence[str], *, is_complete: bool) -> str:
     """Return the note that says with which of a saved command's arguments an edit was compiled."""
     start = "This edit was compiled by your own compiler"
-    if are_all_of_them and args:
+    if is_complete and args:
         return f"{start}, with the saved command's options: {shlex.join(args)}."
-    if are_all_of_them:
+    if is_complete:
         return f"{start}."
     if args:
         return (

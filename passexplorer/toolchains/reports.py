@@ -72,7 +72,7 @@ class ClangReports(Reports):
     def record_arguments(
         self, compilation: Compilation, folder: Path, passes: Sequence[str]
     ) -> list[str]:
-        """The arguments that make clang write remarks into `folder`, of `passes` or of all."""
+        """Return the arguments that write the remarks of `passes`, or of all, into `folder`."""
         args = ["-fsave-optimization-record", f"-foptimization-record-file={folder / RECORD_NAME}"]
         if passes:
             args.append(f"-foptimization-record-passes={_pattern_of(passes)}")
@@ -80,14 +80,14 @@ class ClangReports(Reports):
 
     @override
     def printing_arguments(self) -> list[str]:
-        """The arguments that make clang print almost every pass's remarks, as plain lines."""
+        """Return the arguments that print almost every pass's remarks, as plain lines."""
         remarks = [f"-Rpass{kind}={_ALMOST_EVERY_PASS}" for kind in _REMARK_KINDS]
         plain = ["-fno-caret-diagnostics", "-fmessage-length=0", "-fdiagnostics-format=clang"]
         return [*remarks, *plain]
 
     @override
     def time_trace_arguments(self, compilation: Compilation, folder: Path) -> list[str]:
-        """The arguments that make clang write a time trace, into `folder` if this clang can."""
+        """Return the arguments that write a time trace, into `folder` if this clang can."""
         option = "-ftime-trace"
         if compilation.llvm_major >= _FIRST_CLANG_WITH_TIME_TRACE_PATH:
             option += f"={folder / TIME_TRACE_NAME}"
@@ -101,7 +101,7 @@ class LlvmToolReports(Reports):
     def record_arguments(
         self, compilation: Compilation, folder: Path, passes: Sequence[str]
     ) -> list[str]:
-        """The arguments that make the tool write remarks into `folder`, of `passes` or of all."""
+        """Return the arguments that write the remarks of `passes`, or of all, into `folder`."""
         args = [f"-pass-remarks-output={folder / RECORD_NAME}"]
         if passes:
             args.append(f"-pass-remarks-filter={_pattern_of(passes)}")
@@ -126,7 +126,7 @@ class RustcReports(Reports):
 
     @override
     def why_no_remarks(self, compilation: Compilation) -> str:
-        """A message that this rustc is too old to record remarks, or "" if it is new enough."""
+        """Say that this rustc is too old to record remarks, or return "" if it is not."""
         if compilation.llvm_major >= _FIRST_LLVM_WITH_REMARK_FOLDER:
             return ""
         return f"{compilation.version} writes no optimisation record. That takes rustc 1.72."

@@ -179,7 +179,7 @@ class Rustc(SourceCompiler):
         """Return a copy with rustc's version, and the pipeline that the arguments give."""
         del limits
         assert isinstance(compilation, CrateCompilation)
-        return rustc_front_end.described(compilation, rustc_of(compilation))
+        return rustc_front_end.with_version_and_pipeline(compilation, rustc_of(compilation))
 
     def run_front_end(
         self, compilation: Compilation, limits: Limits

@@ -64,7 +64,9 @@ def kept_whole(compilation: CrateCompilation) -> CrateCompilation:
     return compilation.replace(is_kept_whole=True, pipeline=pipeline)
 
 
-def described(compilation: CrateCompilation, rustc: InstalledRustc) -> CrateCompilation:
+def with_version_and_pipeline(
+    compilation: CrateCompilation, rustc: InstalledRustc
+) -> CrateCompilation:
     """Return a copy with a rustc's version, and the pipelines that its arguments give."""
     compilation = compilation.replace(
         version=rustc.version,
@@ -161,7 +163,7 @@ def run(
 ) -> tuple[bytes, FrontEndOutput]:
     """Compile as far as LLVM's first pass. Returns the IR, and how to go on from there."""
     rustc = rustc_of(compilation)
-    compilation = described(compilation, rustc)
+    compilation = with_version_and_pipeline(compilation, rustc)
     fallback_reason = hosting.reason_from_version(compilation)
     if rustc_options.last_value(compilation.words, "-Cno-prepopulate-passes"):
         fallback_reason = "the command has -Cno-prepopulate-passes"

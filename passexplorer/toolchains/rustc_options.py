@@ -169,10 +169,10 @@ def knob_values_of(words: Sequence[str]) -> tuple[tuple[str, bool], ...]:
     level = last_value(words, "-Copt-level", "0")
     is_for_size = level in ("s", "z")
     may_vectorise_loops = not last_value(words, "-Cno-vectorize-loops")
-    may_vectorise_lines = not last_value(words, "-Cno-vectorize-slp")
+    may_use_slp = not last_value(words, "-Cno-vectorize-slp")
     return (
         ("loop_vectorization", level in ("2", "3") and may_vectorise_loops),
-        ("slp_vectorization", level == "3" and may_vectorise_lines),
+        ("slp_vectorization", level == "3" and may_use_slp),
         ("loop_unrolling", not is_for_size),
         ("loop_interleaving", not is_for_size),
     )

@@ -75,7 +75,7 @@ class Sanitizer(NamedTuple):
     options: tuple[str, ...]
     # The kinds of fault that it looks for, and that a flag can hint at.
     kinds: frozenset[FaultKind] = frozenset()
-    # Why a report of its may be false; "" if they are not known to be.
+    # Why one of its reports may be false; "" if it is not known to give false ones.
     false_alarms: str = ""
 
 

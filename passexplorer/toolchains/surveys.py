@@ -121,9 +121,10 @@ def surveyed_link(process: Process, limits: Limits) -> tuple[Process, tuple[str,
     """
     clang_major = int(_clang_of(process).version.partition(".")[0])
     try:
-        linker, is_stand_in = lld.choose_linker(process, clang_major, limits)
+        linker, note_on_stand_in = lld.choose_linker(process, clang_major, limits)
     except InputError:
         return None
+    is_stand_in = bool(note_on_stand_in)
     if not linker.can_be_watched or (is_stand_in and clang_major != LLVM_MAJOR):
         return None
     options = (
@@ -137,4 +138,6 @@ def surveyed_link(process: Process, limits: Limits) -> tuple[Process, tuple[str,
         words=(*lld.with_linker(process.words, linker), *added),
         environment=(*process.environment, SURVEY_VARIABLE),
     )
-    return surveyed, (_NOTE_ON_STAND_IN.format(linker.version),) if is_stand_in else ()
+    if is_stand_in:
+        return surveyed, (_NOTE_ON_STAND_IN.format(linker.version),)
+    return surveyed, ()

@@ -21,7 +21,7 @@ _CMAKE_TARGET = re.compile(r"CMakeFiles/([^/]+)\.dir")
 _CUSTOM_STEPS = ("PRE_LINK", "POST_BUILD")
 
 
-class Target(NamedTuple):
+class BuildTarget(NamedTuple):
     """A program or a library of a build folder."""
 
     # As CMakeLists.txt or meson.build names it.
@@ -36,7 +36,7 @@ class Target(NamedTuple):
 class BuildFolder(NamedTuple):
     """What CMake or Meson has written in a folder."""
 
-    targets: list[Target]
+    targets: list[BuildTarget]
     # The files such as CMakeLists.txt that are newer than that. A real build would configure again.
     edited_files: list[str]
 
@@ -69,7 +69,7 @@ def _meson_names(folder: Path) -> dict[str, str]:
         raise InputError(f"{path} is damaged. Run `meson setup --reconfigure` there.") from None
 
 
-def _ninja_targets(folder: Path, edges: Iterable[ninja_files.Edge]) -> Iterator[Target]:
+def _ninja_targets(folder: Path, edges: Iterable[ninja_files.NinjaEdge]) -> Iterator[BuildTarget]:
     """Yield the targets of a folder for ninja, which CMake or Meson has written."""
     meson_names = _meson_names(folder)
     for edge in edges:
@@ -89,10 +89,10 @@ def _ninja_targets(folder: Path, edges: Iterable[ninja_files.Edge]) -> Iterator[
                 words += _words_of(edge.value_of("rspfile_content"), name)
             else:
                 words.append(word)
-        yield Target(name, words, folder, has_custom_steps)
+        yield BuildTarget(name, words, folder, has_custom_steps)
 
 
-def _makefile_targets(folder: Path) -> Iterator[Target]:
+def _makefile_targets(folder: Path) -> Iterator[BuildTarget]:
     """Yield the targets of a folder of CMake's Makefiles, which has a link.txt for each."""
     listed = os.fsdecode(read_input(folder / "CMakeFiles/TargetDirectories.txt"))
     for target_folder in map(Path, listed.splitlines()):
@@ -103,7 +103,7 @@ def _makefile_targets(folder: Path) -> Iterator[Target]:
         words = []
         for line in os.fsdecode(read_input(script)).splitlines():
             words += [*_words_of(line, name), "&&"]
-        yield Target(name, words, target_folder.parent.parent)
+        yield BuildTarget(name, words, target_folder.parent.parent)
 
 
 def _newer_than(generated: Path, names: Iterable[str]) -> list[str]:

@@ -212,7 +212,7 @@ class SourceCompiler(Compiler):
     always_inline_attribute: ClassVar[str]
     # Whether it takes -ffast-math, and the arguments that this is made of.
     has_fast_math_arguments: ClassVar[bool] = False
-    # Whether it puts `noinline` on the calls of such a function too.
+    # Whether it puts `noinline` on the calls of a `noinline` function too.
     marks_calls_noinline: ClassVar[bool] = False
 
     @abc.abstractmethod

@@ -10,7 +10,7 @@ from oracles import CASES, tool
 import passexplorer as px
 from passexplorer.diagnosing.outputs import ExpectedOutput
 from passexplorer.diagnosing.searching import boundary_between, needed_among
-from passexplorer.diagnosing.steps import PassList
+from passexplorer.diagnosing.steps import ModulePasses
 from passexplorer.toolchains.pass_limits import listed_passes
 
 
@@ -63,7 +63,7 @@ def test_each_pass_that_changes_code_is_matched_with_its_step(major):
     passes = listed_passes(printed)
     assert [listed.number for listed in passes] == list(range(1, len(passes) + 1))
     trace = px.record(words, codegen=True)
-    numbers = PassList(tuple(passes)).steps_in(trace.recording.data)
+    numbers = ModulePasses(tuple(passes)).steps_in(trace.recording.data)
     # These are no steps in a log, since LLVM prints nothing after them; or they only run others.
     unmatched = {listed.name for listed in passes if listed not in numbers}
     assert unmatched <= {

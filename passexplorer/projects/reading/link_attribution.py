@@ -7,9 +7,9 @@ belongs to the file that defined it. What belongs to no file is the link's own.
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
-from passexplorer.projects.orders import LinkedUnit, Ownership
+from passexplorer.projects.orders import BitcodeUnit, Ownership
 from passexplorer.projects.reading.remarks import real_path
-from passexplorer.projects.reading.stages import MachineCode, MachineFunction, StageReport
+from passexplorer.projects.reading.stages import MachineFunction, ObjectCode, StageReport
 from passexplorer.projects.reading.summarising import summary_of
 from passexplorer.projects.summary import BACK_END, FileSummary, original_symbol
 
@@ -20,7 +20,7 @@ _LINK = ""
 class _Shares:
     """The stages and the machine code of each unit, by its name."""
 
-    def __init__(self, units: Mapping[str, LinkedUnit]) -> None:
+    def __init__(self, units: Mapping[str, BitcodeUnit]) -> None:
         self.stages = defaultdict[str, list[StageReport]](list)
         self.functions = defaultdict[str, list[MachineFunction]](list)
         # Under full LTO, it is not known whose data is whose.
@@ -69,14 +69,14 @@ class _Shares:
             seconds_left -= seconds
         self.stages[_LINK].append(link_part._replace(seconds=seconds_left, passes=stage.passes))
 
-    def split_code(self, code: MachineCode, unit_of: Callable[[str], str]) -> None:
+    def split_code(self, code: ObjectCode, unit_of: Callable[[str], str]) -> None:
         """Give each unit its functions among those of the merged module."""
         for function in code.functions:
             owners = filter(None, map(unit_of, function.symbols))
             self.functions[next(owners, _LINK)].append(function)
 
 
-def _modules_of(objects: Sequence[MachineCode], stages: Sequence[StageReport]) -> list[str | None]:
+def _modules_of(objects: Sequence[ObjectCode], stages: Sequence[StageReport]) -> list[str | None]:
     """Return the module that each object was made of, by their functions; None if it has none."""
     modules_by_symbol = defaultdict(list)
     for stage in stages:
@@ -93,7 +93,7 @@ def _modules_of(objects: Sequence[MachineCode], stages: Sequence[StageReport]) -
 
 
 def _share_surveyed(
-    shares: _Shares, stages: Sequence[StageReport], objects: Sequence[MachineCode]
+    shares: _Shares, stages: Sequence[StageReport], objects: Sequence[ObjectCode]
 ) -> None:
     """Share out the stages that our plugin saw in the linker, and the objects that they made."""
     merged_stages = [stage for stage in stages if not shares.unit_of_module(stage.module)]
@@ -118,9 +118,9 @@ def _share_surveyed(
 
 def summaries_of_link(
     stages: Sequence[StageReport],
-    objects: Sequence[MachineCode],
-    program: MachineCode,
-    units: Mapping[str, LinkedUnit],
+    objects: Sequence[ObjectCode],
+    program: ObjectCode,
+    units: Mapping[str, BitcodeUnit],
     cpu_seconds: float,
 ) -> dict[str, FileSummary]:
     """Return what a link did for each unit, and under "" what it did for none.
@@ -142,10 +142,10 @@ def summaries_of_link(
             for function in program.functions
             if not compiled.isdisjoint({*function.symbols, *map(original_symbol, function.symbols)})
         ]
-        shares.split_code(MachineCode(functions, None), shares.unit_of_function)
+        shares.split_code(ObjectCode(functions, None), shares.unit_of_function)
     summaries = {}
     for name in (*units, _LINK):
-        code = MachineCode(shares.functions[name], shares.data_bytes.get(name))
+        code = ObjectCode(shares.functions[name], shares.data_bytes.get(name))
         ownership = units[name].ownership if name else Ownership("/")
         summaries[name] = summary_of(shares.stages[name], code, ownership, None)
     seconds_of_units = sum(summaries[name].seconds or 0 for name in units)

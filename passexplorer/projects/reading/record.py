@@ -1,8 +1,8 @@
 """Reads the optimisation record of a clang that cannot load our plugin.
 
-There is no IR to hold the remarks against, so their order tells which misses were made good. The
-record is YAML, of which libyaml takes longer to read 7,000 remarks than clang does to compile their
-file. LLVM writes it in one fixed shape, so patterns read it here.
+There is no IR to check the remarks against, so their order tells which misses were made good. The
+record is YAML, but libyaml takes longer to read it than clang takes to compile the file. LLVM
+writes it in one fixed shape, so regular expressions read it here.
 """
 
 import functools

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from passexplorer.projects.orders import Ownership
 from passexplorer.projects.reading.stages import StageRemark
-from passexplorer.projects.summary import RemarkSummary, each_once
+from passexplorer.projects.summary import RemarkSummary, merged_remarks
 from passexplorer.support.library_paths import is_library_file
 
 _VECTORISER = "loop-vectorize"
@@ -53,7 +53,7 @@ def _with_vectorisers_reasons(remarks: Iterable[StageRemark]) -> Iterator[StageR
     yield from reasons
 
 
-def _standing(remarks: Sequence[StageRemark]) -> Iterator[StageRemark]:
+def _still_true(remarks: Sequence[StageRemark]) -> Iterator[StageRemark]:
     """Yield one function's remarks, without the misses that do not hold of its final code."""
     successes = {
         (remark.identifier, remark.path, remark.line, remark.column, remark.inlined_at)
@@ -79,8 +79,10 @@ def _summary_of(remark: StageRemark, ownership: Ownership, function_path: str) -
     """Return a remark as a project keeps it. `function_path` is where its function is defined."""
     path, line, column = remark.path, remark.line, remark.column
     if ownership.follows_inlining and not is_own_file(ownership, path):
-        calls = (call for call in remark.inlined_at if call[1] and is_own_file(ownership, call[0]))
-        path, line, column = next(calls, (path, line, column))
+        for call_path, call_line, call_column in remark.inlined_at:
+            if call_line and is_own_file(ownership, call_path):
+                path, line, column = call_path, call_line, call_column
+                break
     depth = remark.loop_depth
     is_on_loop = remark.pass_name in _LOOP_PASSES or remark.identifier.startswith("Loop")
     if remark.kind == "missed" and (is_on_loop or remark.pass_name == "licm"):
@@ -111,8 +113,8 @@ def summarise_remarks(
     for remark in remarks:
         if remark.identifier != "StackSize":
             by_function[remark.function].append(remark)
-    return each_once(
+    return merged_remarks(
         _summary_of(remark, ownership, paths_of_functions.get(function, ""))
         for function, of_function in by_function.items()
-        for remark in _standing(of_function)
+        for remark in _still_true(of_function)
     )

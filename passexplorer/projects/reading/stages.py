@@ -71,7 +71,7 @@ class MachineFunction(NamedTuple):
     digest: int
 
 
-class MachineCode(NamedTuple):
+class ObjectCode(NamedTuple):
     """The contents of an object file, an archive or a program."""
 
     functions: list[MachineFunction]

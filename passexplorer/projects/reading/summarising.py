@@ -8,8 +8,8 @@ from passexplorer.engine import native
 from passexplorer.projects.orders import Ownership
 from passexplorer.projects.reading.remarks import real_path, summarise_remarks
 from passexplorer.projects.reading.stages import (
-    MachineCode,
     MachineFunction,
+    ObjectCode,
     StageFunction,
     StageRemark,
     StageReport,
@@ -24,7 +24,7 @@ from passexplorer.projects.summary import (
 )
 
 
-def read_machine_code(paths: Iterable[Path]) -> MachineCode:
+def read_machine_code(paths: Iterable[Path]) -> ObjectCode:
     """Return what some objects, archives or programs hold. Raises ValueError for other files."""
     functions: list[MachineFunction] = []
     data_bytes = 0
@@ -32,7 +32,7 @@ def read_machine_code(paths: Iterable[Path]) -> MachineCode:
         of_file, data_of_file = native.object_code(os.fsencode(path))  # type: ignore[operator]
         functions += map(MachineFunction._make, of_file)
         data_bytes += data_of_file
-    return MachineCode(functions, data_bytes)
+    return ObjectCode(functions, data_bytes)
 
 
 def _functions_run_on(stages: Iterable[StageReport]) -> dict[str, StageFunction]:
@@ -52,9 +52,7 @@ def _spills_in(remark: StageRemark | None) -> int:
     return int(values.get("NumSpills", 0)) + int(values.get("NumFoldedSpills", 0))
 
 
-def _function_rows(
-    stages: Sequence[StageReport], code: MachineCode | None
-) -> list[FunctionSummary]:
+def _function_rows(stages: Sequence[StageReport], code: ObjectCode | None) -> list[FunctionSummary]:
     """Return a row for each function with code, and for each other one that a pass ran on."""
     run_on = _functions_run_on(stages)
     without_code = dict(run_on)
@@ -97,7 +95,7 @@ def _seconds_in(stages: Iterable[StageReport], name: str) -> float | None:
 
 def summary_of(
     stages: Sequence[StageReport],
-    code: MachineCode | None,
+    code: ObjectCode | None,
     ownership: Ownership,
     front_end_seconds: float | None,
 ) -> FileSummary:
