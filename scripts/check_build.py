@@ -97,7 +97,7 @@ def check(name: str, arguments: list[str]) -> None:
     shutil.rmtree(reports, ignore_errors=True)
     reports.mkdir()
     environment = os.environ | (_sanitizer_variables(reports) if name == "sanitized" else {})
-    # Or the tests, and each Python that they start, would import the checkout and not this build.
+    # Otherwise the tests, and each Python that they start, would import the checkout instead.
     environment["PYTHONSAFEPATH"] = "1"
     pytest = [python, "-m", "pytest", "-n", "logical", "--dist", "loadfile", *_DEADLINE]
     if arguments:

@@ -1,6 +1,6 @@
 """Provides the programs that a step of the Makefile needs, as links in the virtual environment.
 
-Run it with that environment's Python, and one of: build, test, matrix, lint.
+Run it with that environment's Python, and one of: build, test, matrix, node.
 """
 
 import ctypes.util
@@ -254,11 +254,11 @@ def provide_for_matrix() -> None:
     link(f"clang-{NEWER_LLVM}", advice, from_conda("clang", f"clang={NEWER_LLVM}"))
     link("julia", advice, from_conda("julia", f"julia={JULIA}"))
     # Our tests know rustc and cargo by their names, so these get a folder.
-    older = from_conda("rustc", f"rust={OLDER_RUST}")()
-    if not runs(older):
+    older_rustc = from_conda("rustc", f"rust={OLDER_RUST}")()
+    if not runs(older_rustc):
         sys.exit(f"Rust {OLDER_RUST} is needed, and could not be provided. {advice}")
     (BIN / "older-rust").unlink(missing_ok=True)
-    (BIN / "older-rust").symlink_to(Path(str(older)).parent)
+    (BIN / "older-rust").symlink_to(Path(str(older_rustc)).parent)
 
 
 def provide_node() -> None:

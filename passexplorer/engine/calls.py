@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 # A job that finds an access outside the arrays cannot return through the user's code. It prints
-# this and then the message, and exits.
+# this mark, then its message, and exits.
 OVERRUN_MARK = b"\n\0passexplorer: overrun\0"
 # The types that can be passed, besides pointers: floats, as `struct` packs them, and integers.
 FLOAT_FORMATS = {"half": "e", "float": "f", "double": "d"}

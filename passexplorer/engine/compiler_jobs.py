@@ -23,11 +23,11 @@ from passexplorer.engine.worker import LOG_FD
 
 # In a command's words, this stands for a folder that is removed when the job ends.
 WORK = "\0"
-# Ours, which native/plugin/Plugin.cpp describes.
+# Our plugin, which native/plugin/Plugin.cpp describes.
 PLUGIN = f"{WORK}/recorder.plugin"
 # A file that holds the process's `text`.
 TEXT = f"{WORK}/text"
-# A file for what a program makes.
+# The file to which a program is told to write its result.
 OUTPUT = f"{WORK}/output"
 # The file to which a host compiles, if its job goes on in a linker.
 OBJECT = f"{WORK}/object.o"
@@ -35,7 +35,7 @@ OBJECT = f"{WORK}/object.o"
 _UNSTABLE_RUSTC = {"RUSTC_BOOTSTRAP": "1"}
 # A cache would answer in the compiler's place, and rustup would fetch a toolchain for one job.
 _NO_CACHES = {"CCACHE_DISABLE": "1", "RUSTUP_AUTO_INSTALL": "0"}
-# How the names begin of the variables that we set for every process.
+# The prefixes of the environment variables that we set for every process.
 OUR_VARIABLES = (*_NO_CACHES, "SCCACHE_SERVER_UDS", "TMPDIR", "LD_PRELOAD", "PASSEXPLORER_")
 
 
@@ -60,7 +60,7 @@ def _linked_into_work_folder(name: str) -> str:
     return str(link)
 
 
-def subprocess_options(process: Process, more: Mapping[str, str]) -> dict[str, Any]:
+def subprocess_options(process: Process, extra_variables: Mapping[str, str]) -> dict[str, Any]:
     """Fill the work folder, and return the arguments with which subprocess starts the process."""
     work = _work_folder()
     work.mkdir(exist_ok=True)
@@ -68,7 +68,7 @@ def subprocess_options(process: Process, more: Mapping[str, str]) -> dict[str, A
     plugin = _linked_into_work_folder(Path(PLUGIN).name)
     variables = {**os.environ, **dict(process.view.variables), **dict(process.environment)}
     environment = {name: value for name, value in variables.items() if value is not None}
-    environment |= {**more, **_NO_CACHES, "TMPDIR": os.environ["TMPDIR"]}
+    environment |= {**extra_variables, **_NO_CACHES, "TMPDIR": os.environ["TMPDIR"]}
     # If a build script starts an sccache server, no build of the user's must find it.
     environment["SCCACHE_SERVER_UDS"] = str(work / "sccache")
     preloaded = environment.get("LD_PRELOAD", "").split()
@@ -88,11 +88,11 @@ def subprocess_options(process: Process, more: Mapping[str, str]) -> dict[str, A
 
 
 def _run_to_end(
-    process: Process, more: Mapping[str, str], output: int | None
+    process: Process, extra_variables: Mapping[str, str], output: int | None
 ) -> "subprocess.CompletedProcess[bytes]":
-    """Run a process, with `more` added to its environment, and wait for it to end."""
+    """Run a process, with `extra_variables` added to its environment, and wait for it to end."""
     return subprocess.run(
-        **subprocess_options(process, more),
+        **subprocess_options(process, extra_variables),
         input=process.text,
         stdout=output,
         stderr=output,
@@ -110,7 +110,7 @@ def run(process: Process) -> "subprocess.CompletedProcess[bytes]":
 
 
 def log(process: Process, path: str, banner: bytes) -> LogResult:
-    """Write what a program prints to a file. Given a `banner`, stop it at the second of those."""
+    """Write what a program prints to a file. Stop it if it prints `banner` a second time."""
     options = subprocess_options(process, {})
     with (
         Path(path).open("wb") as file,
@@ -122,11 +122,11 @@ def log(process: Process, path: str, banner: bytes) -> LogResult:
             stderr=subprocess.PIPE if banner else file,
         ) as program,
     ):
-        count = 0
+        banner_count = 0
         for line in program.stderr or ():
             if banner in line[: 2 * len(banner)]:
-                count += 1
-            if count == 2:
+                banner_count += 1
+            if banner_count == 2:
                 program.kill()
                 return LogResult(0, b"")
             file.write(line)

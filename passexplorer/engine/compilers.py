@@ -133,9 +133,8 @@ def capture_each(process: Process, limits: Limits) -> tuple[list[CapturedModule]
         return [], printed or f"It {outcome.cause()}"
     kinds = (Document.MODULE, Document.FILE, Document.ANSWER)
     documents = zip(*(map(bytes, outcome.log.documents(kind)) for kind in kinds), strict=True)
-    return [
-        CapturedModule(ir, saved, "", description) for ir, saved, description in documents
-    ], printed
+    units = [CapturedModule(ir, saved, "", description) for ir, saved, description in documents]
+    return units, printed
 
 
 def host(job: str, request: Request, *arguments: object, **options: Any) -> Outcome:

@@ -24,7 +24,7 @@ _REMOVE_OR_MAKE = 0b1_1111_1111 << 4
 _MOVE_BETWEEN_FOLDERS = 1 << 13
 _TRUNCATE = 1 << 14
 _READ_FILE = 1 << 2
-_OF_A_FILE = _READ_FILE | _WRITE_FILE | _TRUNCATE
+_RIGHTS_OF_A_FILE = _READ_FILE | _WRITE_FILE | _TRUNCATE
 _ANY_CHANGE = _WRITE_FILE | _REMOVE_OR_MAKE | _MOVE_BETWEEN_FOLDERS | _TRUNCATE
 # Each right, and the first version of Landlock that has it.
 _RIGHTS = {_READ_FILE | _WRITE_FILE | _REMOVE_OR_MAKE: 1, _MOVE_BETWEEN_FOLDERS: 2, _TRUNCATE: 3}
@@ -54,7 +54,7 @@ def _restrict(limited: int, allowed: Mapping[str, int]) -> None:
         except OSError:
             continue
         if not stat.S_ISDIR(os.fstat(descriptor).st_mode):
-            rights &= _OF_A_FILE
+            rights &= _RIGHTS_OF_A_FILE
         rule = struct.pack("=Qi", rights & limited, descriptor)
         _checked(_libc.syscall(_ADD_RULE, ruleset, _PATH_BENEATH, rule, 0))
         os.close(descriptor)

@@ -2,7 +2,7 @@
 
 This does not use pyelftools, which builds an object for each symbol. Our binding has 200,000, and
 pyelftools 0.33 reads them at 42 microseconds each: 8 seconds, against 10 milliseconds for NumPy
-here. Even for the headers alone it takes 70 ms, which is half of the aim for a step's edits.
+here. Even for the headers alone it takes 70 ms, half of what listing a step's edits should take.
 """
 
 import functools

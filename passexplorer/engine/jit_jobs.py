@@ -31,7 +31,7 @@ _ENTRY = "passexplorer.call"
 SLOT_BYTES = MOST_BITS // 8
 # The attributes that decide how an argument is passed.
 PASSING = ("zeroext", "signext", "inreg", "byval(", "sret(")
-# In glibc, and on macOS.
+# The symbol of C's standard output in glibc, and on macOS.
 _STDOUT = ("stdout", "__stdoutp")
 _TIMING_SECONDS = 0.005
 _C = ctypes.CDLL(None)
@@ -63,13 +63,13 @@ def unpacked(kind: str, slot: bytes) -> int | float | None:
 def _entry_point(function: llvmlite.ValueRef, header: Header) -> str:
     """IR that calls a function, whatever its convention, with arguments from an array of slots."""
     lines, passed = [f'define void @"{_ENTRY}"(ptr %slots) {{'], []
-    for n, (argument, attributes) in enumerate(
+    for number, (argument, attributes) in enumerate(
         zip(header.arguments, header.argument_attributes, strict=True)
     ):
-        lines.append(f"%p{n} = getelementptr i8, ptr %slots, i64 {(n + 1) * SLOT_BYTES}")
-        lines.append(f"%a{n} = load {argument.type}, ptr %p{n}")
+        lines.append(f"%p{number} = getelementptr i8, ptr %slots, i64 {(number + 1) * SLOT_BYTES}")
+        lines.append(f"%a{number} = load {argument.type}, ptr %p{number}")
         passing = (attribute for attribute in attributes if attribute.startswith(PASSING))
-        passed.append(f"{argument.type} {' '.join(passing)} %a{n}")
+        passed.append(f"{argument.type} {' '.join(passing)} %a{number}")
     callee = f"{header.convention} {function.global_value_type} {header.spelling}"
     call = f"call {callee}({', '.join(passed)})"
     if header.returns == "void":
@@ -109,19 +109,19 @@ class _Compiled:
         self._engine.run_static_destructors()
 
 
-def _best_time(compile_for_timing: Callable[[], _Compiled], first: float | None) -> float:
+def _best_time(compile_for_timing: Callable[[], _Compiled], first_seconds: float | None) -> float:
     """The shortest time of a few runs, made in a forked process so that they change nothing.
 
-    `first` is the time of a run that has been made already, if that one counts.
+    `first_seconds` is the time of a run that has been made already, if that one counts.
     """
     shared = mmap.mmap(-1, 8)
-    struct.pack_into("d", shared, 0, float("nan") if first is None else first)
-    if (copy := os.fork()) == 0:
+    struct.pack_into("d", shared, 0, float("nan") if first_seconds is None else first_seconds)
+    if (child := os.fork()) == 0:
         try:
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
             os.dup2(1, 2)
             code = compile_for_timing()
-            best = code.run() if first is None else first
+            best = code.run() if first_seconds is None else first_seconds
             struct.pack_into("d", shared, 0, best)
             if best < 10 * _TIMING_SECONDS:
                 signal.alarm(1)
@@ -131,7 +131,7 @@ def _best_time(compile_for_timing: Callable[[], _Compiled], first: float | None)
                     struct.pack_into("d", shared, 0, best)
         finally:
             os._exit(0)
-    os.waitpid(copy, 0)
+    os.waitpid(child, 0)
     return float(struct.unpack_from("d", shared)[0])
 
 
@@ -155,7 +155,8 @@ def call(
     pairs = zip(header.arguments, arguments, strict=True)
     slots = bytes(SLOT_BYTES) + b"".join(_packed(kind, value, memory) for (kind, _), value in pairs)
     # Unbuffered, so that what was printed before a crash is not lost.
-    _C.setbuf(ctypes.c_void_p.in_dll(_C, next(n for n in _STDOUT if hasattr(_C, n))), None)
+    stdout_symbol = next(symbol for symbol in _STDOUT if hasattr(_C, symbol))
+    _C.setbuf(ctypes.c_void_p.in_dll(_C, stdout_symbol), None)
     if buffers:
         checked = with_access_checks(
             str(module), memory.guarded, memory.allowed, memory.report_address

@@ -13,7 +13,7 @@ from passexplorer.errors import InputError
 from passexplorer.ir import portability
 from passexplorer.ir.names import NAME
 
-_PATHS = [ctypes.util.find_library(n) for n in ("c", "m", "stdc++", "c++", "gcc_s", "atomic")]
+_LIBRARY_PATHS = [ctypes.util.find_library(n) for n in ("c", "m", "stdc++", "c++", "gcc_s", "atomic")]
 RUNTIME = Path(__file__).with_name("jit_runtime.ll").read_text(encoding="utf-8")
 _HELPERS = ("__truncsfbf2", "__truncdfbf2")
 # rustc mangles these, each time with another hash.
@@ -33,12 +33,12 @@ DSO_HANDLE = "__dso_handle"
 def for_this_machine(ir: str) -> llvmlite.ModuleRef:
     """Parse IR and retarget it to this machine. Raises if it would not mean the same here."""
     module, host = llvmlite.parse_assembly(ir), llvmlite.get_process_triple()
-    if obstacle := portability.why_not_portable(ir, module.triple, host):
+    if reason := portability.why_not_portable(ir, module.triple, host):
         raise InputError(
-            f"This code is for {module.triple}, so it cannot run on {host}: {obstacle}."
+            f"This code is for {module.triple}, so it cannot run on {host}: {reason}."
         )
-    if (plain := portability.for_host(ir, module.triple, host)) != ir:
-        module = llvmlite.parse_assembly(plain)
+    if (portable_ir := portability.for_host(ir, module.triple, host)) != ir:
+        module = llvmlite.parse_assembly(portable_ir)
     if not portability.has_hosts_pointers(module.data_layout):
         raise InputError(
             f"This code's data layout is {module.data_layout}, so it cannot run here, where "
@@ -49,7 +49,7 @@ def for_this_machine(ir: str) -> llvmlite.ModuleRef:
     return module
 
 
-def _stand_in(declared: llvmlite.ValueRef) -> str:
+def _library_symbol_for(declared: llvmlite.ValueRef) -> str:
     """The library symbol to link a declaration to: its own name, or `abort` for a Rust panic."""
     name: str = declared.name
     is_rusts = name.startswith(("_R", "_ZN4core", "_ZN3std", "_ZN5alloc"))
@@ -118,14 +118,14 @@ def link(module: llvmlite.ModuleRef, entry: str) -> None:
     _drop_unreachable(module, (entry, DSO_HANDLE, *helpers))
     in_module = {value.name: value for value in (*module.functions, *module.global_variables)}
     wanted = {
-        name: _stand_in(value)
+        name: _library_symbol_for(value)
         for name, value in in_module.items()
         if value.is_declaration and not name.startswith("llvm.")
     }
     if may_need_helpers:
         assembly = llvmlite_jobs.host_machine().emit_assembly(module.clone())
         wanted |= {name: name for name in _HELPER.findall(assembly) if name not in in_module}
-    libraries = [_load(path) for path in _PATHS if path]
+    libraries = [_load(path) for path in _LIBRARY_PATHS if path]
     missing = []
     for name, symbol in wanted.items():
         if library := next((loaded for loaded in libraries if hasattr(loaded, symbol)), None):

@@ -15,11 +15,12 @@ from typing import NoReturn
 
 from passexplorer.engine.calls import OVERRUN_MARK, Buffer
 
-# Addresses only: no memory is behind them.
+# The size of the range that faults on each side of a block. It takes addresses, but no memory.
 _GUARD_BYTES = 2**30
 # Enough for the widest vector instruction that needs its operand aligned.
 _ALIGNMENT = 64
-# It is not zero, so a string without an end is read on as far as the guard.
+# The byte that fills the rest of a block's pages. It is not zero, so a string without an end is
+# read on as far as the guard.
 _PATTERN = 0xA5
 # `struct sigaction` as its handler and its flags; SA_SIGINFO | SA_RESETHAND; where `si_addr` is.
 _ACTION, _FLAGS, _ADDRESS_OFFSET = (
@@ -80,7 +81,7 @@ class GuardedMemory:
             block_starts[block], start = pages.stop - size, pages.stop
         starts = [block_starts[buffer.block] + buffer.offset for buffer in buffers]
         self.spans = [
-            range(at, at + len(b.contents)) for at, b in zip(starts, buffers, strict=True)
+            range(address, address + len(buffer.contents)) for address, buffer in zip(starts, buffers, strict=True)
         ]
         self.allowed = _merged(self.spans)
         self._report, self._handler = _Report(self._report_access), _Handler(self._handle_fault)

@@ -55,7 +55,7 @@ define void @__rust_no_alloc_shim_is_unstable_v2() {
 
 ; Code generation calls these, and GCC's library has them only from version 13.
 
-; To the nearest, and to even on a tie. A NaN stays one.
+; Rounds to the nearest, and to even on a tie. A NaN stays a NaN.
 define bfloat @__truncsfbf2(float %number) {
   %bits = bitcast float %number to i32
   %high = lshr i32 %bits, 16
@@ -71,7 +71,7 @@ define bfloat @__truncsfbf2(float %number) {
   ret bfloat %result
 }
 
-; First to a float, rounded to odd, so that rounding twice does no harm.
+; Converts to a float first, rounded to odd, so that rounding twice does no harm.
 define bfloat @__truncdfbf2(double %number) {
   %near = fptrunc double %number to float
   %back = fpext float %near to double

@@ -10,8 +10,8 @@ from passexplorer.errors import PipelineError
 class Limits:
     """What a run may use before it is stopped with a `RunError`.
 
-    `seconds` is wall time. `memory_mb` bounds the worker's memory, and apart from that the size
-    of the recording and of what the passes print.
+    `seconds` is wall time. `memory_mb` bounds the worker's memory. It also bounds, separately,
+    the size of the recording and the size of what the passes print.
     """
 
     seconds: float = 300

@@ -1,4 +1,4 @@
-"""Numba's refprune, which only llvmlite has. Only a worker imports this."""
+"""Runs Numba's refprune pass, which only llvmlite has. Only a worker imports this."""
 
 import llvmlite.binding as llvmlite
 
@@ -23,7 +23,7 @@ def run(manager: llvmlite.ModulePassManager, module: llvmlite.ModuleRef) -> None
 def refprune(ir: str, parameters: str) -> str:
     """Remove the reference counts that cancel out, and print how many each rule removed.
 
-    If `parameters` names subpasses, only those run. One that is named with "no-" does not.
+    If `parameters` names subpasses, only those run. A subpass named with "no-" is left out.
     """
     words = parameters.split(";")
     wanted = [name for name in _SUBPASSES if name in words] or _SUBPASSES

@@ -18,7 +18,8 @@ from typing import NamedTuple
 from passexplorer.engine.overlay import Lookups, OverlayEntry, View
 from passexplorer.errors import InputError
 
-# Of a larger file, or past the total, or of a program, only the size and the time are kept.
+# A file's contents are kept up to these limits. Past them, and for an executable or a library, only
+# its size and its time are kept.
 MOST_BYTES_OF_A_FILE = 8 * 2**20
 MOST_BYTES_IN_ALL = 64 * 2**20
 _ELF = b"\x7fELF"
@@ -31,7 +32,7 @@ class _Status(NamedTuple):
     kind: int = 0
     size: int = 0
     modified_ns: int = 0
-    # Unlike that time, this one cannot be set back, but a copy on another machine has another.
+    # Unlike `modified_ns`, this cannot be set back. But it differs for a copy on another machine.
     changed_ns: int = 0
 
 
@@ -46,9 +47,9 @@ def _status_of(path: str) -> _Status:
     return _Status(stat.S_IFREG, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
-def _has_other_contents(path: str, then: _Status) -> bool:
+def _has_other_contents(path: str, loaded_status: _Status) -> bool:
     """Whether a file that was not kept seems to have changed, by its size and its time."""
-    return _status_of(path)._replace(changed_ns=0) != then._replace(changed_ns=0)
+    return _status_of(path)._replace(changed_ns=0) != loaded_status._replace(changed_ns=0)
 
 
 @functools.lru_cache(4096)
@@ -57,11 +58,11 @@ def _shared_copy(contents: bytes) -> bytes:
     return contents
 
 
-def _entry_for(path: str, status: _Status, room: int) -> OverlayEntry | None:
+def _entry_for(path: str, status: _Status, bytes_left: int) -> OverlayEntry | None:
     """Return the entry that shows a path as it is now; None if it is not worth keeping."""
     if status.kind != stat.S_IFREG:
         return OverlayEntry(path, is_folder=status.kind == stat.S_IFDIR)
-    if status.size > min(MOST_BYTES_OF_A_FILE, room):
+    if status.size > min(MOST_BYTES_OF_A_FILE, bytes_left):
         return None
     try:
         contents = Path(path).read_bytes()
@@ -94,6 +95,13 @@ class LoadedFiles:
         """Return the paths of the files that are kept, which are the user's own and few others."""
         return [path for path, (status, _) in self.kept.items() if status.kind == stat.S_IFREG]
 
+    def paths_and_contents(self) -> tuple[tuple[str, bytes], ...]:
+        """Return the path of each kept file, and its contents as the compiler read them."""
+        entries = (entry for _, entry in self.kept.values())
+        return tuple(
+            (entry.path, entry.contents) for entry in entries if entry.contents is not None
+        )
+
     def digests(self) -> dict[str, str]:
         """Return a SHA-256 digest of each file as it was loaded, by its path.
 
@@ -110,20 +118,20 @@ class LoadedFiles:
 
     def changed_entries(self) -> list[OverlayEntry]:
         """Return the overlay's entries that show each changed path as it was."""
-        return [entry for path, (then, entry) in self.kept.items() if _status_of(path) != then]
+        return [entry for path, (loaded_status, entry) in self.kept.items() if _status_of(path) != loaded_status]
 
     def edited_files(self) -> list[str]:
         """Return the kept files that now hold something else, or are gone."""
         edited = []
-        for then in self.changed_entries():
-            now = _entry_for(then.path, _status_of(then.path), MOST_BYTES_OF_A_FILE)
-            if now is None or now.contents != then.contents:
-                edited.append(then.path)
+        for loaded in self.changed_entries():
+            current = _entry_for(loaded.path, _status_of(loaded.path), MOST_BYTES_OF_A_FILE)
+            if current is None or current.contents != loaded.contents:
+                edited.append(loaded.path)
         return edited
 
     def lost_files(self) -> list[str]:
         """Return the files that have changed, and that cannot be shown as they were."""
-        return [path for path, then in self.not_kept.items() if _has_other_contents(path, then)]
+        return [path for path, loaded_status in self.not_kept.items() if _has_other_contents(path, loaded_status)]
 
     def require_files_named_in(self, words: Sequence[str]) -> None:
         """Raise `InputError` if an option names a file that has changed and was not kept.
@@ -131,10 +139,10 @@ class LoadedFiles:
         A large profile is an example. Plugins do not count.
         """
         named = {word.rpartition("=")[2].rpartition("/")[2] for word in words}
-        for path, then in self.not_kept.items():
+        for path, loaded_status in self.not_kept.items():
             # A plugin is loaded anew for each run, so that a rebuilt one is picked up.
             is_read = path.rpartition("/")[2] in named and ".so" not in Path(path).suffixes
-            if is_read and _has_other_contents(path, then):
+            if is_read and _has_other_contents(path, loaded_status):
                 raise InputError(
                     f"{path} changed after it was loaded, and is too large to have been kept. "
                     "The result would be of another program, so load the source again."
@@ -160,7 +168,7 @@ class LoadedFiles:
         return sorted(path for path in unknown if _status_of(path).kind == stat.S_IFREG)
 
     def displaced_files(self, lookups: Lookups) -> list[str]:
-        """Return the files that a later compile did not read, and found a new namesake of.
+        """Return the files that a later compile did not read, having found others of their names.
 
         The overlay knows a file by its real folder, so this is how a link to a folder shows that
         it leads elsewhere now. Another -I has the same effect.
@@ -186,12 +194,12 @@ def keep(
     program = Path(compiler).resolve()
     installed = (*_SYSTEM_FOLDERS, f"{program.parent.parent}/lib/clang/")
     statuses = {path: _status_of(path) for path in (*lookups.paths, str(program))}
-    room = MOST_BYTES_IN_ALL
+    bytes_left = MOST_BYTES_IN_ALL
     for path, status in sorted(statuses.items(), key=lambda item: item[1].size):
         is_installed = path.startswith(installed) or "/lib/rustlib/" in path
-        if not is_installed and (entry := _entry_for(path, status, room)):
+        if not is_installed and (entry := _entry_for(path, status, bytes_left)):
             loaded.kept[path] = status, entry
-            room -= status.size
+            bytes_left -= status.size
         elif status.kind == stat.S_IFREG:
             loaded.not_kept[path] = status
     loaded.variables.update((name, os.environ.get(name)) for name in lookups.variables)

@@ -3,7 +3,7 @@
 import os
 import sys
 
-# Globally, so that a pass plugin finds LLVM's symbols in it.
+# The binding is loaded with RTLD_GLOBAL, so that a pass plugin finds LLVM's symbols in it.
 _flags = sys.getdlopenflags()
 sys.setdlopenflags(os.RTLD_NOW | os.RTLD_GLOBAL)
 from passexplorer import _native  # type: ignore[attr-defined]  # noqa: E402

@@ -14,7 +14,7 @@ from passexplorer.engine.worker import CANNOT_LOAD
 from passexplorer.errors import RunError
 from passexplorer.store.schema import OUT_OF_MEMORY, Cause, DoneRow, FailureRow
 
-# Compilers and llvmlite have no other way to say so.
+# A compiler or llvmlite that runs out of memory says so only in its output.
 _ALLOCATION_FAILED = re.compile(
     rb"LLVM ERROR: out of memory|std::bad_alloc|memory allocation of \d+"
 )
@@ -61,36 +61,36 @@ class Outcome:
             return f"ran past the time limit of {self.limits.seconds:g} s"
         if self.failure == Cause.PYTHON:
             return python_failures.limit_passed(self.failure_detail)
-        starved = self.code in (OUT_OF_MEMORY, -signal.SIGXFSZ)
-        if starved or (self.code and _ALLOCATION_FAILED.search(self.output_tail)):
+        is_out_of_room = self.code in (OUT_OF_MEMORY, -signal.SIGXFSZ)
+        if is_out_of_room or (self.code and _ALLOCATION_FAILED.search(self.output_tail)):
             return f"ran past the memory limit of {self.limits.memory_mb:g} MB"
         return None
 
     def cause(self, printed_from: int = 0, fatal_error: str = "") -> str:
         """The end of a sentence that says what stopped the job, with the end of its output.
 
-        `fatal_error` is what to call one, if more is known of it.
+        `fatal_error` takes the place of "stopped with a fatal error", if the caller knows more.
         """
         if self.failure == Cause.PYTHON:
             return python_failures.in_words(self.failure_detail, self.output[printed_from:])
         if limit := self.limit_passed:
             return f"{limit}. To allow more, pass limits=px.Limits(...)."
-        words = self.output[printed_from:][-_TAIL_BYTES:].decode(errors="replace").strip()
+        printed = self.output[printed_from:][-_TAIL_BYTES:].decode(errors="replace").strip()
         if self.code == CANNOT_LOAD:
-            return f"could not load what it needs: {words}\n{ASK_THE_DOCTOR}"
-        # llvmlite's LLVM has only its words.
-        is_fatal = self.failure is not None or "LLVM ERROR" in words
+            return f"could not load what it needs: {printed}\n{ASK_THE_DOCTOR}"
+        # llvmlite's LLVM logs no failure, so its fatal errors are known only by their text.
+        is_fatal = self.failure is not None or "LLVM ERROR" in printed
         if is_fatal or self.code is None or self.code >= 0:
-            what = fatal_error or "stopped with a fatal error"
+            ending = fatal_error or "stopped with a fatal error"
         else:
             name = signal.Signals(-self.code).name
-            what = f"crashed with {name} ({(signal.strsignal(-self.code) or '').lower()})"
-        return f"{what}:\n{words}" if words else f"{what}."
+            ending = f"crashed with {name} ({(signal.strsignal(-self.code) or '').lower()})"
+        return f"{ending}:\n{printed}" if printed else f"{ending}."
 
     def stack_lines(self) -> str:
         """A line break and the stack, to end a crash's message with, or "" if it would not help."""
-        is_telling = not self.limit_passed and self.failure != Cause.BROKEN_IR
-        return f"\n{self.stack.text}" if self.stack and is_telling else ""
+        would_help = not self.limit_passed and self.failure != Cause.BROKEN_IR
+        return f"\n{self.stack.text}" if self.stack and would_help else ""
 
     def value(self, doing: str) -> Any:
         """What the job returned. Raises what it raised, or a RunError that begins with `doing`."""

@@ -36,9 +36,9 @@ class View(NamedTuple):
     variables: tuple[tuple[str, str | None], ...] = ()
     # Folders that it may really write in, besides its job's temporary one.
     writable: tuple[str, ...] = ()
-    # An overlay that outlasts the job. It must be in one of those.
+    # An overlay that outlasts the job. It must be in a `writable` folder.
     lasting_overlay: str = ""
-    # A file that is to list all that it looks up, in one of those too. See `read_lookups`.
+    # A file, in a `writable` folder, that is to list all that it looks up. See `read_lookups`.
     lookups: str = ""
 
 
@@ -50,7 +50,7 @@ class Lookups(NamedTuple):
 
 
 def entry_path(path: str | Path) -> str:
-    """The path by which the overlay knows a file: with no link before its last name."""
+    """The path by which the overlay knows a file: its folder's real path, and its name."""
     folder, name = os.path.split(path)
     return str(Path(os.path.realpath(folder), name))
 

@@ -23,7 +23,7 @@ from passexplorer.engine.stack import split_output
 from passexplorer.engine.worker import EXIT_CODE, Job
 from passexplorer.tasks.progress import TICK_SECONDS, progress
 
-# Passes make and free small objects by the million. These make a run a tenth quicker.
+# Passes make and free small objects by the million. These settings make a run a tenth quicker.
 _MALLOC = {
     "GLIBC_TUNABLES": "glibc.malloc.tcache_count=1000:glibc.malloc.mxfast=0:"
     "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304"
@@ -134,16 +134,16 @@ def _disown_all() -> None:
 os.register_at_fork(after_in_child=_disown_all)
 
 
-class _OutOfTimeError(Exception):
-    pass
+class _JobTimedOutError(Exception):
+    """A job has run past its time limit."""
 
 
 class _WorkerGoneError(Exception):
-    pass
+    """The worker itself has ended, and not only the child that ran a job."""
 
 
 @contextlib.contextmanager
-def _talking() -> Iterator[None]:
+def _detecting_dead_worker() -> Iterator[None]:
     """Turn a `ConnectionError` in this block into `_WorkerGoneError`.
 
     The same error from a watcher or an answer is the caller's, and is raised outside this block.
@@ -161,7 +161,7 @@ class _Questions:
         self.kernel_end, self.job_end = socket.socketpair()
         self._answer, self._read = answer, b""
 
-    def hear(self) -> None:
+    def read_and_answer(self) -> None:
         """Read what has come, and answer it if it is a whole line."""
         self._read += self.kernel_end.recv(4096)
         if self._read.endswith(b"\n"):
@@ -185,20 +185,20 @@ def _wait(
     while time.monotonic() < deadline:
         ready = dict(sockets.poll(TICK_SECONDS * 1000))
         if worker.channel.fileno() in ready:
-            with _talking():
-                code = worker.channel.recv(EXIT_CODE.size)
-            if not code:
+            with _detecting_dead_worker():
+                reply = worker.channel.recv(EXIT_CODE.size)
+            if not reply:
                 raise _WorkerGoneError
-            ending, number = EXIT_CODE.unpack(code)
-            if error := resources.shortage(number):
+            exit_code, error_number = EXIT_CODE.unpack(reply)
+            if error := resources.shortage(error_number):
                 raise error
-            return int(ending)
+            return int(exit_code)
         if ready and questions:
-            questions.hear()
+            questions.read_and_answer()
             deadline = time.monotonic() + seconds
         else:
             tick()
-    raise _OutOfTimeError
+    raise _JobTimedOutError
 
 
 def _demangle(names: list[str]) -> list[str]:
@@ -236,16 +236,16 @@ def call(
             folders = _current_folder(), tempfile.gettempdir()
             # These have no names, so nothing is left behind, however we end.
             files = [stack.enter_context(tempfile.TemporaryFile(buffering=0)) for _ in range(4)]
-            order, result, log_file, output = files
+            job_file, result, log_file, output = files
             readable = file_access.readable_for(arguments)
             variables = {**os.environ, **dict(environment)}
             job = Job(
                 module, function, needs, memory_bytes, *folders, variables, writable, readable
             )
-            with open(order.fileno(), "wb", closefd=False) as whole:
-                pickle.dump(job, whole)
-                pickle.dump(arguments, whole)
-            order.seek(0)
+            with open(job_file.fileno(), "wb", closefd=False) as buffered:
+                pickle.dump(job, buffered)
+                pickle.dump(arguments, buffered)
+            job_file.seek(0)
             descriptors = [file.fileno() for file in files]
             questions = None
             if answer:
@@ -264,15 +264,18 @@ def call(
         code: int | None
         try:
             with _borrowed_worker() as worker:
-                with _talking():
+                with _detecting_dead_worker():
                     socket.send_fds(worker.channel, [b"!"], descriptors)
                 code = _wait(worker, limits.seconds, tick, questions)
-        except _OutOfTimeError:
+        except _JobTimedOutError:
             code = None
         except _WorkerGoneError:
             code = worker.process.returncode
-        resources.check_ending(code, max(os.fstat(f.fileno()).st_size for f in files), memory_bytes)
+        largest_file = max(os.fstat(file.fileno()).st_size for file in files)
+        resources.check_ending(code, largest_file, memory_bytes)
         result.seek(0)
         output.seek(0)
-        printed, crash = split_output(output.read(), _demangle) if code else (output.read(), None)
+        printed, crash = output.read(), None
+        if code:
+            printed, crash = split_output(printed, _demangle)
         return Outcome(code, result.read(), Log(log_file.fileno()), printed, limits, crash)

@@ -1,4 +1,4 @@
-"""A program to run, and the programs that a job goes on in after its host."""
+"""Describes a program to run, and the link that continues a job after its compiler has ended."""
 
 from collections.abc import Mapping
 from typing import NamedTuple

@@ -27,7 +27,7 @@ class ToolResult(NamedTuple):
     """How a compiler, an archiver or a linker ended."""
 
     code: int
-    # Both its streams.
+    # Its standard output, followed by its standard error.
     printed: bytes
     cpu_seconds: float
     # Each file that it read, with its size and the time of its last change of any kind.
@@ -39,7 +39,7 @@ class Stream(NamedTuple):
 
     # All of it, or its beginning and its end with a line between that says how much is missing.
     kept: bytes
-    # These two are of all of it.
+    # The size and the digest are of the whole stream, even if only a part is kept.
     size: int
     digest: str
 
@@ -55,6 +55,7 @@ class ProgramResult(NamedTuple):
     errors: Stream
     seconds: float
     cpu_seconds: float
+    # How many times it gave up its core in order to wait.
     waits: int
     # A digest of each file that it wrote, by the path that it meant.
     written_files: dict[str, str]

@@ -42,7 +42,7 @@ def _reason(detail: str) -> str:
 
 
 def in_words(detail: str, printed: bytes) -> str:
-    """The end of a sentence that begins with the pass, and then the end of what it printed."""
+    """The end of a sentence that says how a pass failed, then the last that it printed."""
     if not printed.strip():
         return _reason(detail)
     lines = printed[-_MOST_PRINTED_BYTES:].decode(errors="replace").splitlines()

@@ -17,17 +17,18 @@ from passexplorer.engine import native
 from passexplorer.ir.values import Objects
 
 _PACKAGE = str(Path(__file__).parent.parent)
-# Of the time limit: what is kept back, so that the pass can still say where it is.
+# The part of the time limit that is kept back, so that a stopped pass can still say where it was.
 _SPARE_SHARE, _MOST_SPARE_SECONDS = 0.25, 1.0
-# Of the memory limit: how much the passes may print. An endless loop can print 1 GB a second.
+# The share of the memory limit that the passes may print. An endless loop can print 1 GB a second.
 _PRINTED_SHARE = 1 / 64
 _ir: Any = native.ir
 _objects = Objects(_ir)
 _passes: dict[str, tuple[Any, Any]] = {}
+# The run's "deadline" and its limit in "seconds", and the limit for one call, which is "patience".
 _clock: dict[str, float] = {}
 
 
-class _Output(io.FileIO):
+class _LimitedOutput(io.FileIO):
     """The job's output, with no buffer: nothing is lost in a crash, or left half written."""
 
     def __init__(self) -> None:
@@ -54,7 +55,7 @@ def load(code: bytes) -> None:
     deadline = time.monotonic() - time.process_time() + seconds - spare
     _clock.update(deadline=deadline, seconds=seconds, patience=patience)
     sys.path += [folder for folder in path if folder not in sys.path]
-    stream = io.TextIOWrapper(_Output(), "utf-8", "backslashreplace", write_through=True)
+    stream = io.TextIOWrapper(_LimitedOutput(), "utf-8", "backslashreplace", write_through=True)
     sys.stdout = sys.stderr = stream
     signal.signal(signal.SIGALRM, _give_up)
     for word, definition in definitions.items():
@@ -94,8 +95,8 @@ def run(text: str, handle: int) -> str:
     """
     word, _, parameters = text.removesuffix(">").partition("<")
     definition, function = _passes[word]
-    left = min(_clock["deadline"] - time.monotonic(), _clock["patience"])
-    signal.setitimer(signal.ITIMER_REAL, min(max(left, 0.01), 2**31 - 1))
+    seconds_left = min(_clock["deadline"] - time.monotonic(), _clock["patience"])
+    signal.setitimer(signal.ITIMER_REAL, min(max(seconds_left, 0.01), 2**31 - 1))
     try:
         if isinstance(function, Exception):
             raise function
@@ -104,9 +105,9 @@ def run(text: str, handle: int) -> str:
         )
         function(_objects.module if handle < 0 else _objects.of(handle), **arguments)
     except BaseException as problem:
-        words = "".join(traceback.format_exception_only(problem)).rstrip()
+        message = "".join(traceback.format_exception_only(problem)).rstrip()
         return json.dumps(
-            {"frames": _user_frames(traceback.walk_tb(problem.__traceback__)), "error": words}
+            {"frames": _user_frames(traceback.walk_tb(problem.__traceback__)), "error": message}
         )
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)

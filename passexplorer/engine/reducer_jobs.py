@@ -34,7 +34,7 @@ def reduce(program: str, module: bytes, only: str | None) -> "subprocess.Complet
     return subprocess.run(
         ["/bin/sh", "-c", _WITH_SOCKET, "sh", program, *test, *options, "input"],
         cwd=folder,
-        # Or a crash of its own would start another program.
+        # Otherwise, a crash of llvm-reduce would start llvm-symbolizer.
         env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"},
         stdin=QUESTIONS_FD,
         stdout=subprocess.PIPE,

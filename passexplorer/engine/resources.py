@@ -19,27 +19,27 @@ def _ulimit(kind: int) -> float:
     return float("inf") if soft == resource.RLIM_INFINITY else soft
 
 
-def _in_words(number: int | None) -> str:
+def _shortage_message(error_number: int | None) -> str:
     """The message for an errno that means the machine is short of something, or else ""."""
     folder = tempfile.tempdir or "of this machine"
-    if number in (errno.ENOSPC, errno.EDQUOT):
+    if error_number in (errno.ENOSPC, errno.EDQUOT):
         return f"The temporary folder {folder} is full. Make room there, or {_ELSEWHERE}."
-    if number in (errno.ENOENT, errno.ENOTDIR, errno.EACCES, errno.EROFS):
+    if error_number in (errno.ENOENT, errno.ENOTDIR, errno.EACCES, errno.EROFS):
         return f"The temporary folder {folder} is gone or read-only. Mend it, or {_ELSEWHERE}."
-    if number == errno.EFBIG:
-        most = _ulimit(resource.RLIMIT_FSIZE) / 1024
-        return f"A temporary file grew past the {most:,.0f} KB that ulimit -f allows. Raise that."
-    if number in (errno.EMFILE, errno.ENFILE):
-        most = _ulimit(resource.RLIMIT_NOFILE)
-        return f"Too many files are open: ulimit -n allows {most:,.0f}. Close some, or raise that."
-    if number in (errno.EAGAIN, errno.ENOMEM):
+    if error_number == errno.EFBIG:
+        limit = _ulimit(resource.RLIMIT_FSIZE) / 1024
+        return f"A temporary file grew past the {limit:,.0f} KB that ulimit -f allows. Raise that."
+    if error_number in (errno.EMFILE, errno.ENFILE):
+        limit = _ulimit(resource.RLIMIT_NOFILE)
+        return f"Too many files are open: ulimit -n allows {limit:,.0f}. Close some, or raise that."
+    if error_number in (errno.EAGAIN, errno.ENOMEM):
         return "No process can be started: the machine is short of memory, or ulimit -u is reached."
     return ""
 
 
-def shortage(number: int | None) -> RunError | None:
+def shortage(error_number: int | None) -> RunError | None:
     """The error to raise if an errno means the machine is short of something, or else None."""
-    return RunError(words) if (words := _in_words(number)) else None
+    return RunError(message) if (message := _shortage_message(error_number)) else None
 
 
 @contextlib.contextmanager
@@ -58,11 +58,11 @@ def explained() -> Iterator[None]:
 
 def check_ending(code: int | None, largest_file: int, memory_bytes: int) -> None:
     """Raise if a job was stopped by one of the shell's limits, and not by its own."""
-    most = _ulimit(resource.RLIMIT_FSIZE)
-    if most < memory_bytes and (code == -signal.SIGXFSZ or (code and largest_file >= most)):
-        raise RunError(_in_words(errno.EFBIG))
+    limit = _ulimit(resource.RLIMIT_FSIZE)
+    if limit < memory_bytes and (code == -signal.SIGXFSZ or (code and largest_file >= limit)):
+        raise RunError(_shortage_message(errno.EFBIG))
     for kind, option in ((resource.RLIMIT_DATA, "-d"), (resource.RLIMIT_AS, "-v")):
-        if code == OUT_OF_MEMORY and (most := _ulimit(kind)) < memory_bytes:
+        if code == OUT_OF_MEMORY and (limit := _ulimit(kind)) < memory_bytes:
             raise RunError(
-                f"This took more than the {most / 2**20:,.0f} MB that ulimit {option} allows."
+                f"This took more than the {limit / 2**20:,.0f} MB that ulimit {option} allows."
             )

@@ -85,7 +85,7 @@ def _confine(job: Job, scratch: str) -> None:
 
 def _child(job: Job, function: Callable[..., object], files: list[int], scratch: str) -> NoReturn:
     """Run a job in the forked child, write its result or exception, and exit."""
-    order, result, log, output, *questions = files
+    job_file, result, log, output, *questions = files
     code = 1
     try:
         os.dup2(output, 1)
@@ -93,8 +93,8 @@ def _child(job: Job, function: Callable[..., object], files: list[int], scratch:
         os.dup2(log, LOG_FD)
         for descriptor in questions:
             os.dup2(descriptor, QUESTIONS_FD)
-        # They may be large, so the worker itself never holds them.
-        arguments = _unpickle(order)
+        # The arguments may be large, so the worker itself never holds them.
+        arguments = _unpickle(job_file)
         _confine(job, scratch)
         try:
             answer = function(*arguments)
@@ -113,15 +113,15 @@ def _child(job: Job, function: Callable[..., object], files: list[int], scratch:
         os._exit(code)
 
 
-def _wait_for(watch: int, kernel: socket.socket) -> bool:
+def _wait_for(child_pipe: int, kernel: socket.socket) -> bool:
     """Wait for the child to end, and return False if the kernel gives up first.
 
     This uses poll(), since select() fails past 1,024 files.
     """
     waiting = select.poll()
-    for source in (watch, kernel):
+    for source in (child_pipe, kernel):
         waiting.register(source, select.POLLIN)
-    return watch in dict(waiting.poll())
+    return child_pipe in dict(waiting.poll())
 
 
 def _serve_one(kernel: socket.socket, files: list[int]) -> int:
@@ -136,18 +136,19 @@ def _serve_one(kernel: socket.socket, files: list[int]) -> int:
         return CANNOT_LOAD
     with tempfile.TemporaryDirectory("", "passexplorer-", job.temporary_folder, True) as scratch:
         # The pipe reads as closed once the child is gone.
-        watch, held = os.pipe()
+        read_end, write_end = os.pipe()
         child = os.fork()
         if child == 0:
             kernel.close()
             _child(job, function, files, scratch)
-        os.close(held)
-        if not _wait_for(watch, kernel):
+        os.close(write_end)
+        if not _wait_for(read_end, kernel):
             os.kill(child, signal.SIGKILL)
-        os.close(watch)
+        os.close(read_end)
         code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         orphans.end_children()
-        # While the job's files are still there. Not every program says that a write has failed.
+        # Not every program says that a write has failed, so check for a full disk now, while the
+        # job's files are still there.
         with tempfile.TemporaryFile(buffering=0, dir=job.temporary_folder) as probe:
             probe.write(b"?")
         return code

@@ -285,7 +285,7 @@ def _did_the_same(first: Execution, second: Execution) -> bool:
 def _should_have_an_effect(run: Execution, flag: str) -> bool:
     """Whether the user would be surprised to find that a flag changed nothing."""
     name = flags.name_of(flag)
-    # A check that passes leaves no sign. The other is ours, to keep opt's options from llc.
+    # A verifier that finds nothing leaves no sign. -not-for-llc only keeps opt's options from llc.
     if "verif" in name or name == "not-for-llc":
         return False
     # A saved trace has these in the place of its compiler's options.

@@ -37,9 +37,9 @@ def _unset_knob(name: str, program: Program, settings: Settings) -> tuple[Progra
 
 def _unread_knobs(plan: Plan) -> Iterator[Hint]:
     """Yield a hint for each knob that is set, and that no pass of the pipeline reads."""
-    named = plan.named_pipelines()
+    named_pipelines = plan.named_pipelines()
     present = {
-        "O0" if leaf in named and "O0" in leaf.parameters else leaf.base
+        "O0" if leaf in named_pipelines and "O0" in leaf.parameters else leaf.base
         for leaf in syntax.leaves(plan.elements)
     }
     for name in chosen(plan.settings.tuning):

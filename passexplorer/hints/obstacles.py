@@ -74,38 +74,37 @@ def _chosen_passes(plan: Plan) -> list[str]:
 
 def _optnone(run: Execution) -> Iterator[_Suspect]:
     """Suspect `optnone`, for which LLVM skips most passes."""
-    if "<O0>" not in run.data.pipeline and (locked := functions_with_attribute(run, "optnone")):
+    if "<O0>" not in run.data.pipeline and (with_optnone := functions_with_attribute(run, "optnone")):
         skipped = set(run.data.steps["skipped"].nonzero()[0].tolist()) - run.settings.skip
-        names = set(locked)
+        names = set(with_optnone)
         steps = map(run.data.step, sorted(skipped))
-        held = (step.name for step in steps if names.intersection(step.functions))
+        skipped_passes = (step.name for step in steps if names.intersection(step.functions))
         yield _Suspect(
-            f"optnone is on {in_words(list_briefly(f'@{name}' for name in locked))}",
+            f"optnone is on {in_words(list_briefly(f'@{name}' for name in with_optnone))}",
             lambda: mark_origins.advice_on_optnone(run),
             "Drop optnone",
             lambda program, settings: (program.without_optnone(), settings),
-            tuple(dict.fromkeys(held)),
+            tuple(dict.fromkeys(skipped_passes)),
         )
 
 
 def _noinline(run: Execution) -> Iterator[_Suspect]:
     """Suspect `noinline`, if an inliner ran."""
     # Numba and Rust mark their own runtimes noinline, on purpose.
-    if has_step_matching(run, r"(?!always|post-).*inline.*") and run.program.language not in (
-        "python",
-        "rust",
-    ):
-        locked = set(functions_with_attribute(run, "optnone"))
-        if barred := [
-            name for name in functions_with_attribute(run, "noinline") if name not in locked
-        ]:
-            yield _Suspect(
-                f"noinline is on {in_words(list_briefly(f'@{name}' for name in barred))}",
-                lambda: mark_origins.advice_on_noinline(run),
-                "Drop noinline",
-                lambda program, settings: (editing.without_noinline(program), settings),
-                may_hold_back=".*inline.*",
-            )
+    if run.program.language in ("python", "rust"):
+        return
+    if not has_step_matching(run, r"(?!always|post-).*inline.*"):
+        return
+    with_optnone = set(functions_with_attribute(run, "optnone"))
+    names = [name for name in functions_with_attribute(run, "noinline") if name not in with_optnone]
+    if names:
+        yield _Suspect(
+            f"noinline is on {in_words(list_briefly(f'@{name}' for name in names))}",
+            lambda: mark_origins.advice_on_noinline(run),
+            "Drop noinline",
+            lambda program, settings: (editing.without_noinline(program), settings),
+            may_hold_back=".*inline.*",
+        )
 
 
 def _target(run: Execution) -> Iterator[_Suspect]:
@@ -164,11 +163,11 @@ def _unrotated(run: Execution) -> Iterator[_Suspect]:
         return is_about_loops and name not in _LOOP_TIDIERS
 
     names = _chosen_passes(run.plan)
-    wanting = [index for index, name in enumerate(names) if wants_rotation(name)]
-    if wanting and "loop-rotate" not in names[: wanting[0]] and not run.plan.named_pipelines():
+    loop_pass_indexes = [index for index, name in enumerate(names) if wants_rotation(name)]
+    if loop_pass_indexes and "loop-rotate" not in names[: loop_pass_indexes[0]] and not run.plan.named_pipelines():
         yield _Suspect(
             "The loops are not rotated: they test at the top, so their bodies may never run",
-            f"Run loop-rotate before {names[wanting[0]]}.",
+            f"Run loop-rotate before {names[loop_pass_indexes[0]]}.",
             "Add loop-rotate",
             lambda program, settings: (
                 program,
@@ -241,7 +240,7 @@ def _effects(run: Execution, remarks: list[Remark], passes: set[str]) -> Counter
 
 def _confirm(run: Execution, suspects: list[_Suspect]) -> Iterator[tuple[_Suspect, list[str]]]:
     """Run with the suspects' fixes. Yields each one whose fix helps, and the passes it helps."""
-    # Steps are numbered otherwise in a fixed run, so none is skipped in any.
+    # A fix changes the numbers of the steps, so no trial run skips any.
     settings = run.settings.replace(skip=frozenset(), codegen=None)
     chosen = set(_chosen_passes(run.plan))
     # Passes that only prepare for others are of interest only if there are no others.

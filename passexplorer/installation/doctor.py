@@ -21,7 +21,7 @@ _IS_MAC = sys.platform == "darwin"
 _REINSTALL = "pip install --force-reinstall, with the wheel or the clone that you installed from"
 
 
-class Check(NamedTuple):
+class InstallationCheck(NamedTuple):
     """One part of the installation, how to try it, and how to mend it."""
 
     name: str
@@ -50,46 +50,46 @@ def _small_trace() -> px.Trace:
 
 
 def _try_passes() -> str:
-    """Check that mem2reg runs on an example, and return LLVM's version and the host's triple."""
+    """InstallationCheck that mem2reg runs on an example, and return LLVM's version and the host's triple."""
     _require(_small_trace().steps["changed"].any(), "mem2reg changed nothing.")
     return f"LLVM {LLVM_MAJOR}, on {llvm.host()[0]}"
 
 
 def _try_graphs() -> str:
-    """Check that a control-flow graph can be drawn. There is no detail to report, so return ""."""
+    """InstallationCheck that a control-flow graph can be drawn. There is no detail to report, so return ""."""
     _require("for.body" in _small_trace().final.cfg("hoist").svg, "The picture lacks a block.")
     return ""
 
 
 def _try_calling() -> str:
-    """Check that an example's function can be compiled and called, and return ""."""
+    """InstallationCheck that an example's function can be compiled and called, and return ""."""
     result = px.run(px.example("ssa"), "mem2reg").final.call("collatz", 27)
     _require(result == 111, f"collatz(27) gave {result}, not 111.")
     return ""
 
 
 def _try_validating() -> str:
-    """Check that the solver proves a step of an example, and return ""."""
+    """InstallationCheck that the solver proves a step of an example, and return ""."""
     verdict = _small_trace()[-1].validate()
     _require(verdict.result == "proved", verdict.reason)
     return ""
 
 
 def _try_python_passes() -> str:
-    """Check that a pass written in Python runs, and return ""."""
+    """InstallationCheck that a pass written in Python runs, and return ""."""
     print_name = px.function_pass(lambda function: print(function.name))
     _require(px.run(px.example("licm"), [print_name])[0].output == "hoist\n", "It printed nothing.")
     return ""
 
 
 def _try_edits() -> str:
-    """Check that a pass's edits can be traced to the LLVM functions that made them; return ""."""
+    """InstallationCheck that a pass's edits can be traced to the LLVM functions that made them; return ""."""
     _require(_small_trace()[0].edits["by"].notna().any(), "No edit has its function's name.")
     return ""
 
 
 def _try_memory_limit() -> str:
-    """Check that a job is stopped when it passes its memory limit."""
+    """InstallationCheck that a job is stopped when it passes its memory limit."""
     outcome = pool.call(
         "builtins", "eval", "len(bytearray(2**28))", limits=px.Limits(memory_mb=128)
     )
@@ -98,7 +98,7 @@ def _try_memory_limit() -> str:
 
 
 def _try_confinement() -> str:
-    """Check that a confined job cannot write outside its own folder."""
+    """InstallationCheck that a confined job cannot write outside its own folder."""
     _require(
         confinement.is_available(),
         "This kernel has no Landlock, so nothing stops a statically linked compiler from writing.",
@@ -125,7 +125,7 @@ def _compiler_check(source: str, language: str) -> Callable[[], str]:
 
 
 def _try_linking() -> str:
-    """Check that a file can be followed through a link with ThinLTO, and return lld's path."""
+    """InstallationCheck that a file can be followed through a link with ThinLTO, and return lld's path."""
     linker = find_lld()
     _require(linker, f"There is no lld of LLVM {LLVM_MAJOR}.")
     assert linker
@@ -153,21 +153,21 @@ def _find_llvm_tool(name: str) -> str:
 
 
 def _try_plugins() -> str:
-    """Check that LLVM's headers for pass plugins compile, and return llvm-config's path."""
+    """InstallationCheck that LLVM's headers for pass plugins compile, and return llvm-config's path."""
     config = _find_llvm_tool("llvm-config")
     _require(shutil.which("c++"), "There is no c++.")
     flags = subprocess.check_output([config, "--cxxflags"], text=True).split()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "t.cpp").write_text('#include "llvm/Plugins/PassPlugin.h"\n')
-        done = subprocess.run(
+        compiled = subprocess.run(
             ["c++", *flags, "-fsyntax-only", "t.cpp"], cwd=folder, capture_output=True, check=False
         )
-    _require(not done.returncode, "LLVM's headers do not compile.")
+    _require(not compiled.returncode, "LLVM's headers do not compile.")
     return config
 
 
 def _try_jupyter() -> str:
-    """Check that a Jupyter front end has the widget extensions, and return the front ends."""
+    """InstallationCheck that a Jupyter front end has the widget extensions, and return the front ends."""
     front_ends = [
         name for name in ("jupyterlab", "notebook", "voila") if importlib.util.find_spec(name)
     ]
@@ -181,7 +181,7 @@ def _try_jupyter() -> str:
 
 
 def _try_numba() -> str:
-    """Check that a Numba function can be loaded, and return Numba's version."""
+    """InstallationCheck that a Numba function can be loaded, and return Numba's version."""
     _require(importlib.util.find_spec("numba"), "It is not installed.")
     import numba
 
@@ -189,7 +189,7 @@ def _try_numba() -> str:
     return str(numba.__version__)
 
 
-def checks() -> list[Check]:
+def checks() -> list[InstallationCheck]:
     """Return the checks of the installation, in the order in which they are tried."""
     major = LLVM_MAJOR
     clang = _install_command(f"clang-{major} libc6-dev", f"llvm@{major}", f"clang={major}")
@@ -200,38 +200,38 @@ def checks() -> list[Check]:
     drawing += "; or pip install --force-reinstall pygraphviz"
     cpp = "#include <vector>\nint f(std::vector<int> &v) { return v[0]; }"
     return [
-        Check("running passes", _try_passes, _REINSTALL, is_needed=True),
-        Check("drawing graphs", _try_graphs, drawing, is_needed=True),
-        Check(
+        InstallationCheck("running passes", _try_passes, _REINSTALL, is_needed=True),
+        InstallationCheck("drawing graphs", _try_graphs, drawing, is_needed=True),
+        InstallationCheck(
             "calling code", _try_calling, "pip install --force-reinstall llvmlite", is_needed=True
         ),
-        Check("Python passes", _try_python_passes, "pip install cloudpickle", is_needed=True),
-        Check("validating steps", _try_validating, "pip install z3-solver", is_needed=True),
-        Check("a step's edits", _try_edits, "" if _IS_MAC else _REINSTALL),
-        Check("the memory limit", _try_memory_limit, ""),
-        Check("guarding files", _try_confinement, "" if _IS_MAC else "use Linux 5.13 or later"),
-        Check("Jupyter", _try_jupyter, "pip install jupyterlab anywidget jupyterlab_widgets"),
-        Check(
+        InstallationCheck("Python passes", _try_python_passes, "pip install cloudpickle", is_needed=True),
+        InstallationCheck("validating steps", _try_validating, "pip install z3-solver", is_needed=True),
+        InstallationCheck("a step's edits", _try_edits, "" if _IS_MAC else _REINSTALL),
+        InstallationCheck("the memory limit", _try_memory_limit, ""),
+        InstallationCheck("guarding files", _try_confinement, "" if _IS_MAC else "use Linux 5.13 or later"),
+        InstallationCheck("Jupyter", _try_jupyter, "pip install jupyterlab anywidget jupyterlab_widgets"),
+        InstallationCheck(
             "C", _compiler_check('#include <stdio.h>\nint f(void) { return puts(""); }', "c"), clang
         ),
-        Check(
+        InstallationCheck(
             "C++",
             _compiler_check(cpp, "c++"),
             _install_command(f"clang-{major} g++", f"llvm@{major}", f"clangxx={major}"),
         ),
-        Check(
+        InstallationCheck(
             "link-time passes",
             _try_linking,
             "" if _IS_MAC else _install_command(f"lld-{major}", "", f"lld={major}"),
         ),
-        Check(
+        InstallationCheck(
             "Rust",
             _compiler_check("pub fn f(x: u8) -> u8 { x / 3 }", "rust"),
             "rustup default 1.95",
         ),
-        Check("Numba", _try_numba, "pip install numba"),
-        Check("px.reduce", lambda: _find_llvm_tool("llvm-reduce"), tools),
-        Check(
+        InstallationCheck("Numba", _try_numba, "pip install numba"),
+        InstallationCheck("px.reduce", lambda: _find_llvm_tool("llvm-reduce"), tools),
+        InstallationCheck(
             "C++ plugins",
             _try_plugins,
             _install_command(f"llvm-{major}-dev g++", f"llvm@{major}", f"llvmdev={major} gxx"),
@@ -239,7 +239,7 @@ def checks() -> list[Check]:
     ]
 
 
-def _print_failure(check: Check, problem: Exception) -> None:
+def _print_failure(check: InstallationCheck, problem: Exception) -> None:
     """Print what went wrong with one part, and how to mend it."""
     message = str(problem) if isinstance(problem, px.Error) else repr(problem)
     lines = message.removesuffix(ASK_THE_DOCTOR).splitlines()
@@ -253,12 +253,12 @@ def _print_failure(check: Check, problem: Exception) -> None:
 def examine() -> bool:
     """Print a line for each part. Returns whether all that are needed work."""
     print(f"Python {platform.python_version()} at {sys.executable}, on {platform.platform()}")
-    is_well = True
+    needed_parts_work = True
     for check in checks():
         try:
             print(f"ok       {check.name:<18} {check.attempt()}".rstrip(), flush=True)
         except Exception as problem:
             _print_failure(check, problem)
             if check.is_needed:
-                is_well = False
-    return is_well
+                needed_parts_work = False
+    return needed_parts_work

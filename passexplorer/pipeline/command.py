@@ -48,12 +48,12 @@ def llc_words(plan: Plan) -> list[str]:
         words += [f"-O{codegen.level_of(back_end)}", *codegen.flags_for(back_end)]
     else:
         words.append(f"-run-pass={syntax.unparse(plan.elements) or 'none'}")
-    knobs = set(tuning.flags_for(plan.tuning))
-    hidden = ",".join(_values_of(tool_options.NOT_FOR_LLC, plan.flags)).split(",")
-    hidden += [tool_options.FOR_LLC, tool_options.NOT_FOR_LLC]
+    knob_flags = set(tuning.flags_for(plan.tuning))
+    not_for_llc = ",".join(_values_of(tool_options.NOT_FOR_LLC, plan.flags)).split(",")
+    not_for_llc += [tool_options.FOR_LLC, tool_options.NOT_FOR_LLC]
     for flag in plan.flags:
         name = name_of(flag)
-        if flag not in knobs and name not in hidden and not name.startswith(tool_options.OPT_ONLY):
+        if flag not in knob_flags and name not in not_for_llc and not name.startswith(tool_options.OPT_ONLY):
             words.append(flag)
     return [*words, *_values_of(tool_options.FOR_LLC, plan.flags), "-o", "-"]
 

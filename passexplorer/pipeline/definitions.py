@@ -86,8 +86,8 @@ def with_pipeline_passes(
     Each of those replaces any plugin that has the same word.
     """
     items = () if isinstance(pipeline, str) else pipeline
-    named = (item.python_pass for item in items if isinstance(item, PythonPassItem))
-    return with_newer(plugins, (frozen for frozen in named if isinstance(frozen, Definition)))
+    passes = (item.python_pass for item in items if isinstance(item, PythonPassItem))
+    return with_newer(plugins, (frozen for frozen in passes if isinstance(frozen, Definition)))
 
 
 def code_for(plugins: Sequence[Plugin], limits: Limits) -> bytes:

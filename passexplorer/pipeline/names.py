@@ -26,9 +26,9 @@ def _old_names() -> dict[str, tuple[str, str]]:
         return {row["name"]: (row["fate"], row["now"]) for row in csv.DictReader(file)}
 
 
-def _machine_pass_error(name: str, now: str) -> PipelineError:
+def _machine_pass_error(name: str, current_name: str) -> PipelineError:
     """Returns the error for a machine pass that was asked to run on IR."""
-    known_as = f" ({now} in LLVM 22)" if now and now != name else ""
+    known_as = f" ({current_name} in LLVM 22)" if current_name and current_name != name else ""
     return PipelineError(
         f"{name!r}{known_as} is a machine pass. It is part of code generation, so cannot run on "
         "IR. See it with codegen=True, or run it on MIR or on a machine snapshot."
@@ -37,18 +37,18 @@ def _machine_pass_error(name: str, now: str) -> PipelineError:
 
 def _current_name(name: str) -> str:
     """Returns LLVM 22's name for a pass, or raises `PipelineError` if it is no IR pass now."""
-    fate, now = _old_names().get(name, ("renamed", name))
+    fate, current_name = _old_names().get(name, ("renamed", name))
     if fate == "removed":
-        successor = f"Its nearest successor is {now}." if now else "It has no successor."
+        successor = f"Its nearest successor is {current_name}." if current_name else "It has no successor."
         raise PipelineError(f"{name!r} was removed from LLVM. {successor}")
     if fate == "machine":
-        raise _machine_pass_error(name, now)
+        raise _machine_pass_error(name, current_name)
     if fate == "implicit":
         raise PipelineError(
             f"{name!r} is not a pass. The old pass manager listed it, and LLVM now provides it "
             "to each pass that asks. Leave it out."
         )
-    return f"default<{now}>" if re.fullmatch(r"O[0-3sz]", now) else now
+    return f"default<{current_name}>" if re.fullmatch(r"O[0-3sz]", current_name) else current_name
 
 
 def is_implicit(name: str) -> bool:
@@ -67,15 +67,15 @@ def for_old_line(name: str, *, prints: bool) -> tuple[list[str], str]:
     The note says that the pass was removed. `prints` means that the line has -analyze, which
     printed each analysis.
     """
-    fate, now = _old_names().get(name, ("renamed", name))
+    fate, current_name = _old_names().get(name, ("renamed", name))
     if fate == "implicit":
         return [], ""
     if fate == "removed":
-        successor = now.partition(" or ")[0]
+        successor = current_name.partition(" or ")[0]
         outcome = f"{successor} ran in its place" if successor else "it was left out"
         passes = [successor] if successor else []
         return passes, f"{name} was removed from LLVM, so {outcome}."
-    printer = f"print<{now}>"
+    printer = f"print<{current_name}>"
     return [printer if prints and built_in().find(printer) else name], ""
 
 
@@ -108,14 +108,14 @@ def resolve(element: Element, registry: Registry) -> Element:
 def resolve_for_mir(element: Element, registry: Registry) -> Element:
     """Returns a machine pass spelled as `llc -run-pass` must be given it, or raises an error."""
     name = element.name
-    fate, now = _old_names().get(name, ("renamed", name))
+    fate, current_name = _old_names().get(name, ("renamed", name))
     if fate == "removed":
         # This raises the error that names its successor.
         _current_name(name)
-    scopes = {entry.scope for entry in registry.find(now or name)}
+    scopes = {entry.scope for entry in registry.find(current_name or name)}
     if scopes and "machine" not in scopes:
         raise PipelineError(f"{name!r} runs on IR, and this is MIR. Choose machine passes.")
-    if backend_name := machine.spelling(now or name):
+    if backend_name := machine.spelling(current_name or name):
         return Element(backend_name)
     if scopes or fate == "machine":
         raise PipelineError(f"LLVM's back end cannot run {name!r} by its name.")

@@ -68,7 +68,8 @@ class Nester:
             return ADAPTORS[element.base][0]
         entries = [entry for entry in self.registry.find(element.name) if entry.is_pass]
         if not entries and element.base in ("require", "invalidate") and element.parameters:
-            entries = [e for e in self.registry.find(element.parameters[0]) if not e.is_pass]
+            analysis = element.parameters[0]
+            entries = [entry for entry in self.registry.find(analysis) if not entry.is_pass]
         if levels := {_LEVELS[entry.scope] for entry in entries if entry.scope in _LEVELS}:
             return levels
         return {FUNCTION} if element.base == "machine-function" else set(_LEVELS.values())

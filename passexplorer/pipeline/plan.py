@@ -36,7 +36,7 @@ class Plan:
     on_mir: bool = False
     # Whether to keep all but licm out of loop-mssa.
     isolates_licm: bool = False
-    # The options that say what opt and llc can be told of a compiler's command.
+    # The options of opt and llc that stand for parts of the compiler's command.
     carried: tuple[str, ...] = ()
 
     @functools.cached_property
@@ -79,7 +79,7 @@ class Plan:
         if self.on_mir:
             return self._machine_passes()
         nester = Nester(self.registry, self.isolates_licm)
-        items = [[r for element in item for r in self._resolved(element)] for item in self.typed]
+        items = [[resolved for element in item for resolved in self._resolved(element)] for item in self.typed]
         missing = missing_prerequisites(element for item in items for element in item)
         if isinstance(self.settings.pipeline, str) and not missing:
             return nester.text(items[0])
@@ -124,11 +124,11 @@ class Plan:
     def alias_analyses(self) -> str:
         """The aa_pipeline, with any alias analysis added that the pipeline names as a pass."""
         chosen = self.settings.aa_pipeline.replace(" ", "")
-        have = _DEFAULT_ALIAS_ANALYSES if chosen == "default" else chosen.split(",")
+        present = _DEFAULT_ALIAS_ANALYSES if chosen == "default" else chosen.split(",")
         typed = (leaf for item in self.typed for leaf in syntax.leaves(item))
         named = [names.alias_analysis(leaf, self.registry) for leaf in typed]
-        extra = [name for name in dict.fromkeys(named) if name and name not in have]
-        return ",".join(filter(None, [*have, *extra])) if extra else chosen
+        extra = [name for name in dict.fromkeys(named) if name and name not in present]
+        return ",".join(filter(None, [*present, *extra])) if extra else chosen
 
     @property
     def flags(self) -> list[str]:
@@ -138,9 +138,10 @@ class Plan:
         knob_flags += [
             f"-{name}={value}" for name, value in (("mcpu", cpu), ("mattr", features)) if value
         ]
-        elsewhere = {*map(flags.name_of, knob_flags + self._codegen_flags)}
-        elsewhere |= {"mtriple"} if self.settings.target.triple else set()
-        for name in elsewhere.intersection(map(flags.name_of, self.settings.flags)):
+        set_by_settings = {*map(flags.name_of, knob_flags + self._codegen_flags)}
+        if self.settings.target.triple:
+            set_by_settings.add("mtriple")
+        for name in set_by_settings.intersection(map(flags.name_of, self.settings.flags)):
             raise PipelineError(
                 f"-{name} is set twice: by flags, and by tuning, target or codegen."
             )
@@ -199,7 +200,12 @@ class Plan:
         """
         is_text = isinstance(self.settings.pipeline, str)
         items = [[element] for element in self.typed[0]] if is_text else self.typed
-        held = (syntax.leaves(r for e in item for r in self._resolved(e)) for item in items)
-        at = next(i for i, leaves in enumerate(held) if any(precedes(e.base) for e in leaves))
-        words = [*map(syntax.unparse, items[:at]), name, *map(syntax.unparse, items[at:])]
+
+        def comes_after_new_pass(item: list[Element]) -> bool:
+            resolved = (part for element in item for part in self._resolved(element))
+            return any(precedes(leaf.base) for leaf in syntax.leaves(resolved))
+
+        position = next(index for index, item in enumerate(items) if comes_after_new_pass(item))
+        words = [syntax.unparse(item) for item in items]
+        words.insert(position, name)
         return self.settings.replace(pipeline=",".join(words) if is_text else tuple(words))

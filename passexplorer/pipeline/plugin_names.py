@@ -32,8 +32,9 @@ def _extensions(name: bytes, width: int, pieces: list[bytes]) -> Iterator[bytes]
             others = [other for other in pieces if other != piece]
             if len(name) < 32:
                 yield from _extensions(name + piece, len(piece), others)
-        shared = (n for n in range(1, len(piece)) if name.endswith(piece[:n]))
-        yield from (name + piece[n:] for n in shared)
+        for overlap in range(1, len(piece)):
+            if name.endswith(piece[:overlap]):
+                yield name + piece[overlap:]
 
 
 def _names_from_pieces(pieces: list[bytes]) -> Iterator[bytes]:

@@ -43,9 +43,10 @@ def in_python(plugins: Iterable[Plugin]) -> tuple[Definition, ...]:
     return tuple(plugin for plugin in plugins if isinstance(plugin, Definition))
 
 
-def with_newer(plugins: Iterable[Plugin], more: Iterable[Plugin]) -> tuple[Plugin, ...]:
-    """Returns `plugins` and then `more`. A Python pass replaces an earlier one of its name."""
-    return tuple({getattr(plugin, "word", plugin): plugin for plugin in (*plugins, *more)}.values())
+def with_newer(plugins: Iterable[Plugin], newer: Iterable[Plugin]) -> tuple[Plugin, ...]:
+    """Returns `plugins` and then `newer`. A Python pass replaces an earlier one of its name."""
+    by_word_or_path = {getattr(plugin, "word", plugin): plugin for plugin in (*plugins, *newer)}
+    return tuple(by_word_or_path.values())
 
 
 def digest(path: str) -> bytes:

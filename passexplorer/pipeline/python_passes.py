@@ -60,14 +60,14 @@ class Definition:
         """
         kinds = {parameter.name: parameter.kind for parameter in self.parameters}
         values: dict[str, object] = {}
-        takes = f" It takes <{self.parameter_forms}>." if kinds else " It takes none."
+        what_it_takes = f" It takes <{self.parameter_forms}>." if kinds else " It takes none."
         for word in words:
             key, _, text = word.partition("=")
             is_off = key.startswith("no-")
             name = key.removeprefix("no-").replace("-", "_")
             if name not in kinds:
                 raise PipelineError(
-                    f"{self.word} has no parameter {key!r}.{did_you_mean(name, kinds)}{takes}"
+                    f"{self.word} has no parameter {key!r}.{did_you_mean(name, kinds)}{what_it_takes}"
                 )
             try:
                 if kinds[name] == "bool":
@@ -78,10 +78,10 @@ class Definition:
                 else:
                     values[name] = _KINDS[kinds[name]](text)
             except (KeyError, ValueError):
-                raise PipelineError(f"{self.word} cannot be given {word!r}.{takes}") from None
+                raise PipelineError(f"{self.word} cannot be given {word!r}.{what_it_takes}") from None
         for parameter in self.parameters:
             if parameter.is_required and parameter.name not in values:
-                raise PipelineError(f"{self.word} needs its parameter {parameter.name}.{takes}")
+                raise PipelineError(f"{self.word} needs its parameter {parameter.name}.{what_it_takes}")
         return values
 
     def __str__(self) -> str:
@@ -95,9 +95,9 @@ class PythonPassItem(str):
 
     def __new__(cls, text: str, python_pass: "PythonPass | Definition") -> "PythonPassItem":
         """Creates the item. `text` is the pass's word, with any `<parameters>`."""
-        named = super().__new__(cls, text)
-        named.python_pass = python_pass
-        return named
+        item = super().__new__(cls, text)
+        item.python_pass = python_pass
+        return item
 
     def __getnewargs__(self) -> tuple[Any, ...]:
         return str(self), self.python_pass
@@ -119,17 +119,13 @@ def _pass_parameter(name: str, parameter: inspect.Parameter) -> PassParameter | 
 
     It returns None for one that has a default of a type that pipeline text cannot spell.
     """
-    annotation = getattr(parameter.annotation, "__name__", str(parameter.annotation)).removesuffix(
-        " | None"
-    )
+    annotation = getattr(parameter.annotation, "__name__", str(parameter.annotation))
+    annotation = annotation.removesuffix(" | None")
     kind = annotation if annotation in _KINDS else type(parameter.default).__name__
     if kind not in _KINDS and parameter.default is not parameter.empty:
         return None
-    if (
-        parameter.kind
-        in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD, parameter.POSITIONAL_ONLY)
-        or kind not in _KINDS
-    ):
+    has_keyword = parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+    if not has_keyword or kind not in _KINDS:
         raise PipelineError(
             f"The parameter {parameter.name} of {name} needs a default or an annotation that is a "
             "bool, an int, a float or a str, so that a pipeline can spell it. For anything else, "

@@ -92,7 +92,7 @@ def built_in() -> Registry:
     heading = ""
     for line in llvm.registry().splitlines():
         if line.startswith(" "):
-            # A name listed twice is the fuller entry the second time.
+            # If a name is listed twice, its second entry says more, so that one is kept.
             entry = _parse_entry(line.strip(), heading)
             entries[entry.name, entry.scope, entry.is_pass] = entry
         else:
@@ -106,16 +106,16 @@ def _with_accepted_names(
 ) -> Registry:
     """Returns `known`, plus those of the names that the plugins accept as passes."""
     # The binding would take a name with these for a whole pipeline.
-    new = sorted(
+    unknown_names = sorted(
         {
             candidate
             for candidate in names
             if not known.find(candidate) and not re.search(r"[,()]", candidate)
         }
     )
-    accepted = llvm.probe(plugins, new) if new else []
+    accepted = llvm.probe(plugins, unknown_names) if unknown_names else []
     added = (
-        RegistryEntry(name, scope, "transform", class_name=cls) for name, scope, cls in accepted
+        RegistryEntry(name, scope, "transform", class_name=class_name) for name, scope, class_name in accepted
     )
     return Registry([*known.entries, *added])
 
@@ -143,14 +143,14 @@ def with_plugins(plugins: tuple[plugin_files.Plugin, ...], names: Iterable[str] 
     if python_passes := plugin_files.in_python(plugins):
         added = (
             RegistryEntry(
-                python.word,
-                python.scope,
+                definition.word,
+                definition.scope,
                 "transform",
-                python.parameter_forms,
-                python.class_name,
-                python.summary,
+                definition.parameter_forms,
+                definition.class_name,
+                definition.summary,
             )
-            for python in python_passes
+            for definition in python_passes
         )
         known = Registry([*known.entries, *added])
     return _with_accepted_names(files, names, known) if files else known
@@ -199,7 +199,7 @@ def table_of(registry: Registry) -> pd.DataFrame:
 
 
 def search(table: pd.DataFrame, words: str) -> pd.DataFrame:
-    """Returns the rows of that table that have all the words, with the best matches first."""
+    """Returns the rows of `table_of`'s table that have all the words, with the best matches first."""
     query = words.strip().lower()
     names = table["name"].str.lower()
     text = names + " " + table["summary"].str.lower()

@@ -47,27 +47,27 @@ def _check_text(name: str, given: object) -> None:
 def _plugins(given: object) -> tuple[Plugin, ...]:
     """Check `plugins`, and resolve the path of each that is a file."""
     listed = plugin_files.listed(given or ())
-    return tuple(p if isinstance(p, Definition) else plugin_files.resolve(p) for p in listed)
+    return tuple(plugin if isinstance(plugin, Definition) else plugin_files.resolve(plugin) for plugin in listed)
 
 
 def _with_definitions(arguments: dict[str, Any]) -> dict[str, Any]:
     """Return the arguments of `run`, with each Python pass as it is defined now."""
     definer = Definer()
     defined = dict(arguments)
-    given = plugin_files.listed(arguments.get("plugins") or ())
-    if given:
+    given_plugins = plugin_files.listed(arguments.get("plugins") or ())
+    if given_plugins:
         defined["plugins"] = [
-            definer.definition_of(p) if isinstance(p, PythonPass) else p for p in given
+            definer.definition_of(plugin) if isinstance(plugin, PythonPass) else plugin for plugin in given_plugins
         ]
     pipeline = arguments.get("pipeline")
     if isinstance(pipeline, PythonPass | PythonPassItem):
         pipeline = [pipeline]
     if isinstance(pipeline, str):
-        defined["pipeline"] = definer.prefer_python_passes(pipeline, given)
+        defined["pipeline"] = definer.prefer_python_passes(pipeline, given_plugins)
     elif isinstance(pipeline, list | tuple):
         items = map(definer.item, pipeline)
         defined["pipeline"] = [
-            definer.prefer_python_passes(i, given) if isinstance(i, str) else i for i in items
+            definer.prefer_python_passes(item, given_plugins) if isinstance(item, str) else item for item in items
         ]
     return defined
 
@@ -197,7 +197,7 @@ class Settings:
 
     def arguments(self) -> dict[str, Any]:
         """Return the keyword arguments of `run` that give these settings, as a user writes them."""
-        plain = {name: list(v) if isinstance(v, tuple) else v for name, v in vars(self).items()}
+        plain = {name: list(value) if isinstance(value, tuple) else value for name, value in vars(self).items()}
         return plain | {"skip": sorted(self.skip), "codegen": self.codegen or False}
 
     def to_plain(self) -> dict[str, Any]:
@@ -206,13 +206,19 @@ class Settings:
         plain["pipeline"] = (
             self.pipeline if isinstance(self.pipeline, str) else [*map(str, self.pipeline)]
         )
-        return {n: vars(v) if dataclasses.is_dataclass(v) else v for n, v in plain.items()}
+        for name, value in plain.items():
+            if dataclasses.is_dataclass(value):
+                plain[name] = vars(value)
+        return plain
 
     @classmethod
     def from_plain(cls, plain: Mapping[str, Any]) -> "Settings":
         """Return the settings that `to_plain` described. Their plugins' files need not exist."""
         kinds = {"tuning": Tuning, "target": Target, "codegen": Codegen, "limits": Limits}
-        given = {n: kinds[n](**v) if n in kinds and v else v for n, v in plain.items()}
+        given = dict(plain)
+        for name, value in plain.items():
+            if name in kinds and value:
+                given[name] = kinds[name](**value)
         plugins = tuple(map(str, given.pop("plugins")))
         return cls.of(**given).replace(plugins=plugins)
 

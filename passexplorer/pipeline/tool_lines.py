@@ -105,15 +105,15 @@ def _read_command(tool: str, words: Sequence[str], line: ToolLine) -> None:
             line.flags.append(f"-{name}" if value is None else f"-{name}={value}")
 
 
-def _is_option(name: str, beside: set[str]) -> bool:
+def _is_option(name: str, other_options: set[str]) -> bool:
     """Returns whether a `-name` with no value is an option of opt, and not a pass.
 
-    `beside` has the names of the command's other options. An unknown name counts as a pass.
+    `other_options` has the names of the command's other options. An unknown name counts as a pass.
     """
     if name in tool_options.AS_SETTINGS or name in tool_options.AS_KNOBS:
         return True
     # opt takes no pass as a flag beside -passes.
-    return bool(beside & {"passes", "p"}) or (flags.exists(name) and not names.is_pass(name))
+    return bool(other_options & {"passes", "p"}) or (flags.exists(name) and not names.is_pass(name))
 
 
 def _merge_flags(of_opt: list[str], of_llc: list[str]) -> list[str]:
@@ -121,8 +121,8 @@ def _merge_flags(of_opt: list[str], of_llc: list[str]) -> list[str]:
     # These are not options by the time that LLVM is given them.
     handled = {*tool_options.AS_SETTINGS, *tool_options.AS_KNOBS, "allow-incomplete-ir"}
     joined = list(of_opt)
-    if hidden := [name for name in map(flags.name_of, of_opt) if name not in handled]:
-        joined.append(f"-{tool_options.NOT_FOR_LLC}={','.join(hidden)}")
+    if opt_names := [name for name in map(flags.name_of, of_opt) if name not in handled]:
+        joined.append(f"-{tool_options.NOT_FOR_LLC}={','.join(opt_names)}")
     for flag in of_llc:
         if flags.name_of(flag) in handled:
             joined.append(flag)
@@ -210,11 +210,11 @@ def _with_flags(settings: Settings, new_flags: Sequence[str]) -> Settings:
         elif name not in tool_options.AS_SETTINGS:
             kept.append(flag)
         elif (setting := tool_options.AS_SETTINGS[name]) == "plugins":
-            every = dict.fromkeys([*settings.plugins, plugins.resolve(value)])
-            settings = settings.replace(plugins=tuple(every))
+            all_plugins = dict.fromkeys([*settings.plugins, plugins.resolve(value)])
+            settings = settings.replace(plugins=tuple(all_plugins))
         else:
-            new = value if setting == "aa_pipeline" else value not in _SWITCHED_OFF
-            settings = settings.replace(**{setting: new})
+            setting_value = value if setting == "aa_pipeline" else value not in _SWITCHED_OFF
+            settings = settings.replace(**{setting: setting_value})
     return settings.replace(flags=tuple(kept))
 
 
@@ -244,6 +244,6 @@ def expand_pasted_line(
     line = _parse_pasted(text, on_mir=on_mir) if isinstance(text, str) else None
     if line is None:
         return _with_flags(settings, settings.flags), ()
-    others = (path for path in line.inputs if Path(path).stem not in ("%s", Path(name).stem))
-    unread = [f"The line names {path}, which was not read: it ran on {name}." for path in others]
+    other_inputs = (path for path in line.inputs if Path(path).stem not in ("%s", Path(name).stem))
+    unread = [f"The line names {path}, which was not read: it ran on {name}." for path in other_inputs]
     return apply_line(line, settings), (*line.notes, *unread)

@@ -11,8 +11,9 @@ import numpy as np
 from passexplorer.errors import PipelineError, did_you_mean
 from passexplorer.pipeline.labels import Label
 
-_WHOLE = ("default", "thinlto", "lto", "lto-pre-link", "fatlto-pre-link")
-_SIMPLIFYING = (*_WHOLE, "thinlto-pre-link", "function-simplification")
+# The named pipelines that run the whole optimiser, and those that run at least its first part.
+_OPTIMISING = ("default", "thinlto", "lto", "lto-pre-link", "fatlto-pre-link")
+_SIMPLIFYING = (*_OPTIMISING, "thinlto-pre-link", "function-simplification")
 _NO_VECTORS = {"O1": False, "Oz": False}
 _INLINERS = ("inline", "module-inline", "inliner-wrapper", "inliner-wrapper-no-mandatory-first")
 
@@ -53,7 +54,7 @@ class Tuning:
 
     loop_vectorization: bool | None = _knob(
         Label("Vectors", "Vectorise loops", "Many iterations at once."),
-        (*_WHOLE, "loop-vectorize"),
+        (*_OPTIMISING, "loop-vectorize"),
         "vectorize-loops",
         direct=True,
         default=True,
@@ -61,14 +62,14 @@ class Tuning:
     )
     loop_interleaving: bool | None = _knob(
         Label("Vectors", "Interleave iterations", "Vectors side by side."),
-        (*_WHOLE, "loop-vectorize"),
+        (*_OPTIMISING, "loop-vectorize"),
         "interleave-loops",
         direct=True,
         default=True,
     )
     slp_vectorization: bool | None = _knob(
         Label("Vectors", "Vectorise straight code", "Pack like statements."),
-        (*_WHOLE, "slp-vectorizer"),
+        (*_OPTIMISING, "slp-vectorizer"),
         "vectorize-slp",
         direct=True,
         default=True,
@@ -83,7 +84,7 @@ class Tuning:
     )
     inliner_threshold: int | None = _knob(
         Label("Inlining and calls", "Inlining threshold", "Inline what costs less."),
-        (*_WHOLE, "thinlto-pre-link", "scc-oz-module-inliner", *_INLINERS),
+        (*_OPTIMISING, "thinlto-pre-link", "scc-oz-module-inliner", *_INLINERS),
         "inline-threshold",
         least=-(2**31),
         default=225,
@@ -91,7 +92,7 @@ class Tuning:
     )
     merge_functions: bool | None = _knob(
         Label("Inlining and calls", "Merge functions", "Those with the same body."),
-        (*_WHOLE, "O0"),
+        (*_OPTIMISING, "O0"),
         "enable-merge-functions",
         direct=True,
         default=False,
@@ -105,7 +106,7 @@ class Tuning:
     )
     loop_fusion: bool | None = _knob(
         Label("Loops", "Fuse loops", "Neighbours of equal length."),
-        _WHOLE,
+        _OPTIMISING,
         direct=True,
         opt_only={True: "-enable-loopfusion", False: ""},
         default=False,
@@ -152,7 +153,7 @@ class Tuning:
             "From a profile, for the linker.",
             is_rare=True,
         ),
-        _WHOLE,
+        _OPTIMISING,
         direct=True,
         opt_only={True: "", False: "-opt-disable=cg-profile"},
         default=True,
@@ -164,7 +165,7 @@ class Tuning:
             "Guess the target, and test the guess.",
             is_rare=True,
         ),
-        _WHOLE,
+        _OPTIMISING,
         "enable-devirtualize-speculatively",
         default=False,
     )
@@ -187,7 +188,7 @@ class Tuning:
             "After each function's passes, to save memory.",
             is_rare=True,
         ),
-        (*_WHOLE, "thinlto-pre-link"),
+        (*_OPTIMISING, "thinlto-pre-link"),
         "eagerly-invalidate-analyses",
         default=True,
     )

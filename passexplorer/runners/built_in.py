@@ -26,14 +26,12 @@ class BuiltInRunner(NativeRunner):
     @classmethod
     def for_run(cls, planned: PlannedRun, fallback_reason: str = "") -> "BuiltInRunner":
         """Return the runner of any run, with all of the command that opt and llc can be told."""
-        front_end = planned.program.front_end
-        if front_end is None:
-            plan = _with_back_end_at(planned.plan, planned.level)
-            plan = dataclasses.replace(plan, carried=planned.program.origin.saved_llvm_flags)
-            return cls(dataclasses.replace(planned, plan=plan), fallback_reason)
-        refuse_newer_llvm(front_end.compilation)
+        carried = planned.program.origin.saved_llvm_flags
+        if front_end := planned.program.front_end:
+            refuse_newer_llvm(front_end.compilation)
+            carried = front_end.llvm_flags
         plan = _with_back_end_at(planned.plan, planned.level)
-        plan = dataclasses.replace(plan, carried=front_end.llvm_flags)
+        plan = dataclasses.replace(plan, carried=carried)
         return cls(dataclasses.replace(planned, plan=plan), fallback_reason)
 
     @property

@@ -65,7 +65,9 @@ class CrateRunner(HostedRunner):
         entries = list(compilation.generated_files)
         if compilation.path and not compilation.is_text_on_disk():
             entries.append(OverlayEntry(entry_path(compilation.path), compilation.text))
-        return compilation.loaded_files and compilation.loaded_files.with_entries(entries)
+        if compilation.loaded_files is None:
+            return None
+        return compilation.loaded_files.with_entries(entries)
 
     def _request_with(self, llvm_options: Sequence[str]) -> ProgramRequest:
         """What to ask of a job whose rustc has more options for LLVM."""
@@ -116,7 +118,7 @@ class CrateRunner(HostedRunner):
         return runner, outcome
 
     def data_of(self, outcome: Outcome) -> TraceData:
-        """The data of a recording job. After a merge, that followed only the user's functions."""
+        """The data of a recording job. After a merge, it has only the user's functions."""
         data = super().data_of(outcome)
         if (
             data.followed_functions
@@ -125,8 +127,8 @@ class CrateRunner(HostedRunner):
         ):
             return data
         deltas = outcome.log[DeltaRow]
-        names = dict.fromkeys(deltas["name"][deltas["kind"] == Kind.DEFINITION].tolist())
-        return dataclasses.replace(data, followed_functions=tuple(data.strings[n] for n in names))
+        name_numbers = dict.fromkeys(deltas["name"][deltas["kind"] == Kind.DEFINITION].tolist())
+        return dataclasses.replace(data, followed_functions=tuple(data.strings[number] for number in name_numbers))
 
     def _title_of(self, module: str) -> str:
         """Return what `trace.imports` calls one of the link's modules."""

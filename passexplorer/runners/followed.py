@@ -17,12 +17,11 @@ from passexplorer.support.markup import list_briefly
 
 
 def with_functions(program: Program, settings: Settings) -> Program:
-    """Return the program or, if the functions to follow are in another codegen unit, that one's."""
+    """Return the program, or its codegen unit that has the functions to follow, if that differs."""
     front_end = program.front_end
-    if (
-        not (settings.functions and front_end and front_end.symbols_elsewhere)
-        or front_end.is_edited
-    ):
+    if not (settings.functions and front_end and front_end.symbols_elsewhere):
+        return program
+    if front_end.is_edited:
         return program
     defined = defined_functions(program.ir, is_mir=False)
     symbols = symbols_named(settings.functions, [*defined, *front_end.symbols_elsewhere])
@@ -52,7 +51,6 @@ def note_on_following(plan: Plan) -> str:
     """Return the hint that says what a trace of only some functions leaves out."""
     return (
         f"This trace follows only {in_words(list_briefly(plan.settings.functions))}. The "
-        "passes ran on "
-        "every function, but the others have no steps, and are shown as declarations. "
-        "trace.final.module has them whole."
+        "passes ran on every function, but the others have no steps, and are shown as "
+        "declarations. trace.final.module has them whole."
     )

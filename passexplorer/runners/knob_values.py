@@ -40,7 +40,7 @@ def _default_for(knob: Knob, passes: Iterable[Element]) -> int | None:
 
 
 def _with_flags(values: dict[str, int], llvm_flags: Iterable[str]) -> dict[str, object]:
-    """Return the values of knobs after some LLVM options. One that they leave in doubt goes."""
+    """Return the values of knobs after some LLVM options, without any that are in doubt."""
     flag_values = {flags.name_of(flag): flag.partition("=")[2] for flag in llvm_flags}
     certain: dict[str, object] = {}
     for name, value in values.items():
@@ -74,7 +74,7 @@ def _tuning_of(compilation: Compilation, more_flags: Iterable[str] = ()) -> dict
         if default is not None and name in switches:
             values[name] = switches[name]
         elif default is not None and knob.least is not None:
-            # No compiler sets the numbers, but through LLVM's own options.
+            # A compiler sets a knob that is a number only through LLVM's own options.
             values[name] = default
     llvm_flags = compilation.toolchain.options_for_llvm(compilation)
     return _with_flags(values, (*llvm_flags, *more_flags))

@@ -80,7 +80,7 @@ def _placeholder() -> bytes:
 
 
 def _real_path_of(unit: Unit, number: int) -> str:
-    """Return the path of a unit's object in the real build, or the like of its temporary one."""
+    """Return the path of a unit's object in the real build, or a path like its temporary one."""
     return unit.output or f"{tempfile.gettempdir()}/{Path(unit.source).stem}-{number:06}.o"
 
 
@@ -96,7 +96,7 @@ class _LoadedBuild:
     """The objects of one `Loading` of a build."""
 
     def __init__(self, linked: LinkedUnit, limits: Limits) -> None:
-        self.shop = Workshop(linked.build, limits)
+        self.workshop = Workshop(linked.build, limits)
         self._lock = threading.Lock()
         self._links: dict[tuple[object, ...], PreparedLink] = {}
         self.prebuilt_paths = bitcode_inputs.prebuilt_paths(linked.link_in(linked.build))
@@ -112,7 +112,7 @@ class _LoadedBuild:
             units_by_arguments.setdefault(readable_arguments(unit), []).append(unit)
         objects: dict[str, Path] = {}
         for arguments, units in units_by_arguments.items():
-            objects |= self.shop.compile_all(units, arguments)
+            objects |= self.workshop.compile_all(units, arguments)
         return objects
 
     def _prepare(self, compilation: Compilation, own_object: bytes | None) -> PreparedLink:
@@ -124,7 +124,7 @@ class _LoadedBuild:
         objects = self._compile_others(build, link, linked.unit_name)
         own_source = os.path.realpath(compilation.path or "")
         headers = {
-            path: state for path, state in self.shop.read_files().items() if path != own_source
+            path: state for path, state in self.workshop.read_files().items() if path != own_source
         }
         linked.loading.states = {**headers, **linked.loading.states}
         if linked.prebuilt:
@@ -134,10 +134,10 @@ class _LoadedBuild:
         else:
             followed_object = own_object or _placeholder()
             unit = build.units_by_name[linked.unit_name]
-            objects[unit.name] = self.shop.new_folder() / build.object_name_of(unit)
+            objects[unit.name] = self.workshop.new_folder() / build.object_name_of(unit)
             objects[unit.name].write_bytes(followed_object)
-        driver = self.shop.link_process(objects, link=link)
-        process = lld.process_of_linker(driver, linked.linker, OUTPUT, self.shop.limits)
+        driver = self.workshop.link_process(objects, link=link)
+        process = lld.process_of_linker(driver, linked.linker, OUTPUT, self.workshop.limits)
         real_paths, unit_names = {}, {}
         for number, link_input in enumerate(link.inputs):
             if isinstance(link_input, UnitObject):
@@ -145,13 +145,13 @@ class _LoadedBuild:
                 real_paths[str(objects[link_input.unit])] = path
                 unit_names[path] = link_input.unit
             elif isinstance(link_input, Archive):
-                real_paths[str(self.shop.path_of(link_input, link, objects))] = link_input.output
+                real_paths[str(self.workshop.path_of(link_input, link, objects))] = link_input.output
                 for member in link_input.members:
                     if isinstance(member, UnitObject):
                         name = f"{link_input.output}({objects[member.unit].name})"
                         unit_names[name] = member.unit
         name = followed_name_in(
-            linked, link, lambda part: str(self.shop.path_of(part, link, objects))
+            linked, link, lambda part: str(self.workshop.path_of(part, link, objects))
         )
         return PreparedLink(process, followed_object, name, real_paths, unit_names)
 
@@ -170,10 +170,10 @@ _loaded_builds: weakref.WeakKeyDictionary[Loading, _LoadedBuild] = weakref.WeakK
 _lock = threading.Lock()
 
 
-def _close(shop: Workshop, process_id: int) -> None:
+def _close(workshop: Workshop, process_id: int) -> None:
     """Remove a Workshop's folder, unless this is only a fork of the process that made it."""
     if os.getpid() == process_id:
-        shop.close()
+        workshop.close()
 
 
 def _loaded_build(linked: LinkedUnit, limits: Limits) -> _LoadedBuild:
@@ -183,7 +183,7 @@ def _loaded_build(linked: LinkedUnit, limits: Limits) -> _LoadedBuild:
             if changed := linked.loading.changed_files():
                 raise changed_files_error(changed)
             loaded = _loaded_builds[linked.loading] = _LoadedBuild(linked, limits)
-            weakref.finalize(linked.loading, _close, loaded.shop, os.getpid())
+            weakref.finalize(linked.loading, _close, loaded.workshop, os.getpid())
         return _loaded_builds[linked.loading]
 
 
@@ -213,12 +213,12 @@ def errors_of_whole_link(compilation: Compilation, limits: Limits) -> str:
     build = build_of(compilation)
     link = linked.link_in(build)
     link = link.replace(args=lld.with_linker([], linked.linker))
-    shop = _loaded_build(linked, limits).shop
+    workshop = _loaded_build(linked, limits).workshop
     names = dict.fromkeys(name for part in link.with_libraries() for name in part.unit_names)
     units = [build.units_by_name[name] for name in names]
-    objects = {unit.name: shop.compile(unit, readable_arguments(unit)).path for unit in units}
+    objects = {unit.name: workshop.compile(unit, readable_arguments(unit)).path for unit in units}
     try:
-        shop.linked(objects, link=link)
+        workshop.linked(objects, link=link)
     except BuildError as error:
         return error.printed
     return ""

@@ -15,19 +15,23 @@ from passexplorer.toolchains.linking_commands import readable_arguments
 
 # In a word, this stands for the script's temporary folder.
 _WORK = "\0"
-# An older one writes the IR that its passes are given.
+# With --lto-emit-llvm, an older lld writes the IR that its passes are given, and not their result.
 _FIRST_LLD_THAT_WRITES_FINAL_IR = 19
+
+
+def _quoted(word: str) -> str:
+    """Quote a word for the script, with its variable $work in the place of each `_WORK`."""
+    if not word:
+        return "''"
+    pieces = [shell.quoted([piece]) if piece else "" for piece in word.split(_WORK)]
+    return '"$work"'.join(pieces)
 
 
 def line_of(process: Process, start: str = "") -> str:
     """Return the line that runs a process in its folder, after any `start` of a pipe."""
     variables = [f"{name}={value}" for name, value in process.environment]
     words = ["env", *variables, *process.words] if variables else process.words
-    quoted_words = (
-        '"$work"'.join(piece and shell.quoted([piece]) for piece in word.split(_WORK)) or "''"
-        for word in words
-    )
-    return f"(cd {shlex.quote(process.folder)} && {start}{' '.join(quoted_words)})"
+    return f"(cd {shlex.quote(process.folder)} && {start}{' '.join(map(_quoted, words))})"
 
 
 class _LinkScript:
@@ -63,7 +67,7 @@ class _LinkScript:
         return line_of(process, start)
 
     def lines_for_inputs(self, args: Sequence[str]) -> Iterator[str]:
-        """Yield the lines that make the link's objects and archives. `args` are for the file's."""
+        """Yield the lines that make the link's inputs. `args` are for the followed file."""
         for name, output in self._objects.items():
             unit = self._build.units_by_name[name]
             if name == self._linked.unit_name:

@@ -68,7 +68,7 @@ class LinkerRunner(HostedRunner):
     def is_on_this_machine(self) -> bool:
         """Tell whether this machine has the same compiler and linker, at the same paths."""
         compilation, limits = self.host.compilation, self.settings.limits
-        linker = compilation.link and compilation.link.linker
+        linker = compilation.link.linker if compilation.link else None
         if linker and not is_installed(linker.program, linker.version, limits):
             return False
         return is_installed(compilation.program, compilation.version, limits)
@@ -92,10 +92,12 @@ class LinkerRunner(HostedRunner):
         prepared = self._prepared_link()
         options = [*self.linker_options(), *(f"--mllvm={option}" for option in llvm_options)]
         words = (*prepared.process.words, *options)
-        link = LinkRequest((), "", prepared.followed_object, prepared.real_paths)
+        link = LinkRequest(followed_object=prepared.followed_object, real_paths=prepared.real_paths)
         if compilation.starts_at_link:
             return dataclasses.replace(request, host=words, link=link, loaded_files=None)
-        linker = Process(words, *prepared.process[1:3], captures_files=True)
+        linker = Process(
+            words, prepared.process.folder, prepared.process.environment, captures_files=True
+        )
         is_thin = ",thinlto<" in compilation.pipeline
         first_step = link_steps.READ if is_thin else link_steps.MERGE
         *host_start, empty_source = without_options(request.host, ["-S"], ["-o"])

@@ -145,8 +145,10 @@ class NativeRunner(ProgramRunner):
         plan, request = runner.plan, detector.applied_to(runner.request())
         outcome, repeats = recorder.attribute_stray_edits(outcome, request, limits, watcher)
         if not recorder.has_started(outcome):
-            refusal, received = recorder.refusal_of(outcome, plan), self.program.origin.received
-            raise PipelineError(received.explained(str(refusal))) if received else refusal
+            refusal = recorder.refusal_of(outcome, plan)
+            if received := self.program.origin.received:
+                raise PipelineError(received.explained(str(refusal)))
+            raise refusal
         data = runner.data_of(outcome)
         # A pass that takes for granted what only loop-mssa offers cannot be known beforehand.
         if outcome.failure == Cause.MEMORY_SSA_LOST and not plan.isolates_licm:

@@ -33,7 +33,7 @@ class Detector(NamedTuple):
     """How changes are found: "fast", "reference", "check" for both, or "" for the default."""
 
     name: str
-    # With "check": at how many steps the two are compared. 0 means all.
+    # With "check", the number of steps at which the two detectors are compared. 0 means all.
     steps_to_check: int
 
     def applied_to(self, request: Request) -> Request:

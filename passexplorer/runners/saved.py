@@ -108,8 +108,7 @@ class SavedRunner(Runner):
             return ""
         return (
             f"This needs the pipeline to run again with {list_briefly(never_run)}, and a "
-            "saved trace "
-            "never runs what it names. If you trust it, run the lines of trace.script."
+            "saved trace never runs what it names. If you trust it, run the lines of trace.script."
         )
 
     @functools.cached_property

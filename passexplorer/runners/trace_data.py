@@ -15,7 +15,6 @@ from passexplorer.programs.program import Program, title_of
 from passexplorer.store import schema
 from passexplorer.store.data import STEP, TraceData
 from passexplorer.store.rows import Rows
-from passexplorer.toolchains.compilation import FrontEndOutput
 
 
 def _rows_at_start(log: Log, ordinals: Rows) -> Rows:
@@ -106,13 +105,6 @@ def versions_alone(like: TraceData, log: Log, strings: list[str]) -> TraceData:
     )
 
 
-def _compiled_files(front_end: FrontEndOutput | None) -> tuple[tuple[str, bytes], ...]:
-    """Return the path of each header or module, and its contents when it was compiled."""
-    loaded = front_end.compilation.loaded_files if front_end else None
-    entries = [entry for _, entry in loaded.kept.values()] if loaded else []
-    return tuple((entry.path, entry.contents) for entry in entries if entry.contents is not None)
-
-
 def trace_data(
     outcome: Outcome, program: Program, plan: Plan, opt_command: Callable[..., str]
 ) -> TraceData:
@@ -120,6 +112,7 @@ def trace_data(
     log = outcome.log
     settings = plan.settings
     front_end = program.front_end
+    loaded_files = front_end.compilation.loaded_files if front_end else None
     path = program.origin.path
     start = schema.StartRow(*log[schema.StartRow][0].item())
     steps = _finished_steps(log)
@@ -134,7 +127,7 @@ def trace_data(
         path=str(path.resolve()) if path else "",
         library_folders=front_end.system_folders if front_end else (),
         made_from=program.origin.made_from,
-        compiled_files=_compiled_files(front_end),
+        compiled_files=loaded_files.paths_and_contents() if loaded_files else (),
         received=program.origin.received,
         language=program.language,
         source=program.source,

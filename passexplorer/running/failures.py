@@ -1,4 +1,4 @@
-"""Says which pass a failed run is down to, and why."""
+"""Says which pass a failed run is to be blamed on, and why."""
 
 from passexplorer.analysis.symbols import in_words
 from passexplorer.engine import llvm
@@ -78,10 +78,10 @@ def _what_happened(run: Execution) -> str:
             last = data.step(finished - 1)
             who = f"After {last.name} on {in_words(last.where)} (step {last.number}), LLVM"
         return f"{who} {run.outcome.cause(printed_from)}"
-    is_named = any(step.name in (e.name, e.base) for e in syntax.leaves(run.plan.elements))
-    is_plain = is_named or len(data.pipeline) > 60 or data.generates_code
-    within = "" if is_plain else f" of {data.pipeline}"
-    who = f"{step.name} on {in_words(step.where)} (step {finished}{within})"
+    is_named = any(step.name in (leaf.name, leaf.base) for leaf in syntax.leaves(run.plan.elements))
+    omits_pipeline = is_named or len(data.pipeline) > 60 or data.generates_code
+    of_pipeline = "" if omits_pipeline else f" of {data.pipeline}"
+    who = f"{step.name} on {in_words(step.where)} (step {finished}{of_pipeline})"
     has_broken = run.outcome.failure == Cause.BROKEN_IR and not step.name.startswith("verify")
     cause = run.outcome.cause(printed_from, "broke the IR" if has_broken else "")
     return f"{who} {cause}{_advice(run, step.name)}"

@@ -12,18 +12,18 @@ from passexplorer.store.archive import EXTENSION, is_archive
 from passexplorer.support import files
 from passexplorer.trace.trace import Trace
 
-_OF_LOGS = (".log", ".txt", ".err", ".out")
+_LOG_SUFFIXES = (".log", ".txt", ".err", ".out")
 
 
 def reader_of(what: object) -> Callable[[Path], Trace] | None:
     """The function that reads this path, `read_trace` or `read_log`, or None for a program."""
     if not isinstance(what, str | os.PathLike):
         return None
-    # Unlike Path's, these take any text at all.
+    # Unlike Path's methods, `with_home` and `os.path.isfile` raise for no text.
     file = files.with_home(what)
     if not os.path.isfile(file):  # noqa: PTH113
         return read_trace if file.suffix == EXTENSION else None
     if is_archive(file):
         return read_trace
     is_source = language_of(file) not in (None, "llvm", "mir")
-    return read_log if file.suffix in _OF_LOGS or (not is_source and is_log(file)) else None
+    return read_log if file.suffix in _LOG_SUFFIXES or (not is_source and is_log(file)) else None

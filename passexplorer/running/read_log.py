@@ -15,8 +15,8 @@ def read_log(path: str | os.PathLike[str], *, every_pass: bool | None = None) ->
     could not give. If the compiler crashed, the trace has the steps up to there.
 
     In a log of some passes only, as from `-print-after=gvn`, a step has the changes of all the
-    passes since the last dump, and is named "(passes up to gvn)". Which kind of log it is, is
-    worked out from the dumps. For a very short one, `every_pass` says whether it has all that ran.
+    passes since the last dump, and is named "(passes up to gvn)". The dumps usually show which
+    kind of log it is. For a very short one, `every_pass` says whether it has every pass that ran.
     """
     if not isinstance(every_pass, bool | None):
         raise InputError(f"every_pass is True, False or None, not {every_pass!r}.")

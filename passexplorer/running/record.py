@@ -26,7 +26,7 @@ def python_call(
 ) -> str:
     """Return the call of `px.record` that records a command. Empty keywords are left out."""
     shown_command = command if isinstance(command, str) else split_command(command, folder)
-    keywords = {"cwd": str(folder), "file": file and os.fspath(file), **keywords}
+    keywords = {"cwd": str(folder), "file": os.fspath(file) if file else None, **keywords}
     shown_keywords = "".join(f", {name}={value!r}" for name, value in keywords.items() if value)
     return f"px.record({shown_command!r}{shown_keywords})"
 

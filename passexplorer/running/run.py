@@ -58,8 +58,8 @@ def show_viewed_graphs(trace: Trace) -> None:
         steps = (trace[number] for number in trace.recording.data.steps_with_files)
         graphs = (graph for step in steps if step.name.startswith("view-") for graph in step.graphs)
         ipython.display.display(*itertools.islice(graphs, MOST_PICTURES))
-        if more := sum(1 for _ in graphs):
-            print(f"{counted(more, 'more graph')} can be found in the steps' .graphs.")
+        if unshown_count := sum(1 for _ in graphs):
+            print(f"{counted(unshown_count, 'more graph')} can be found in the steps' .graphs.")
 
 
 def prepared(
@@ -71,10 +71,12 @@ def prepared(
     """
     if any(map(is_command, (arguments["program"], arguments["pipeline"]))):
         raise InputError("This is a compiler's command. Give it to px.record.")
-    is_named = arguments["pipeline"] is not None
-    settings = Settings.among(arguments if is_named else {**arguments, "pipeline": ""})
+    has_pipeline = arguments["pipeline"] is not None
+    settings = Settings.among(arguments if has_pipeline else {**arguments, "pipeline": ""})
     program = load_within(arguments["program"], (), settings.limits, will_be_run=will_be_run)
-    return program, settings if is_named else settings.replace(pipeline=program.default_pipeline)
+    if not has_pipeline:
+        settings = settings.replace(pipeline=program.default_pipeline)
+    return program, settings
 
 
 def run(

@@ -30,7 +30,7 @@ _BACK_END_INPUT = "back_end_input"
 # The index is the first member, and its name follows ZIP's header of 30 bytes.
 SAVED_TRACE = FileKind("a saved trace", rb"(?s)PK\x03\x04.{26}trace\.json")
 _COMPRESSIONS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}
-_PIECE = 2**22
+_PIECE_BYTES = 2**22
 _TABLES: dict[str, np.dtype[Any]] = {
     name: kind.newbyteorder("<")
     for name, kind in {
@@ -51,8 +51,8 @@ _TABLES: dict[str, np.dtype[Any]] = {
 def _add(archive: zipfile.ZipFile, name: str, contents: bytes) -> None:
     """Write one member of the archive, in pieces so that saving can be interrupted."""
     with archive.open(name, "w", force_zip64=True) as member:
-        for start in range(0, len(contents), _PIECE):
-            member.write(contents[start : start + _PIECE])
+        for start in range(0, len(contents), _PIECE_BYTES):
+            member.write(contents[start : start + _PIECE_BYTES])
             tick()
 
 
@@ -67,15 +67,17 @@ def write(
     fields["has_times"] = bool((data.steps["nanoseconds"] != UNKNOWN_TIME).any())
     fields["output"] = np.frombuffer(data.output, np.uint8)
     tables = {name: fields.pop(name).astype(kind, copy=False) for name, kind in _TABLES.items()}
-    run = inputs and {
-        "settings": inputs.settings,
-        "compiler": inputs.compiler,
-        "types": inputs.types,
-        "arguments": inputs.arguments,
-        "command": inputs.command.text,
-        "command_pipeline": inputs.command.pipeline,
-        "has_all_arguments": inputs.command.is_saved_whole,
-    }
+    run = None
+    if inputs:
+        run = {
+            "settings": inputs.settings,
+            "compiler": inputs.compiler,
+            "types": inputs.types,
+            "arguments": inputs.arguments,
+            "command": inputs.command.text,
+            "command_pipeline": inputs.command.pipeline,
+            "has_all_arguments": inputs.command.is_saved_whole,
+        }
     index = {"format": _FORMAT, **fields, "headers": headers, "run": run}
     archive = zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3)
     with progress("Saving the trace"), archive:
@@ -105,7 +107,7 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytearray:
     """Read one member of the archive, in pieces so that reading can be interrupted."""
     contents = bytearray()
     with archive.open(name) as member:
-        while piece := member.read(_PIECE):
+        while piece := member.read(_PIECE_BYTES):
             contents += piece
             tick()
     return contents

@@ -68,6 +68,7 @@ def _check_columns(rows: Sequence[Remark] | Sequence[RemarkArgument]) -> None:
             _require(is_in_range, f"a remark's {name} is out of range")
         elif name != "arguments":
             _require_types(column, f"a remark's {name}", str)
+            # This raises a ValueError for a lone surrogate, which a table cannot hold.
             "".join(set(column)).encode()
 
 
@@ -280,6 +281,7 @@ def _check_imports(imports: Sequence[Import]) -> None:
     """Check the types of each import's fields, and that its numbers fit in a table."""
     for callee, file, imported, reason, *numbers in imports:
         _require_types((callee, file, reason), "an import", str)
+        # This raises a ValueError for a lone surrogate, which a table cannot hold.
         f"{callee}{file}{reason}".encode()
         _require_types([imported], "an import", bool)
         _require_types(numbers, "an import", int, type(None))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 class Import(NamedTuple):
     """Whether the link brought a callee's body into the file, where it could be inlined."""
 
-    # Its symbol.
+    # The callee's symbol.
     callee: str
     # The file that defines it; "" if none that the link optimises does.
     file: str

@@ -1,4 +1,4 @@
-"""The steps that are no passes, but a linker's own work on a module, such as importing."""
+"""The steps that are not passes, but a linker's own work on a module, such as importing."""
 
 import numpy as np
 

@@ -43,7 +43,9 @@ class TableWithNotes(pd.DataFrame):
     def _repr_html_(self) -> str | None:
         """The table as HTML, and a box for each note."""
         table = TableWithDollars(self)._repr_html_()
-        return table and markup.output(table, *map(markup.note, self.attrs.get("notes", ())))
+        if not table:
+            return table
+        return markup.output(table, *map(markup.note, self.attrs.get("notes", ())))
 
 
 def with_notes(table: pd.DataFrame, notes: Sequence[str]) -> pd.DataFrame:

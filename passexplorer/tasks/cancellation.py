@@ -15,7 +15,7 @@ class Cancelled(BaseException):
 
 
 class Task:
-    """Some work that can be cancelled, on any number of threads. A parent's end is also its own."""
+    """Work that can be cancelled, on any number of threads. Cancelling its parent cancels it."""
 
     def __init__(self, parent: "Task | None" = None) -> None:
         self._parent = parent

@@ -21,7 +21,7 @@ from typing import Any, Protocol
 Publish = Callable[[], object]
 
 _POLL_SOON_MILLISECONDS = 100
-# One viewer's requests serve them all. The others only look whether that one is still there.
+# One viewer's requests serve them all. The others only check that this leader is still there.
 _POLL_LATER_MILLISECONDS = 2000
 _SECONDS_TO_TAKE_OVER = 1.0
 

@@ -18,7 +18,7 @@ from passexplorer.unblocking.idle_passes import caveats_on_idle_passes
 from passexplorer.unblocking.miss import Miss
 from passexplorer.unblocking.other_files import OtherFiles
 from passexplorer.unblocking.remedies import Remedies, is_fast_math
-from passexplorer.unblocking.trials import Changes, Trials
+from passexplorer.unblocking.trials import Changes, ChangeTrials
 
 COLUMNS = {
     "missed": str,
@@ -97,7 +97,7 @@ class ChangeSearch:
         source_program = self._source_baseline.program
         self._remedies = Remedies(baseline, source_program)
         self._other_files = OtherFiles(run, baseline)
-        self.trials = Trials(baseline, self._source_baseline)
+        self.trials = ChangeTrials(baseline, self._source_baseline)
         # The functions that the trace has steps for, and whether each is the user's own.
         followed = run.data.followed_functions
         self.functions = {
@@ -187,7 +187,7 @@ class ChangeSearch:
         caveats += self._other_files.caveats_for(function)
         return caveats + caveats_on_idle_passes(self._baseline, self._functions_to_search(function))
 
-    def _drop_needless(self, miss: Miss, changes: Iterable[Change], kept: Changes = ()) -> Changes:
+    def _without_needless(self, miss: Miss, changes: Iterable[Change], kept: Changes = ()) -> Changes:
         """Return those of some working changes that are still needed beside the `kept` ones."""
         needed = tuple(changes)
         for change in reversed(needed):
@@ -196,7 +196,7 @@ class ChangeSearch:
                 needed = others
         return needed
 
-    def _drop_failing(self, miss: Miss, edits: list[Change]) -> list[Change]:
+    def _without_failing(self, miss: Miss, edits: list[Change]) -> list[Change]:
         """Return the edits but for any that do not compile, as restrict on a function's pointer."""
         trials = self.trials
         if trials.works(miss, *edits) or not trials.has_failed(*edits):
@@ -205,13 +205,13 @@ class ChangeSearch:
 
     def _try_edits(self, miss: Miss, edits: list[Change], pool: Executor) -> list[Changes]:
         """Return each edit that works alone, or else the fewest that work together, or nothing."""
-        edits = self._drop_failing(miss, edits)
+        edits = self._without_failing(miss, edits)
         if not self.trials.works(miss, *edits):
             return []
         for edit in edits[1:]:
             pool.submit(self.trials.works, miss, edit)
         enough_alone: list[Changes] = [(edit,) for edit in edits if self.trials.works(miss, edit)]
-        return enough_alone or [self._drop_needless(miss, edits)]
+        return enough_alone or [self._without_needless(miss, edits)]
 
     def _try_family(self, miss: Miss, family: list[Change], pool: Executor) -> list[Changes]:
         """Return the first change of a family that works, or nothing."""
@@ -233,9 +233,9 @@ class ChangeSearch:
         for index, family in enumerate(families):
             others = _flatten(chosen[:index] + chosen[index + 1 :]) + edits
             choices: list[Changes] = [(), *((change,) for change in family)]
-            first = self.trials.first_that_works(miss, [others + one for one in choices], pool)
+            first = self.trials.first_that_works(miss, [others + choice for choice in choices], pool)
             chosen[index] = choices[-1 if first is None else first]
-        return [self._drop_needless(miss, edits, _flatten(chosen)) + _flatten(chosen)]
+        return [self._without_needless(miss, edits, _flatten(chosen)) + _flatten(chosen)]
 
     def _find_refused_calls(self, function: str) -> list[Miss]:
         """The calls in a function that the inliner refused."""
@@ -270,11 +270,9 @@ class ChangeSearch:
 
     def complete(self, search: MissSearch, pool: Executor) -> None:
         """Try all that is left to try for a miss. The `pool` runs some of the trials ahead."""
-        miss, edit_sets, families = (
-            search.miss,
-            self._edit_sets(search.miss),
-            self._families(search),
-        )
+        miss = search.miss
+        edit_sets = self._edit_sets(miss)
+        families = self._families(search)
         # What is tried for one of these parts does not depend on another.
         parts = [functools.partial(self._try_edits, miss, edits, pool) for edits in edit_sets]
         parts += (functools.partial(self._try_family, miss, family, pool) for family in families)
@@ -289,13 +287,13 @@ class ChangeSearch:
         # Where only -ffast-math has worked, a few weaker changes together may work too.
         only_fast_math_works = all(is_fast_math(finding.changes[0]) for finding in search.findings)
         if miss.kind != "call" and only_fast_math_works:
-            usable = _flatten(self._drop_failing(miss, edits) for edits in edit_sets)
+            usable = _flatten(self._without_failing(miss, edits) for edits in edit_sets)
             all_edits = tuple(dict.fromkeys(usable))
             run_part(-1, functools.partial(self._try_together, miss, families, all_edits, pool))
         search.is_done = True
 
     def finding(self, miss: Miss, changes: Changes = ()) -> Finding:
-        """Return the finding that these changes do a miss. With none, it only names the miss."""
+        """Return the finding that these changes fix a miss. With none, it only names the miss."""
         file, line = self._place_of(miss)
         return Finding(
             missed=miss.words,

@@ -35,7 +35,8 @@ _KIND_OF_PASS: dict[str, MissKind] = {
     "inline": "call",
     "always-inline": "call",
 }
-# A trial is judged by what the first of these passes say they did, and the second say they missed.
+# A trial is judged by the "passed" remarks of the first list's passes, and the "missed" remarks of
+# the second's.
 PASSED_REMARK_PASSES = ["loop-vectorize", "inline"]
 MISSED_REMARK_PASSES = ["licm"]
 _FLOATING_POINT_TYPE = re.compile(r"\b(b?float|double|half|x86_fp80|(ppc_)?fp128)\b")
@@ -226,16 +227,16 @@ class Misses:
                     continue
                 lines = self._source_lines(call)
                 # The `main` that rustc writes has only the standard library's lines.
-                is_a_librarys = any(line for _, line in lines) and not any(
+                is_in_library = any(line for _, line in lines) and not any(
                     self._files.is_mine(file) for file, _ in lines
                 )
-                if not is_a_librarys:
+                if not is_in_library:
                     file, line = lines[0] if lines else ("", 0)
                     calls.append(Miss("call", function, file, line, callee))
         return list(dict.fromkeys(calls))
 
-    def find_in(self, functions: list[str], more: Iterable[Miss] = ()) -> list[Miss]:
-        """Return what was missed in some functions, and `more`, by function and then by line."""
+    def find_in(self, functions: list[str], other_misses: Iterable[Miss] = ()) -> list[Miss]:
+        """Return what was missed in some functions, and `other_misses`, by function and then by line."""
         order = {name: index for index, name in enumerate(functions) if self.is_defined(name)}
         misses = []
         for miss, remarks in self.remarks_by_miss.items():
@@ -245,7 +246,7 @@ class Misses:
             if columns and (miss.kind == "loop" or self.count_remaining(miss, columns)):
                 misses.append(miss)
         misses += dict.fromkeys(check for name in order for check in self.bounds_checks(name))
-        misses = list(dict.fromkeys((*misses, *more)))
+        misses = list(dict.fromkeys((*misses, *other_misses)))
         return sorted(misses, key=lambda miss: (order[miss.function], self.place_of(miss)[1]))
 
     @functools.cached_property

@@ -26,7 +26,7 @@ _DEFAULT_IMPORT_LIMIT = 100
 _COST_OF_AN_INSTRUCTION = 5
 _SMALLEST_THRESHOLD = 250
 _THRESHOLDS_TO_TRY = 3
-# Trying -flto compiles every file, which for more than this is done only for a named function.
+# Trying -flto compiles every file. With more files than this, the user must name a function.
 _MOST_FILES_UNASKED = 100
 _SLOWER_LINK = "you accept a slower link, and every file is built with it"
 _MORE_IMPORTS = "you accept a slower link, as other functions are imported too"

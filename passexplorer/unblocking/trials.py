@@ -24,7 +24,7 @@ _SLOW_RUN_SECONDS = 0.2
 
 
 @dataclass
-class _Trial:
+class _ChangeTrial:
     """What is known of the run with one set of changes. Its code is too large to keep."""
 
     changes: Changes
@@ -32,12 +32,12 @@ class _Trial:
     has_failed: bool
     runner_name: str = ""
     summary: TrialSummary | None = None
-    # Whether the run did each of the misses that took its code to tell.
+    # For each miss on which the remarks were not decisive, whether the final code has it fixed.
     is_done_in_code: dict[Miss, bool] = field(default_factory=dict)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
-class Trials:
+class ChangeTrials:
     """Runs each set of changes once, however many misses ask, and on the whole program.
 
     A part of the program would be quicker, but what LLVM does to a function depends on its callers.
@@ -50,7 +50,7 @@ class Trials:
         self._source_baseline = source_baseline
         self._has_effect = functools.cache(lambda change: has_effect(change, baseline.program))
         self.in_source_baseline = functools.cache(self._find_in_source_baseline)
-        self._trials: dict[frozenset[Change], _Trial] = {}
+        self._trials: dict[frozenset[Change], _ChangeTrial] = {}
         self._core_count = cores()
         self._free_cores = threading.Semaphore(self._core_count)
         # The trials that have a core, or wait for one.
@@ -74,10 +74,10 @@ class Trials:
                 return counterpart
         return None
 
-    def _in_baseline_of(self, trial: _Trial, miss: Miss) -> Miss | None:
+    def _in_baseline_of(self, trial: _ChangeTrial, miss: Miss) -> Miss | None:
         return miss if trial.baseline is self._baseline else self.in_source_baseline(miss)
 
-    def _has_done(self, trial: _Trial, miss: Miss) -> bool | None:
+    def _has_done(self, trial: _ChangeTrial, miss: Miss) -> bool | None:
         """Tell whether a trial did what was missed; None if it must be run to tell."""
         counterpart = self._in_baseline_of(trial, miss)
         if trial.has_failed or counterpart is None:
@@ -108,7 +108,7 @@ class Trials:
         # Only a recorded run can mend a run that did not reach its end, or say why it did not.
         return trial or as_trial(trace_of(*apply_changes(changes, program, settings)).recording)
 
-    def _run_and_judge(self, trial: _Trial) -> None:
+    def _run_and_judge(self, trial: _ChangeTrial) -> None:
         """Run a trial, and store in it which of the missed optimisations now happen."""
         result = self._run(trial.changes)
         before, after = trial.baseline.misses, Misses(result)
@@ -120,7 +120,7 @@ class Trials:
         trial.runner_name = result.run.runner.name
         trial.summary = summary
 
-    def _run_on_a_free_core(self, trial: _Trial) -> None:
+    def _run_on_a_free_core(self, trial: _ChangeTrial) -> None:
         """Wait for a core, then run and judge a trial. An error is recorded, not raised."""
         self._busy.add(trial.changes)
         try:
@@ -136,16 +136,16 @@ class Trials:
             self._busy.discard(trial.changes)
         self.run_count += 1
 
-    def _trial_of(self, changes: Iterable[Change]) -> _Trial:
-        """The one `_Trial` for those of these changes that have an effect. It does not run it."""
+    def _trial_of(self, changes: Iterable[Change]) -> _ChangeTrial:
+        """The one `_ChangeTrial` for those of these changes that have an effect. It does not run it."""
         effective = tuple(filter(self._has_effect, changes))
         needs_compiler = any(change.needs_compiler for change in effective)
         baseline = self._source_baseline if needs_compiler else self._baseline
-        trial = _Trial(effective, baseline, has_failed=not effective)
+        trial = _ChangeTrial(effective, baseline, has_failed=not effective)
         return self._trials.setdefault(frozenset(effective), trial)
 
     def works(self, miss: Miss, *changes: Change) -> bool:
-        """Tell whether a run with these changes does a miss, which is in `misses_to_judge`."""
+        """Tell whether a run with these changes fixes a miss, which is in `misses_to_judge`."""
         trial = self._trial_of(changes)
         with trial.lock:
             if self._has_done(trial, miss) is None:

@@ -97,7 +97,7 @@ def search_with_updates(trace: Trace, function: str | None) -> Generator[Finding
     next_update = time.monotonic() + SECONDS_BETWEEN_UPDATES
     last_update = None
     with (
-        TaskPool(cores()) as ahead,
+        TaskPool(cores()) as speculative_pool,
         TaskPool(cores()) as pool,
         progress("Trying changes", "run") as report,
     ):
@@ -105,7 +105,7 @@ def search_with_updates(trace: Trace, function: str | None) -> Generator[Finding
         symbol = function_named(function, search.functions) if function else None
         miss_searches, caveats = search.searches_in(symbol), search.caveats_for(symbol)
         futures = [
-            pool.submit(search.complete, miss_search, ahead)
+            pool.submit(search.complete, miss_search, speculative_pool)
             for miss_search in miss_searches
             if not miss_search.is_done
         ]
@@ -126,7 +126,7 @@ def search_with_updates(trace: Trace, function: str | None) -> Generator[Finding
         finally:
             # A search in one pool may be waiting for a trial in the other.
             pool.cancel()
-            ahead.cancel()
+            speculative_pool.cancel()
     yield _findings_so_far(search, miss_searches, caveats)
 
 

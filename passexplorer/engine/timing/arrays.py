@@ -5,7 +5,7 @@ import mmap
 from passexplorer.engine.calls import Buffer, BufferAddress
 from passexplorer.engine.timing.messages import Layout, PointerIntoBuffer
 
-# Addresses only: no memory is behind them.
+# The size of the range that faults on each side of an array. It takes addresses, but no memory.
 _GUARD_BYTES = 2**30
 # What the rest of an array's pages hold. It shows a write, and does not end a string.
 _PATTERN = b"\xa5"
@@ -24,7 +24,7 @@ class PlacedArrays:
         self._page_starts = [0] * len(buffers)
         self.size = _GUARD_BYTES
         for block, gap in layout.gaps.items():
-            members = {n: buffer for n, buffer in enumerate(buffers) if buffer.block == block}
+            members = {number: buffer for number, buffer in enumerate(buffers) if buffer.block == block}
             used = max(buffer.offset + len(buffer.contents) for buffer in members.values())
             length = ((used + gap) // mmap.PAGESIZE + 1) * mmap.PAGESIZE
             origin = (length - gap - used) // layout.alignment * layout.alignment

@@ -18,7 +18,7 @@ from passexplorer.engine.timing.processes import BatchTimes, CallFailedError, Ha
 _BATCH_SECONDS = 0.0004
 _MOST_BATCHES = 15
 _SECONDS_OF_BATCHES = 0.03
-# Beside this, cold caches cost nothing, so the first call is the only one in its round.
+# Cold caches hardly matter to a call that takes this long, so it is made only once in a round.
 _SLOW_CALL_SECONDS = 0.1
 
 
@@ -62,15 +62,15 @@ class _Timer:
 
 
 def run_round(order: RoundOrder) -> list[CallTime | CallFailure]:
-    """Link, start and time each variant, and return their results in the order's order."""
-    chance = random.Random(order.seed)
+    """Link, start and time each variant, and return a result for each of `order.calls`."""
+    randomness = random.Random(order.seed)
     arrays = PlacedArrays(order.buffers, order.layout)
     timers: dict[int, _Timer] = {}
     results: dict[int, CallTime | CallFailure] = {}
 
     def take_turns(action: Callable[[_Timer], None]) -> None:
         """Do something with each variant that has not failed, in a random order."""
-        for number in chance.sample(list(timers), len(timers)):
+        for number in randomness.sample(list(timers), len(timers)):
             try:
                 action(timers[number])
             except CallFailedError as error:
@@ -78,7 +78,7 @@ def run_round(order: RoundOrder) -> list[CallTime | CallFailure]:
                 timers.pop(number).process.close()
 
     with contextlib.ExitStack() as stack:
-        for number in chance.sample(range(len(order.calls)), len(order.calls)):
+        for number in randomness.sample(range(len(order.calls)), len(order.calls)):
             call, program = order.calls[number], Path(os.environ["TMPDIR"], f"{number:05}")
             link_program(order.compiler, order.harness, call.code, order.layout, program)
             process = HarnessProcess(program, call, arrays, order.seconds_per_call)
@@ -88,8 +88,8 @@ def run_round(order: RoundOrder) -> list[CallTime | CallFailure]:
             core = ctypes.CDLL(None).sched_getcpu()
             take_turns(lambda timer: timer.process.keep_to(core))
         take_turns(lambda timer: timer.start(order))
-        quick = [t.first_seconds for t in timers.values() if t.first_seconds < _SLOW_CALL_SECONDS]
-        batches = math.ceil(_SECONDS_OF_BATCHES / max([*quick, _BATCH_SECONDS]))
+        quick_seconds = [timer.first_seconds for timer in timers.values() if timer.first_seconds < _SLOW_CALL_SECONDS]
+        batches = math.ceil(_SECONDS_OF_BATCHES / max([*quick_seconds, _BATCH_SECONDS]))
         for _ in range(min(batches, _MOST_BATCHES)):
             take_turns(_Timer.time_batch)
     results.update((number, timer.result()) for number, timer in timers.items())

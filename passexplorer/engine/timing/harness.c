@@ -155,7 +155,7 @@ static void widenChanges(struct Spans State, struct Spans *Changed) {
       add(Changed, State.Items[I]);
 }
 
-struct Moment {
+struct Clocks {
   double Wall, Processor;
   long Waits;
 };
@@ -172,8 +172,8 @@ static long waits(void) {
   return Usage.ru_nvcsw;
 }
 
-static struct Moment now(void) {
-  struct Moment Now;
+static struct Clocks now(void) {
+  struct Clocks Now;
   Now.Waits = waits();
   Now.Processor = secondsOn(CLOCK_PROCESS_CPUTIME_ID);
   Now.Wall = secondsOn(CLOCK_MONOTONIC);
@@ -181,7 +181,7 @@ static struct Moment now(void) {
 }
 
 // Time that went to other programs is left out, unless the code itself waited.
-static double secondsSince(struct Moment Start) {
+static double secondsSince(struct Clocks Start) {
   double Wall = secondsOn(CLOCK_MONOTONIC) - Start.Wall;
   double Processor = secondsOn(CLOCK_PROCESS_CPUTIME_ID) - Start.Processor;
   return waits() == Start.Waits && Processor < Wall ? Processor : Wall;
@@ -191,7 +191,7 @@ static double secondsSince(struct Moment Start) {
 __attribute__((noinline, aligned(64))) static double
 timeSteps(char *Slots, struct Spans Changed, uint64_t Count, uint64_t Calls) {
   restore(Changed);
-  struct Moment Start = now();
+  struct Clocks Start = now();
   passexplorer_repeat(Slots, Calls);
   for (uint64_t I = 1; I < Count; ++I) {
     restore(Changed);
@@ -216,7 +216,7 @@ static struct Reply timeBatch(char *Slots, struct Spans Changed,
     timeSteps(Slots, Changed, Warming, 1);
   Times.Seconds = timeSteps(Slots, Changed, Count, 1);
   Times.RestoringSeconds = timeSteps(Slots, Changed, Count, 0);
-  struct Moment Start = now();
+  struct Clocks Start = now();
   for (uint64_t I = 0; I < Count; ++I)
     doNothing();
   Times.EmptySeconds = secondsSince(Start);

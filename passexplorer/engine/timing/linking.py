@@ -24,7 +24,7 @@ _UNDEFINED = re.compile(r"undefined reference to [`'](.+)'|undefined (?:\w+ )?sy
 _STARTS_THREADS = re.compile(r"pthread_create|thrd_create|_M_start_thread|__kmpc_|3std.*6thread")
 # A library, and the symbols that call for it. One that is not needed may not be installed.
 _LIBRARIES = {"-lstdc++": r"_Z|__cxa_|__gxx_|__dynamic_cast", "-latomic": r"__atomic_"}
-# To an older LLVM this asks for the best no-ops. Ours would fill in slow, one-byte ones.
+# An older LLVM pads this directive with its best no-ops. Ours would use slow, one-byte ones.
 _OLD_PADDING = re.compile(r"^(\t\.p2align\t\d+), 0x90(?=\s*(#|$))", re.MULTILINE)
 _NO_LAYOUT = Layout(code=0, variables=0, stack=0, heap=0, gaps={}, alignment=1)
 

@@ -25,7 +25,7 @@ class ObjectFile:
         # What other files can see. No two files may have the same strong definition.
         self.defined: set[str] = set()
         self.strongly_defined: set[str] = set()
-        # The name and the size of each variable among the latter.
+        # The name and the size of each variable that is strongly defined.
         self.variables: list[tuple[str, int]] = []
         tables = (section for section in sections if isinstance(section, SymbolTableSection))
         for symbol in (symbol for table in tables for symbol in table.iter_symbols()):

@@ -8,7 +8,7 @@ from passexplorer.ir.dumps import DumpContents
 from passexplorer.ir.loop_count import loop_count
 from passexplorer.runners.log.hidden_passes import HiddenPasses, as_stretch
 from passexplorer.runners.log.notes import Gaps
-from passexplorer.runners.log.tables import LoggedStep, Tables
+from passexplorer.runners.log.tables import LoggedStep, LogTables
 
 # With this many dumps that differ from the last, and none that does not, a log is a quiet one.
 _CHANGES_IN_QUIET_LOG = 6
@@ -20,7 +20,7 @@ class Attribution:
     The reader fills in the attributes as it goes.
     """
 
-    def __init__(self, tables: Tables, steps: list[LoggedStep], gaps: Gaps) -> None:
+    def __init__(self, tables: LogTables, steps: list[LoggedStep], gaps: Gaps) -> None:
         self._tables, self._steps, self._gaps = tables, steps, gaps
         self.hidden = HiddenPasses()
         # The numbers of the steps whose dump is the first to show a function.
@@ -86,8 +86,8 @@ class Attribution:
         """
         if not self.changes_to_others:
             return
-        given = {function for step in self._steps for function in step.unit.functions}
-        if self._gaps.is_filtered or not given.issuperset(self.changes_to_others.values()):
+        with_steps = {function for step in self._steps for function in step.unit.functions}
+        if self._gaps.is_filtered or not with_steps.issuperset(self.changes_to_others.values()):
             self._gaps.is_filtered = True
             self._tables.move_before_steps(self.changes_to_others)
 

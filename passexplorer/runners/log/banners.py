@@ -48,7 +48,7 @@ _EVENTS = {
 }
 
 
-class Unit(NamedTuple):
+class PassUnit(NamedTuple):
     """What a pass was given. A bare name may be a function's or, in LLVM 15 to 17, a loop's."""
 
     scope: Scope
@@ -62,25 +62,25 @@ class Banner(NamedTuple):
     event: BannerEvent
     class_name: str
     argument: str  # the legacy pass manager's name for the pass
-    unit: Unit | None
+    unit: PassUnit | None
     is_legacy: bool
     number: int = 0  # the pass's place in the run, with -print-after-pass-number and the like
 
 
-def parse_unit(text: str) -> Unit:
+def parse_unit(text: str) -> PassUnit:
     """Return the module, SCC, function or loop that LLVM means by this text."""
     if text == "[module]":
-        return Unit(Scope.MODULE)
+        return PassUnit(Scope.MODULE)
     if loop := _LOOP.fullmatch(text):
-        return Unit(Scope.LOOP, (loop[2],) if loop[2] else (), loop[1] or UNNAMED_LOOP)
+        return PassUnit(Scope.LOOP, (loop[2],) if loop[2] else (), loop[1] or UNNAMED_LOOP)
     if loop := _OLD_LOOP.fullmatch(text):
-        return Unit(Scope.LOOP, (), UNNAMED_LOOP if loop[1].isdigit() else loop[1].strip('"'))
+        return PassUnit(Scope.LOOP, (), UNNAMED_LOOP if loop[1].isdigit() else loop[1].strip('"'))
     if text == UNNAMED_LOOP:
-        return Unit(Scope.LOOP, (), text)
+        return PassUnit(Scope.LOOP, (), text)
     if text.startswith("(") and text.endswith(")"):
         # A large SCC has "..." in the place of most of its functions.
-        return Unit(Scope.CGSCC, tuple(name for name in text[1:-1].split(", ") if name != "..."))
-    return Unit(Scope.FUNCTION, (text,))
+        return PassUnit(Scope.CGSCC, tuple(name for name in text[1:-1].split(", ") if name != "..."))
+    return PassUnit(Scope.FUNCTION, (text,))
 
 
 @functools.lru_cache(4096)
@@ -89,25 +89,25 @@ def banner_at_start_of(line: str) -> tuple[Banner, int] | None:
     if not (match := _BANNER.match(line)):
         return None
     event, subject = _EVENTS[match["outcome"] or match["event"]], match["subject"] or ""
-    name, on, unit_text = subject.partition(" on ")
+    name, separator, unit_text = subject.partition(" on ")
     # A legacy pass's title may have "on" in it, and ends with its argument.
-    if on and " " in name.partition("<")[0] and not _LEGACY.fullmatch(name):
-        name, on, unit_text = subject.rpartition(" on ")
+    if separator and " " in name.partition("<")[0] and not _LEGACY.fullmatch(name):
+        name, separator, unit_text = subject.rpartition(" on ")
         if _LEGACY.fullmatch(subject):
-            name, on = subject, ""
+            name, separator = subject, ""
     legacy = _LEGACY.fullmatch(name)
     title, argument = legacy.groups() if legacy else (name, "")
     unit = None
-    if on:
+    if separator:
         unit = parse_unit(unit_text)
     elif event is BannerEvent.START:
-        unit = Unit(Scope.MODULE)
+        unit = PassUnit(Scope.MODULE)
     if match["scope"] == "function":
-        unit = Unit(Scope.FUNCTION, (match["unit"],))
+        unit = PassUnit(Scope.FUNCTION, (match["unit"],))
     elif match["scope"] == "loop":
         header = match["unit"].removeprefix("%")
-        unit = Unit(Scope.LOOP, (), UNNAMED_LOOP if header.isdigit() else header)
-    lacks_unit = not on and match["event"] != "Pass"
+        unit = PassUnit(Scope.LOOP, (), UNNAMED_LOOP if header.isdigit() else header)
+    lacks_unit = not separator and match["event"] != "Pass"
     is_legacy = event is not BannerEvent.START and (
         bool(legacy) or " " in title.partition("<")[0] or lacks_unit
     )

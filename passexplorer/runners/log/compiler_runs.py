@@ -63,7 +63,7 @@ class CompilerRuns:
     def __init__(self, compilation: Compilation, limits: Limits, folder: Path) -> None:
         self.compilation = compilation
         self.log_path = folder / "log"
-        # That of the module that `first_module` has returned, or None.
+        # The checksum of the module that `first_module` has returned, or None.
         self.input_checksum: int | None = None
         self._limits = limits
         self._folder = folder

@@ -86,8 +86,7 @@ def require_supported(compilation: Compilation, settings: Settings) -> None:
     if unsupported:
         raise PipelineError(
             f"{compilation.version} cannot be given {list_briefly(unsupported)}. If it has "
-            "an option for "
-            "that, put the option in the command, or in a sweep's args."
+            "an option for that, put the option in the command, or in a sweep's args."
         )
 
 

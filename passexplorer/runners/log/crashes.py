@@ -3,7 +3,7 @@
 import re
 
 from passexplorer.runners.log import pass_names
-from passexplorer.runners.log.banners import Unit, is_structure
+from passexplorer.runners.log.banners import PassUnit, is_structure
 from passexplorer.runners.log.tables import LoggedStep
 from passexplorer.store.schema import Scope
 
@@ -24,21 +24,21 @@ def crash_in(text: str) -> str:
     """The crash report in some text, from its first line on, or "" if there is none."""
     if not (match := _CRASH.search(text)):
         return ""
-    words = text[text.rfind("\n", 0, match.start()) + 1 :].strip()
-    rest = len(words) - _MOST_CHARACTERS
-    if rest > 0:
-        return f"{words[:_MOST_CHARACTERS]}\n({rest:,} more characters)"
-    return words
+    report = text[text.rfind("\n", 0, match.start()) + 1 :].strip()
+    excess = len(report) - _MOST_CHARACTERS
+    if excess > 0:
+        return f"{report[:_MOST_CHARACTERS]}\n({excess:,} more characters)"
+    return report
 
 
-def step_in(words: str) -> LoggedStep | None:
+def step_in(report: str) -> LoggedStep | None:
     """The innermost pass that a crash report says was running, if it names one."""
-    if not (running := _RUNNING.findall(words)):
+    if not (running := _RUNNING.findall(report)):
         return None
     quote, name, kind, function = running[-1]
     if "(" in name.partition("<")[0] or name.endswith((")", "Pass Manager")) or is_structure(name):
         return None
-    unit = Unit(Scope.FUNCTION, (function,)) if kind == "function" else Unit(Scope.MODULE)
+    unit = PassUnit(Scope.FUNCTION, (function,)) if kind == "function" else PassUnit(Scope.MODULE)
     if quote == "'":
         return LoggedStep(pass_names.name_of(name, "", is_legacy=True), name, unit)
     return LoggedStep(name.partition("<")[0], name, unit)

@@ -14,10 +14,11 @@ class Deletions:
     """
 
     def __init__(self) -> None:
-        # The slot by which they went, if no dump or pipeline since has told which did.
+        # The slot by which functions may have been deleted, until the log shows which ones were.
         self.slot: int | None = None
         self._is_in_walk = self._has_manager = False
-        self._named: set[str] = set()  # by a banner, since the last one for the module
+        # The functions that a banner has named since the last module pass, and before it.
+        self._named: set[str] = set()
         self._named_earlier: set[str] = set()
 
     @property
@@ -37,20 +38,20 @@ class Deletions:
             if contents.module_id is not None:
                 self._is_in_walk, self.slot = False, None
             return None
-        scope, missed = banner.unit.scope, None
+        scope, unvisited = banner.unit.scope, None
         if scope == Scope.CGSCC:
             self._is_in_walk = True
         elif scope == Scope.FUNCTION:
             self._named.update(banner.unit.functions)
             self._has_manager |= banner.class_name.startswith("PassManager<")
         elif scope == Scope.MODULE:
-            is_roll_call = self._has_manager and banner.class_name == "ModuleToFunctionPassAdaptor"
+            has_visited_every_function = self._has_manager and banner.class_name == "ModuleToFunctionPassAdaptor"
             if self._is_in_walk or banner.event is BannerEvent.FILTERED:
                 self.slot = slot
-            elif is_roll_call and self.slot is not None:
-                missed, self.slot = (self._named_earlier - self._named, self.slot), None
+            elif has_visited_every_function and self.slot is not None:
+                unvisited, self.slot = (self._named_earlier - self._named, self.slot), None
             self._named_earlier |= self._named
             self._named, self._is_in_walk, self._has_manager = set(), False, False
         if contents.module_id is not None or (scope == Scope.MODULE and contents.functions):
             self.slot = None
-        return missed
+        return unvisited

@@ -16,8 +16,8 @@ def parse_dump(banner: Banner, dump: Dump, previous_dump: str, last_module: str)
     """
     contents = dumps.contents_of(dump.text, may_be_cut=dump.is_last)
     is_empty = not (contents.functions or contents.loop or contents.module_id is not None)
-    is_odd = is_empty or contents.is_cut or contents.loop or contents.other_text
-    if banner.event is BannerEvent.AFTER and is_odd and dumps.is_difference(dump.text):
+    may_be_diff = is_empty or contents.is_cut or contents.loop or contents.other_text
+    if banner.event is BannerEvent.AFTER and may_be_diff and dumps.is_difference(dump.text):
         raise InputError(
             "This log has differences, as from -print-changed=diff or cdiff, which leave too "
             "much out. Make it with plain -print-changed, or with -print-after-all."

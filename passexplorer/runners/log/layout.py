@@ -42,7 +42,7 @@ def parts_of_machine_code(text: str) -> tuple[str, str]:
     if "\t" in text:
         text = _SLOT_INDEX.sub("\n", text)
     if " debug-location " in text:
-        text = _LOCATION.sub(lambda at: f"{at[2]}, debug-location {at[1]}", text)
+        text = _LOCATION.sub(lambda match: f"{match[2]}, debug-location {match[1]}", text)
     if "\n  }" in text:
         text = text.replace(" {\n", "\n").replace("\n  }", "")
     header, _, blocks = _MACHINE_LABEL.sub(_machine_label, text).partition("\n\4")

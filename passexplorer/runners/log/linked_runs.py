@@ -191,7 +191,7 @@ class LinkedRuns(CompilerRuns):
                 log.write(f"*** IR Dump After {name} on [module] ***\n{module}")
 
     def _copy_link_log(self, log: TextIO, stage: Stage) -> None:
-        """Copy the link's log, without its dump at the start, or a back end's that is unasked."""
+        """Copy the link's log, without its first dump. The back end's is only for assembly."""
         is_at_start = False
         with (self._link_folder / "log").open(errors="surrogateescape") as lines:
             for line in lines:

@@ -12,7 +12,7 @@ from passexplorer.ir import dumps
 from passexplorer.ir.declarations import with_other_functions_declared
 from passexplorer.runners.log import crashes, stream
 from passexplorer.runners.log.compiler_runs import CompileResult, CompilerRuns
-from passexplorer.runners.log.reader import Reader
+from passexplorer.runners.log.reader import LogReader
 from passexplorer.runners.log.reading import START_BANNER, data_of, read_dumps
 from passexplorer.runners.log.time_trace import with_times
 from passexplorer.store.data import TraceData
@@ -35,7 +35,7 @@ _FIRST_LLVM_WITH_LOOP_FUNC_SCOPE = 21
 class _LoggedCompile:
     """A log that has been read, and what else its compiler gave."""
 
-    reader: Reader
+    reader: LogReader
     result: CompileResult
     # The functions that the log is limited to, or none if it has all.
     symbols: list[str] = field(default_factory=list)
@@ -57,28 +57,22 @@ def _shell_script(compilation: Compilation, stage: Stage) -> str:
     return f"(cd {shlex.quote(process.folder)} && {pipe}{variables}{shell.quoted(process.words)})\n"
 
 
-def _files_as_compiled(compilation: Compilation) -> tuple[tuple[str, bytes], ...]:
-    """Return the path and the contents of each file that was kept as the compiler read it."""
-    kept = compilation.loaded_files.kept.values() if compilation.loaded_files else ()
-    return tuple((entry.path, entry.contents) for _, entry in kept if entry.contents is not None)
-
-
 def _dump_options(
     llvm_major: int, first_module: str, symbols: Sequence[str], stage: Stage, needs_metadata: bool
 ) -> list[str]:
     """Return the options for the dumps that tell the most in a bearable time."""
     scope = ["-print-loop-func-scope"] if llvm_major >= _FIRST_LLVM_WITH_LOOP_FUNC_SCOPE else []
     if symbols:
-        if odd := [symbol for symbol in symbols if re.search(r"[,\s]", symbol)]:
-            raise InputError(f"LLVM cannot filter by {odd[0]!r}, which has a comma or a space.")
-        most = _PATIENCE_FOR_METADATA * _MOST_FOR_MODULE_SCOPE["-print-after-all"]
-        if needs_metadata and 2 * len(first_module) * len(symbols) <= most:
+        if unfilterable := [symbol for symbol in symbols if re.search(r"[,\s]", symbol)]:
+            raise InputError(f"LLVM cannot filter by {unfilterable[0]!r}, which has a comma or a space.")
+        size_limit = _PATIENCE_FOR_METADATA * _MOST_FOR_MODULE_SCOPE["-print-after-all"]
+        if needs_metadata and 2 * len(first_module) * len(symbols) <= size_limit:
             scope = ["-print-module-scope"]
         return [*_BEFORE_AND_AFTER, *scope, f"-filter-print-funcs={','.join(symbols)}"]
     # The legacy pass manager, which runs the back end, tells -print-changed too little.
     dump = "-print-after-all" if stage is Stage.ASSEMBLY else "-print-changed"
-    most = _MOST_FOR_MODULE_SCOPE[dump] * (_PATIENCE_FOR_METADATA if needs_metadata else 1)
-    if len(first_module) * len(dumps.functions_in(first_module)) <= most:
+    size_limit = _MOST_FOR_MODULE_SCOPE[dump] * (_PATIENCE_FOR_METADATA if needs_metadata else 1)
+    if len(first_module) * len(dumps.functions_in(first_module)) <= size_limit:
         scope = ["-print-module-scope"]
     # A loop's dump may lack the rest of its function, and -print-changed has none for a deleted
     # loop. Only a dump before the next pass shows that those changes are not the next pass's.
@@ -87,7 +81,7 @@ def _dump_options(
     return [dump, *scope]
 
 
-def _read_log(runs: CompilerRuns, first_module: str = "") -> Reader:
+def _read_log(runs: CompilerRuns, first_module: str = "") -> LogReader:
     """Read the last run's log, as if it began with a dump of `first_module`, if that is given."""
     start = [f"{START_BANNER}{first_module}"] if first_module else []
     return read_dumps(stream.dumps_in(itertools.chain(start, stream.chunks_of(runs.log_path))))
@@ -192,6 +186,7 @@ def _data_of_compile(
         all_notes.insert(0, f"{name} is built on LLVM {major}, so it was asked for a log.")
     if logged.why_no_times:
         all_notes.append(f"This trace has no times. {logged.why_no_times}")
+    loaded_files = compilation.loaded_files
     data = data_of(
         reader,
         program=compilation.title,
@@ -203,7 +198,7 @@ def _data_of_compile(
         language=compilation.language,
         source=compilation.source_text,
         made_from=(compilation.listed_in,) if compilation.listed_in else (),
-        compiled_files=_files_as_compiled(compilation),
+        compiled_files=loaded_files.paths_and_contents() if loaded_files else (),
         received=compilation.received,
         followed_functions=tuple(logged.symbols),
         shell_script=_shell_script(compilation, stage),

@@ -13,7 +13,7 @@ from passexplorer.ir.dumps import DumpContents, LoopDump
 from passexplorer.ir.names import name_of, spelling_of
 from passexplorer.runners.log import layout
 from passexplorer.runners.log.host import Host
-from passexplorer.runners.log.tables import INPUT, NO_NODES, Packed, Tables, line_node
+from passexplorer.runners.log.tables import INPUT, NO_NODES, Packed, LogTables, line_node
 from passexplorer.store.schema import Kind
 from passexplorer.tasks.progress import tick
 
@@ -36,10 +36,10 @@ class _LoggedGlobal:
     text: str = ""  # as it was last printed
     line: str | None = None  # as it is recorded, if it has no body; None if it was never printed
     definitions: Definitions | None = None  # those of the last module that it was read in
-    edits: int = 0
-    is_placed: bool = False
-    is_in_filter: bool = False
-    shares_numbers: bool = False
+    edits: int = 0  # how often it has been seen to change
+    is_placed: bool = False  # whether a dump of the module has shown where it stands
+    is_in_filter: bool = False  # whether it has been dumped alone, so no filter keeps it out
+    shares_numbers: bool = False  # whether its machine code numbers metadata as its IR's dump did
     loop: tuple[LoopDump, str] | None = None  # the last that was dumped, and its header's name
 
 
@@ -50,7 +50,7 @@ class LoggedModule:
     `opening` is the slot for whatever the module is assumed to have had from the start.
     """
 
-    tables: Tables
+    tables: LogTables
     opening: int = INPUT
     has_been_whole: bool = False
     # Whether values cannot be given lasting numbers, since a type is called %0 as a value is.
@@ -59,7 +59,7 @@ class LoggedModule:
     first_seen: list[str] = field(default_factory=list)
     other_text: list[str] = field(default_factory=list)
     globals: dict[str, _LoggedGlobal] = field(default_factory=dict)
-    # Those of earlier compilations, which stay until one of this has the same name.
+    # The globals of earlier compilations. Each stays until this compilation has one of its name.
     earlier: dict[str, _LoggedGlobal] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -129,8 +129,8 @@ class LoggedModule:
         for name in self._unshown:
             if (state := self.globals[name]).kind == Kind.GONE:
                 line = f"; {spelling_of(name, '@')} is called, and the log has not shown it"
-                at = slot & ~1 if self.has_been_whole else self.opening
-                self._write(name, state, at, Kind.DECLARATION, line)
+                callee_slot = slot & ~1 if self.has_been_whole else self.opening
+                self._write(name, state, callee_slot, Kind.DECLARATION, line)
                 state.line, state.text = None, ""
         self._unshown.clear()
 
@@ -231,12 +231,12 @@ class LoggedModule:
             edits, findings = revision
             header = name_of(operand)
             # Around a loop that is first shown, edits are left over from passes on the one before.
-            is_left_over = not (is_edited or state.text) and bool(
-                state.loop and state.loop[1] != header
-            )
+            follows_another_loop = state.loop is not None and state.loop[1] != header
+            is_left_over = follows_another_loop and not (is_edited or state.text)
             self._record(name, size, slot & ~1 if is_left_over else slot, edits, findings)
             state.loop = loop, header
-            state.text = "" if edits else state.text
+            if edits:
+                state.text = ""
         return state.loop[1]
 
     def keep_only(self, names: Collection[str], slot: int) -> None:
@@ -298,11 +298,11 @@ class LoggedModule:
         deleted globals of the kinds `unseen`, and made others.
         """
         groups = [line for line in contents.outline if line.startswith("attributes #")]
-        was = self._definitions
+        old_definitions = self._definitions
         if self._defined != (contents.nodes, groups):
             self._defined = contents.nodes, groups
             self._definitions = Definitions(self.tables.numbering, *self._defined)
-        if contents.outline != self._outline or (was is not self._definitions and not unit):
+        if contents.outline != self._outline or (old_definitions is not self._definitions and not unit):
             self._read_outline(contents, blame(None), unseen, is_thorough=not unit)
         for name, text in contents.functions.items():
             state = self._global(name)
@@ -371,8 +371,8 @@ class LoggedModule:
         """Take in the line that defines a struct type or a comdat, if it is new or has changed."""
         name = line.rpartition(" = type ")[0] or line.rpartition(" = comdat ")[0]
         self.keeps_numbers |= name[1:].isdigit() and name[0] == "%"
-        key, known = self._types.get(name) or (self.tables.numbering.fresh_id(), "")
-        if known != line:
+        key, known_line = self._types.get(name) or (self.tables.numbering.fresh_id(), "")
+        if known_line != line:
             self._types[name] = key, line
-            at = slot if known else INPUT
-            self.tables.add(at, 0, Kind.TYPES, "", line_node(key, line))
+            type_slot = slot if known_line else INPUT
+            self.tables.add(type_slot, 0, Kind.TYPES, "", line_node(key, line))

@@ -35,7 +35,7 @@ class Gaps:
     has_idle_steps: bool = False
     has_numbered_types: bool = False
     # How many dumps are of a loop whose function is not known.
-    homeless_loops: int = 0
+    loops_without_function: int = 0
     # How many steps have no dump of their result.
     unseen_results: int = 0
     # How many dumps have lost their end.
@@ -135,9 +135,9 @@ def _notes_on_kind_of_log(gaps: Gaps) -> Iterator[_Note]:
 
 def _notes_on_text_left_out(gaps: Gaps) -> Iterator[_Note]:
     """Yield notes for the user on the dumps and other text that the trace leaves out."""
-    if gaps.homeless_loops:
+    if gaps.loops_without_function:
         yield _Note(
-            f"Left out: {counted(gaps.homeless_loops, 'dump')} of a loop whose function the log "
+            f"Left out: {counted(gaps.loops_without_function, 'dump')} of a loop whose function the log "
             "had not shown."
         )
     if gaps.unseen_results:

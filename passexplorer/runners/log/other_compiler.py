@@ -24,7 +24,7 @@ from passexplorer.programs.types_of_programs import types_to_save
 from passexplorer.runners.hosted import WHY_NO_EDITED_OBJECT
 from passexplorer.runners.log import compiler_settings
 from passexplorer.runners.log.compiler_runs import CompilerRuns, compiler_runs
-from passexplorer.runners.log.linked_data import with_link_told
+from passexplorer.runners.log.linked_data import with_link_script_and_note
 from passexplorer.runners.log.linked_runs import LinkedRuns
 from passexplorer.runners.log.log_route import record_log
 from passexplorer.runners.log.logged_imports import imports_of_link
@@ -267,7 +267,7 @@ class OtherCompilerRunner(ProgramRunner):
                 needs_metadata=self.needs_metadata,
             )
         if self.follows_link:
-            data = with_link_told(data, self.compilation, self.given_settings)
+            data = with_link_script_and_note(data, self.compilation, self.given_settings)
         # Later compiles are shown the headers as this one read them.
         compilation = self.compilation.replace(loaded_files=runs.compilation.loaded_files)
         runner = dataclasses.replace(

@@ -12,7 +12,7 @@ from passexplorer.ir import dumps
 from passexplorer.ir.dumps import DumpContents
 from passexplorer.runners.log import crashes, pass_names
 from passexplorer.runners.log.attribution import Attribution
-from passexplorer.runners.log.banners import UNNAMED_LOOP, Banner, BannerEvent, Unit, is_structure
+from passexplorer.runners.log.banners import UNNAMED_LOOP, Banner, BannerEvent, PassUnit, is_structure
 from passexplorer.runners.log.deletions import Deletions
 from passexplorer.runners.log.dump_contents import parse_dump
 from passexplorer.runners.log.hidden_passes import as_stretch
@@ -20,32 +20,32 @@ from passexplorer.runners.log.module import LoggedModule
 from passexplorer.runners.log.notes import MOST_OTHER_TEXT, Gaps
 from passexplorer.runners.log.pending_results import PendingResults
 from passexplorer.runners.log.stream import Dump
-from passexplorer.runners.log.tables import INPUT, LoggedStep, Tables
+from passexplorer.runners.log.tables import INPUT, LoggedStep, LogTables
 from passexplorer.runners.log.tearing import Tearing
-from passexplorer.runners.log.units import Units
+from passexplorer.runners.log.units import UnitFinder
 from passexplorer.store.dump_coverage import DumpCoverage
 from passexplorer.store.link_steps import LINK_STEP_CLASS, LINK_STEP_NAMES
 from passexplorer.store.schema import Kind, Scope
 
 # Each runs once, at the start of a named pipeline.
-_OPENERS = ("Annotation2MetadataPass", "MemProfRemoveInfo", "BeforeOptimizationMarkerPass")
-# Only -print-changed has these.
-_OF_EVERY_PASS = (
+_OPENING_PASSES = ("Annotation2MetadataPass", "MemProfRemoveInfo", "BeforeOptimizationMarkerPass")
+# Only -print-changed has these banners, and it has a banner for every pass.
+_PRINT_CHANGED_EVENTS = (
     BannerEvent.START,
     BannerEvent.UNCHANGED,
     BannerEvent.FILTERED,
     BannerEvent.IGNORED,
 )
-_RESHAPE_LOOPS = ("simple-loop-unswitch", "loop-deletion", "loop-unroll-full")
+_PASSES_THAT_RESHAPE_LOOPS = ("simple-loop-unswitch", "loop-deletion", "loop-unroll-full")
 _NOTHING = DumpContents({})
-_CUT = "The log ends in the middle of a dump."
+_ENDS_IN_A_DUMP = "The log ends in the middle of a dump."
 
 
-class Reader:
+class LogReader:
     """Builds the steps and tables of a log. Call `read` with each dump, and then `finish`."""
 
     def __init__(self) -> None:
-        self.tables, self.gaps = Tables(), Gaps()
+        self.tables, self.gaps = LogTables(), Gaps()
         self.steps: list[LoggedStep] = []
         self.unfinished: LoggedStep | None = None
         self.failure = ""
@@ -54,18 +54,17 @@ class Reader:
         # The last slot before code generation, and the last whole module up to there.
         self.optimised, self.module_text = INPUT, ""
         self._module = LoggedModule(self.tables, first_seen=self.gaps.first_seen)
-        self._units, self._deletions = Units(), Deletions()
+        self._units, self._deletions = UnitFinder(), Deletions()
         self._text, self._contents = "", _NOTHING
-        self._begun: list[
-            LoggedStep
-        ] = []  # the steps that have begun and not ended, innermost last
-        self._has_afters = self._has_new_manager = self._is_in_back_end = False
+        # The steps that have begun and not ended, innermost last.
+        self._begun: list[LoggedStep] = []
+        self._has_dumps_after_passes = self._has_new_manager = self._is_in_back_end = False
         self._pending = PendingResults()
         # The kinds of global that may have been deleted since the last dump of the whole module.
         self._unseen: set[Kind] = set()
         self._filtered: set[str] = set()  # the functions that a banner says are filtered out
-        self._given: set[str] = set()  # the functions that a function pass has been seen on
-        self._first = 0  # this compilation's first step
+        self._seen_functions: set[str] = set()  # those that a function pass has been seen on
+        self._first_step = 0  # this compilation's first step
         self._attribution = Attribution(self.tables, self.steps, self.gaps)
         self._hidden = self._attribution.hidden
         self._tearing = Tearing()
@@ -86,8 +85,8 @@ class Reader:
         self.gaps.other_text += len(text)
         self._tearing.note_other_text(text)
         self.output += text.encode()[: max(MOST_OTHER_TEXT - len(self.output), 0)]
-        if words := crashes.crash_in(text):
-            self.failure = self.failure or words
+        if crash_report := crashes.crash_in(text):
+            self.failure = self.failure or crash_report
 
     def read(self, dump: Dump) -> None:
         """Take in the log's next dump, adding any step and changes that it shows."""
@@ -111,8 +110,8 @@ class Reader:
         if self._starts_again(banner, contents):
             self._start_compilation()
             is_repeat = False
-        if missed := self._deletions.follow(banner, contents, 2 * len(self.steps)):
-            names, slot = missed
+        if unvisited := self._deletions.follow(banner, contents, 2 * len(self.steps)):
+            names, slot = unvisited
             self._module.delete(filter(names.__contains__, self._discardable()), slot)
         if unit := self._units.of(banner, contents, self._module):
             self._read_banner(banner, unit, contents, is_repeat=is_repeat, is_last=is_last)
@@ -123,14 +122,11 @@ class Reader:
         if contents.other_text:
             self._keep_text(contents.other_text)
         self._module.other_text.clear()
-        if (
-            is_last
-            and banner.event in (BannerEvent.BEFORE, BannerEvent.AFTER)
-            and contents is _NOTHING
-        ):
+        should_have_dump = banner.event in (BannerEvent.BEFORE, BannerEvent.AFTER)
+        if is_last and should_have_dump and contents is _NOTHING:
             self._read_damaged(banner, dump, contents)
         elif is_last and text.rpartition("\n")[2].startswith(("*", ";", "# *")):
-            self.failure = self.failure or _CUT
+            self.failure = self.failure or _ENDS_IN_A_DUMP
 
     def _discardable(self) -> list[str]:
         """The functions that the inliner may have deleted without any dump showing it."""
@@ -168,7 +164,7 @@ class Reader:
             self.optimised = slot
 
     def _new_step(
-        self, banner: Banner, unit: Unit, *, is_known_to_change: bool = False
+        self, banner: Banner, unit: PassUnit, *, is_known_to_change: bool = False
     ) -> LoggedStep:
         """Build the step that a banner announces."""
         name = pass_names.name_of(banner.class_name, banner.argument, is_legacy=banner.is_legacy)
@@ -185,13 +181,13 @@ class Reader:
 
     def _read_damaged(self, banner: Banner, dump: Dump, contents: DumpContents) -> None:
         """Handle a dump that is cut short, by a crash, by damage or by the end of the log."""
-        words = crashes.crash_in(dump.text)
-        self.failure = self.failure or words or (_CUT if dump.is_last else "")
+        crash_report = crashes.crash_in(dump.text)
+        self.failure = self.failure or crash_report or (_ENDS_IN_A_DUMP if dump.is_last else "")
         if not dump.is_last:
             self.gaps.damaged += 1
-            if self._begun and not self._has_afters and banner.event is BannerEvent.BEFORE:
+            if self._begun and not self._has_dumps_after_passes and banner.event is BannerEvent.BEFORE:
                 self._hidden.known_stretches.add(len(self.steps))
-                self._settle_begun()
+                self._end_running_step()
             if banner.event is BannerEvent.AFTER:
                 self._hidden.hide(banner.unit.functions if banner.unit else ())
             self._begun.clear()
@@ -199,42 +195,42 @@ class Reader:
             shown = contents if contents.loop or not banner.unit else _NOTHING
             unit = self._units.of(banner, shown, self._module)
             if banner.event is BannerEvent.BEFORE:
-                self._settle_begun()
+                self._end_running_step()
             if unit and (unit.functions or unit.scope == Scope.MODULE):
                 self._begun.append(self._new_step(banner, unit))
 
     def _starts_again(self, banner: Banner, contents: DumpContents) -> bool:
         """Whether a dump is the first of another compilation."""
-        names, is_under_way = self.gaps.compilations, len(self.steps) > self._first
+        names, is_under_way = self.gaps.compilations, len(self.steps) > self._first_step
         if contents.module_id is not None and names[-1] not in ("", contents.module_id):
             return True
         if banner.event is BannerEvent.START:
             return is_under_way
         if not is_under_way or banner.is_legacy or contents.is_machine_code:
             return False
-        first = self.steps[self._first].class_name
-        is_opener = banner.class_name == first and first in _OPENERS and not self._begun
+        first = self.steps[self._first_step].class_name
+        is_opener = banner.class_name == first and first in _OPENING_PASSES and not self._begun
         # A link's pipeline may open with the same pass as its compile's.
         is_opener = is_opener and all(step.class_name != LINK_STEP_CLASS for step in self.steps)
         return is_opener or (self._is_in_back_end and bool(contents.functions))
 
     def _start_compilation(self) -> None:
         """Close the current compilation, and reset all that is known about its module."""
-        self._settle_begun()
+        self._end_running_step()
         self.gaps.compilations.append("")
         self._count_unseen_results()
         self._note_doubted_functions()
-        self._first = len(self.steps)
-        self._units = Units()
+        self._first_step = len(self.steps)
+        self._units = UnitFinder()
         self._deletions = Deletions()
-        self._module = self._module.following(2 * self._first)
+        self._module = self._module.following(2 * self._first_step)
         self._begun = []
-        self._unseen, self._filtered, self._given = set(), set(), set()
+        self._unseen, self._filtered, self._seen_functions = set(), set(), set()
         self._is_in_back_end = self._has_module_scope = False
 
-    def _settle_begun(self) -> None:
+    def _end_running_step(self) -> None:
         """End the running step, in a log whose only sign of that is the next step beginning."""
-        if self._begun and not self._has_afters:
+        if self._begun and not self._has_dumps_after_passes:
             step = self._begun.pop()
             self._pending.add(len(self.steps), step.unit.functions)
             self.steps.append(step)
@@ -242,7 +238,7 @@ class Reader:
     def _note_kind_of_log(self, banner: Banner, contents: DumpContents, *, is_repeat: bool) -> None:
         """Look for signs of the options that made the log, in a dump that is yet to be taken in."""
         hidden, gaps = self._hidden, self.gaps
-        if banner.event in _OF_EVERY_PASS:
+        if banner.event in _PRINT_CHANGED_EVENTS:
             hidden.lists_every_pass = gaps.has_idle_steps = True
         if not gaps.has_idle_steps:
             functions = [*contents.functions.items()]
@@ -255,7 +251,7 @@ class Reader:
         hidden.pass_classes.add(banner.class_name)
 
     def _read_banner(
-        self, banner: Banner, unit: Unit, contents: DumpContents, *, is_repeat: bool, is_last: bool
+        self, banner: Banner, unit: PassUnit, contents: DumpContents, *, is_repeat: bool, is_last: bool
     ) -> None:
         """Apply a whole dump to the module, and begin or end the step that it belongs to."""
         event, gaps = banner.event, self.gaps
@@ -271,18 +267,20 @@ class Reader:
         if unit.functions and contents is _NOTHING and unit.scope != Scope.FUNCTION:
             is_step &= not self._filtered.issuperset(unit.functions)
         if event is BannerEvent.BEFORE:
-            self._settle_begun()
+            self._end_running_step()
         elif is_step:
-            self._has_afters = True
+            self._has_dumps_after_passes = True
         if unit.scope == Scope.FUNCTION:
-            self._given.update(unit.functions)
+            self._seen_functions.update(unit.functions)
             self._has_module_scope |= contents.module_id is not None
             self._is_after_lcssa = banner.class_name == "LCSSAPass"
         # A filtered module that reads as the last function did still tells that others are gone.
         if unit.scope == Scope.MODULE and contents.module_id is None and not banner.is_legacy:
             is_repeat = False
         is_after = is_step and event is not BannerEvent.BEFORE
-        slot = 2 * len(self.steps) + is_after
+        slot = 2 * len(self.steps)
+        if is_after:
+            slot += 1
         if event is BannerEvent.DELETED and unit.scope == Scope.MODULE:
             self._module.keep_only((), slot)
         elif contents.loop:
@@ -318,11 +316,11 @@ class Reader:
             )
         self.steps.append(step)
 
-    def _subjects(self, unit: Unit, contents: DumpContents) -> Collection[str]:
+    def _subjects(self, unit: PassUnit, contents: DumpContents) -> Collection[str]:
         """The functions in a dump that its pass ran on, and that no filter keeps out."""
         if unit.functions:
             return unit.functions
-        kept_out = self._filtered - self._given if self._has_module_scope else set()
+        kept_out = self._filtered - self._seen_functions if self._has_module_scope else set()
         return contents.functions.keys() - kept_out
 
     def _lose_loop(self, step: LoggedStep, slot: int) -> None:
@@ -334,14 +332,15 @@ class Reader:
         if header == UNNAMED_LOOP and self._begun:
             header = self._begun[-1].unit.loop
         elif header == UNNAMED_LOOP and self.gaps.has_idle_steps:
-            on_loops = [
-                *itertools.takewhile(lambda s: s.unit.scope == Scope.LOOP, reversed(self.steps))
-            ]
+            newest_first = reversed(self.steps)
+            on_loops = list(
+                itertools.takewhile(lambda earlier: earlier.unit.scope == Scope.LOOP, newest_first)
+            )
             if on_loops and on_loops[-1].name != step.name:
                 header = on_loops[0].unit.loop
         self._module.lose_loop(name, header, slot, step.name)
 
-    def _follow_stage(self, banner: Banner, unit: Unit, contents: DumpContents, slot: int) -> None:
+    def _follow_stage(self, banner: Banner, unit: PassUnit, contents: DumpContents, slot: int) -> None:
         """Note whether the log has reached the back end, and when it last showed the module."""
         if contents.is_machine_code:
             self.has_machine_code = self._is_in_back_end = True
@@ -366,27 +365,27 @@ class Reader:
             function, slot, len(self.steps), has_unseen_changes=bool(self._unseen)
         )
 
-    def _is_outside_filter(self, function: str, unit: Unit) -> bool:
+    def _is_outside_filter(self, function: str, unit: PassUnit) -> bool:
         """Whether, in a dump of the module, a function may have changes of passes not shown."""
         known = self._module.function(function)
         # Only with -print-module-scope does a filtered log have dumps of the whole module.
-        if not known or not self._has_module_scope or function in self._given:
+        if not known or not self._has_module_scope or function in self._seen_functions:
             return False
         if unit.scope == Scope.CGSCC:
             return self.gaps.is_filtered and function not in unit.functions
         return " optnone " not in known.first_line
 
-    def _read_loop(self, banner: Banner, unit: Unit, contents: DumpContents, slot: int) -> Unit:
+    def _read_loop(self, banner: Banner, unit: PassUnit, contents: DumpContents, slot: int) -> PassUnit:
         """Put a loop's dump back into its function, and return the unit that the loop really is."""
         assert contents.loop
         name = "".join(unit.functions)
         is_named = bool(banner.unit and banner.unit.scope == Scope.LOOP and banner.unit.functions)
         follows_its_function = self.gaps.has_idle_steps and self._is_after_lcssa
         if not (is_named or banner.is_legacy or follows_its_function):
-            name = self._units.home_of(contents, self._module)
+            name = self._units.function_holding_loop(contents, self._module)
         function = self._module.function(name)
         if not function or function.is_machine_code:
-            self.gaps.homeless_loops += 1
+            self.gaps.loops_without_function += 1
             self._hidden.hide([name] if name else ())
             return unit._replace(functions=())
         slot = self._slot_for(name, slot)
@@ -397,23 +396,29 @@ class Reader:
                 banner.class_name, banner.argument, is_legacy=banner.is_legacy
             )
         header = self._module.read_loop(name, contents.loop, slot, author)
-        if slot // 2 < len(self.steps) and author in _RESHAPE_LOOPS:
+        if slot // 2 < len(self.steps) and author in _PASSES_THAT_RESHAPE_LOOPS:
             # With no dumps after passes, nothing shows what the last one did to the loop before.
             earlier = self.steps[slot // 2].unit
             if earlier.scope == Scope.LOOP and earlier.loop != header:
                 self._module.lose_loop(name, earlier.loop, 2 * len(self.steps), author)
         self._hidden.show([name], len(self.steps) if banner.event is BannerEvent.AFTER else None)
         self.gaps.has_loops |= slot in self.tables.slots
-        return Unit(
+        return PassUnit(
             Scope.LOOP, (name,), header if header and unit.loop == UNNAMED_LOOP else unit.loop
         )
 
-    def _read_whole_module(self, unit: Unit, contents: DumpContents, slot: int) -> None:
+    def _read_whole_module(self, unit: PassUnit, contents: DumpContents, slot: int) -> None:
         """Apply a dump of the whole module, crediting the step only with what it could change."""
         module = self._module
         given = unit.functions
         if self._pending.last_steps:
             given = () if self._unseen else self.steps[-1].unit.functions
+
+
+        # How often some functions had changed before this dump: those that a filter may keep out,
+        # and those that a function pass has been seen on, but that this one was not given.
+        outside_filter: dict[str, int] = {}
+        not_given: dict[str, int] = {}
 
         def blame(function: str | None) -> int:
             """The slot for a change to a function, or with None to any other global."""
@@ -423,29 +428,26 @@ class Reader:
                 and not self._pending.last_steps
                 and self._is_outside_filter(function, unit)
             ):
-                outside[function] = module.deltas_of(function)
+                outside_filter[function] = module.deltas_of(function)
                 is_elsewhere |= unit.scope != Scope.MODULE
-            elif function in self._given and unit.scope == Scope.FUNCTION and (function,) != given:
-                passed[function] = module.deltas_of(function)
+            elif function in self._seen_functions and unit.scope == Scope.FUNCTION and (function,) != given:
+                not_given[function] = module.deltas_of(function)
             return slot & ~1 if is_elsewhere else self._slot_for(function, slot)
 
-        # How often these had changed: those that a filter may keep out, and those that a
-        # function pass has been seen on, but not this one.
-        outside, passed = dict[str, int](), dict[str, int]()
         module.delete_dead(contents.functions, slot & ~1)
         module.read_module(contents, given, blame, unseen=self._unseen)
-        changed = [name for name, count in outside.items() if module.deltas_of(name) > count]
+        changed = [name for name, count in outside_filter.items() if module.deltas_of(name) > count]
         if unit.scope == Scope.MODULE:
             for name in changed:
                 self._attribution.changes_to_others[slot, module.globals[name].entity] = name
         else:
             self.gaps.is_filtered |= bool(changed)
         if not self._pending.last_steps:
-            self._hidden.has_proof |= any(module.deltas_of(f) > n for f, n in passed.items())
+            self._hidden.has_proof |= any(module.deltas_of(name) > count for name, count in not_given.items())
         self.gaps.has_numbered_types |= module.keeps_numbers
 
     def _read_functions(
-        self, banner: Banner, unit: Unit, contents: DumpContents, slot: int, *, is_last: bool
+        self, banner: Banner, unit: PassUnit, contents: DumpContents, slot: int, *, is_last: bool
     ) -> None:
         """Apply a dump of whole functions, or of the whole module."""
         module = self._module
@@ -476,19 +478,13 @@ class Reader:
                 is_machine_code=contents.is_machine_code,
                 is_legacy=banner.is_legacy,
             )
-            # A function pass may annotate the result, but leaves all after the name alone.
-            is_ir = known and not known.is_machine_code
-            if (
-                known
-                and is_ir
-                and change_slot & 1
-                and known.first_line.partition("@")[2] != signature
-            ):
-                author = (
-                    self.steps[change_slot // 2].unit
-                    if change_slot // 2 < len(self.steps)
-                    else unit
-                )
+            if not known or known.is_machine_code or not change_slot & 1:
+                continue
+            # A function pass may add attributes to the return type, but changes nothing after the
+            # function's name. If that part has changed, a pass with no dump has run.
+            if known.first_line.partition("@")[2] != signature:
+                step_number = change_slot // 2
+                author = self.steps[step_number].unit if step_number < len(self.steps) else unit
                 self._hidden.has_proof |= author.scope in (Scope.FUNCTION, Scope.LOOP)
         if unit.scope == Scope.MODULE and contents.functions and not contents.is_machine_code:
             self.gaps.is_filtered = True
@@ -507,7 +503,7 @@ class Reader:
             last = self._begun[-1]
             # With no dumps after passes, only the crash report tells that the last one has ended.
             if {last.name, last.class_name}.isdisjoint((reported.name, reported.class_name)):
-                self._settle_begun()
+                self._end_running_step()
         return self._begun[-1] if self._begun else reported
 
     def finish(
@@ -524,23 +520,23 @@ class Reader:
         ended = {
             step.class_name for step in self.steps if step.has_dump_before and step.has_dump_after
         }
-        if self._has_afters and self._hidden.needs_signs and not every_pass and not self.failure:
+        if self._has_dumps_after_passes and self._hidden.needs_signs and not every_pass and not self.failure:
             begun = [step for step in self._begun if step.class_name in ended]
             if begun != self._begun and any(as_stretch(step) != step for step in self.steps):
                 self._begun, self._hidden.has_proof = begun, True
-        if self._begun and self._has_afters and self._contents is not _NOTHING:
+        if self._begun and self._has_dumps_after_passes and self._contents is not _NOTHING:
             self.failure = self.failure or f"The log ends while {self._begun[-1].name} is running."
         if self.failure:
             self.unfinished = self._failing_step()
         else:
-            self._settle_begun()
+            self._end_running_step()
         self._count_unseen_results()
         if module and not self.failure:
             self._read_result(module)
         self._note_doubted_functions()
         self._attribution.settle(self._module.first_lines(), every_pass=every_pass)
         # -filter-passes has the same banners as -filter-print-funcs, and leaves no function out.
-        if self._filtered and self._filtered <= self._given:
+        if self._filtered and self._filtered <= self._seen_functions:
             self.gaps.is_filtered = False
         if nodes := self.tables.numbering.take_metadata():
             self.tables.add(INPUT, 0, Kind.METADATA, "", nodes)

@@ -11,7 +11,7 @@ import numpy as np
 from passexplorer.errors import InputError
 from passexplorer.runners.log import stream
 from passexplorer.runners.log.notes import notes_on
-from passexplorer.runners.log.reader import Reader
+from passexplorer.runners.log.reader import LogReader
 from passexplorer.runners.log.runner import LogRunner
 from passexplorer.runners.log.tables import INPUT, NO_NODES
 from passexplorer.runners.runner import RecordedRun
@@ -30,9 +30,9 @@ START_BANNER = "*** IR Dump At Start ***"
 _LOG_FILE_NOTE = "A log file has no times or remarks. px.record gets them from the compiler."
 
 
-def read_dumps(dumps: Iterable[stream.Dump]) -> Reader:
+def read_dumps(dumps: Iterable[stream.Dump]) -> LogReader:
     """Return a new reader that has been given all these dumps, and has yet to be finished."""
-    reader = Reader()
+    reader = LogReader()
     size = 0
     with progress("Reading the log", "MB") as report, fewer_collections():
         for dump in dumps:
@@ -42,7 +42,7 @@ def read_dumps(dumps: Iterable[stream.Dump]) -> Reader:
     return reader
 
 
-def _documents(reader: Reader, module: str, assembly: str) -> tuple[Rows, Rows]:
+def _documents(reader: LogReader, module: str, assembly: str) -> tuple[Rows, Rows]:
     """Return the rows and the bytes of a log's documents: its results, and its dumps' coverage."""
     last_slot = 2 * len(reader.steps)
     if reader.failure and reader.optimised >= last_slot - 1:
@@ -65,7 +65,7 @@ def _documents(reader: Reader, module: str, assembly: str) -> tuple[Rows, Rows]:
 
 
 def data_of(
-    reader: Reader,
+    reader: LogReader,
     *,
     program: str,
     module: str = "",
@@ -131,7 +131,7 @@ def is_log(path: Path) -> bool:
         return False
 
 
-def _why_no_functions(reader: Reader, name: str) -> str:
+def _why_no_functions(reader: LogReader, name: str) -> str:
     """Return the message for a log file in which no function or variable was found."""
     if reader.module_text and not reader.failure:
         return (
@@ -139,7 +139,7 @@ def _why_no_functions(reader: Reader, name: str) -> str:
             "unused and static or inline. rustc also leaves out generic and small ones: mark "
             "yours #[inline(never)]."
         )
-    if reader.gaps.homeless_loops:
+    if reader.gaps.loops_without_function:
         return (
             f"{name} has only dumps of loops, and none of their functions. Make it again "
             "with -print-loop-func-scope, or with -print-module-scope on an older LLVM."

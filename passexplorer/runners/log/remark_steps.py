@@ -117,16 +117,16 @@ def _find_printed(
 
     Both lists are in the same order, but a compiler records some remarks that it does not print.
     """
-    printed_at: dict[int, tuple[int, str]] = {}
+    run_and_message: dict[int, tuple[int, str]] = {}
     first_unmatched = 0
     for run_index, lines in printed_remarks:
         printed = _without_spaces("".join(lines))
         for index in range(first_unmatched, len(record)):
             if message := _printed_message(record[index].remark, printed):
-                printed_at[index] = run_index, message
+                run_and_message[index] = run_index, message
                 first_unmatched = index + 1
                 break
-    return printed_at
+    return run_and_message
 
 
 class _RunsByPassName:

@@ -63,15 +63,15 @@ def _plain(text: str) -> str:
 
 def _whole_lines(chunks: Iterable[str]) -> Iterator[str]:
     """Yield the same text, cleaned by `_plain`, in parts that end at the end of a line."""
-    held: list[str] = []
+    unfinished_line: list[str] = []
     for chunk in chunks:
         if end := chunk.rfind("\n") + 1:
-            text, held = "".join([*held, chunk[:end]]), []
+            text, unfinished_line = "".join([*unfinished_line, chunk[:end]]), []
             yield _plain(text)
-        held.append(chunk[end:])
-        if len(held) * _CHUNK > MOST_DUMP_BYTES:
+        unfinished_line.append(chunk[end:])
+        if len(unfinished_line) * _CHUNK > MOST_DUMP_BYTES:
             raise InputError(f"The log has a line of more than {MOST_DUMP_BYTES / 1e6:g} MB.")
-    yield _plain("".join(held))
+    yield _plain("".join(unfinished_line))
 
 
 def _pattern_of(prefix: str) -> re.Pattern[str]:
@@ -90,18 +90,21 @@ def _pattern_of(prefix: str) -> re.Pattern[str]:
 
 def _banners_in(text: str) -> Iterator[tuple[int, str, Banner, int]]:
     """Where each banner's line starts, what stands before it, the banner, and where it ends."""
-    at = 0
+    position = 0
     # Looking for one character is ten times as quick as looking for several.
-    while (at := text.find(MARK[0], at)) >= 0 and (at := text.find(MARK, at)) >= 0:
-        start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at) % (len(text) + 1)
-        prefix = text[start:at]
+    while (position := text.find(MARK[0], position)) >= 0 and (position := text.find(MARK, position)) >= 0:
+        start = text.rfind("\n", 0, position) + 1
+        end = text.find("\n", position)
+        if end < 0:
+            end = len(text)
+        prefix = text[start:position]
         # In quotes, it is the program's own text.
         is_plain = len(prefix) <= _LONGEST_PREFIX and not prefix.count('"') % 2
-        if is_plain and (parsed := banner_at_start_of(text[at:end])):
+        if is_plain and (parsed := banner_at_start_of(text[position:end])):
             banner, length = parsed
             prefix = prefix[:-2] if prefix.endswith(("; ", "# ")) else prefix
-            yield start, prefix, banner, at + length
-        at = end
+            yield start, prefix, banner, position + length
+        position = end
 
 
 def dumps_in(chunks: Iterable[str]) -> Iterator[Dump]:
@@ -109,7 +112,7 @@ def dumps_in(chunks: Iterable[str]) -> Iterator[Dump]:
     banner, prefix, parts, size = None, "", list[str](), 0
     pattern = _pattern_of("")
 
-    def finished(*, is_last: bool) -> Dump:
+    def collected_dump(*, is_last: bool) -> Dump:
         """The dump that has been collected so far, without the prefix on its lines."""
         text = "".join(parts)
         # A legacy pass may go on in the banner's own line.
@@ -117,24 +120,24 @@ def dumps_in(chunks: Iterable[str]) -> Iterator[Dump]:
         return Dump(banner, pattern.sub("\n", text) if prefix else text, is_last)
 
     for text in _whole_lines(chunks):
-        at = 0
-        for start, next_prefix, following, end in _banners_in(text):
-            parts.append(text[at:start])
-            yield finished(is_last=False)
-            banner, prefix, parts, size, at = following, next_prefix, [], 0, end
+        position = 0
+        for start, next_prefix, next_banner, end in _banners_in(text):
+            parts.append(text[position:start])
+            yield collected_dump(is_last=False)
+            banner, prefix, parts, size, position = next_banner, next_prefix, [], 0, end
             if prefix and not pattern.fullmatch(f"\n{prefix}"):
                 pattern = _pattern_of(prefix)
-        parts.append(text[at:])
+        parts.append(text[position:])
         size += len(parts[-1])
         if banner is None and size > _CHUNK:
-            yield finished(is_last=False)
+            yield collected_dump(is_last=False)
             parts, size = [], 0
         if size > MOST_DUMP_BYTES:
             raise InputError(
                 f"One dump in the log is past the limit of {MOST_DUMP_BYTES / 1e6:g} MB. "
                 "Print less, with -filter-print-funcs."
             )
-    yield finished(is_last=True)
+    yield collected_dump(is_last=True)
 
 
 def has_banner(text: str) -> bool:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from passexplorer._matching import Numbering
-from passexplorer.runners.log.banners import Unit
+from passexplorer.runners.log.banners import PassUnit
 from passexplorer.store import schema
 from passexplorer.store.data import STEP, UNKNOWN_TIME
 from passexplorer.store.rows import Rows, dtype_of
@@ -35,7 +35,7 @@ class LoggedStep(NamedTuple):
 
     name: str
     class_name: str
-    unit: Unit
+    unit: PassUnit
     printed: int = 0  # how much other text the log had by its end
     is_known_to_change: bool = False
     has_dump_before: bool = False
@@ -56,7 +56,7 @@ class _Delta(NamedTuple):
     text: bytes
 
 
-class Tables:
+class LogTables:
     """Collects a log's strings, ids and deltas, and the order of its globals."""
 
     def __init__(self) -> None:
@@ -109,10 +109,10 @@ class Tables:
             """The version at a slot, with the size of these functions or else of the module."""
             while deltas and deltas[-1].slot <= slot:
                 delta = deltas.pop()
-                was = sizes.get(delta.name, (0, 0))
+                old_size = sizes.get(delta.name, (0, 0))
                 sizes[delta.name] = delta.instructions, delta.blocks
-                totals[0] += delta.instructions - was[0]
-                totals[1] += delta.blocks - was[1]
+                totals[0] += delta.instructions - old_size[0]
+                totals[1] += delta.blocks - old_size[1]
             instructions, blocks = (0, 0) if functions else totals
             for function in functions:
                 size = sizes.get(function, (0, 0))
@@ -121,25 +121,25 @@ class Tables:
 
         # Most steps change nothing, and are on the unit of the one before.
         rows, members = list[tuple[int, ...]](), list[tuple[int, int]]()
-        last = None
+        last_unit = None
         after = 0, 0, 0
         functions: list[int] = []
-        where = 0
+        unit_string = 0
         for number, (name, class_name, unit, printed, is_known_to_change, _, _) in enumerate(steps):
-            is_same = unit == last
-            if not is_same:
-                last, functions = unit, [*map(string, unit.functions)]
+            is_same_unit = unit == last_unit
+            if not is_same_unit:
+                last_unit, functions = unit, [*map(string, unit.functions)]
             names = string(name), string(class_name), functions[0] if len(functions) == 1 else 0
-            if not is_same:
-                where = string(unit.loop if unit.scope == Scope.LOOP else ", ".join(unit.functions))
+            if not is_same_unit:
+                unit_string = string(unit.loop if unit.scope == Scope.LOOP else ", ".join(unit.functions))
             if len(functions) > 1:
                 members += [(number, function) for function in functions]
-            is_quiet = is_same and 2 * number not in self.slots
-            before = after if is_quiet else state(2 * number, functions)
+            starts_as_last_ended = is_same_unit and 2 * number not in self.slots
+            before = after if starts_as_last_ended else state(2 * number, functions)
             after = state(2 * number + 1, functions) if 2 * number + 1 in self.slots else before
             flags = is_known_to_change or before[0] != after[0], False, False
             ending = unit.scope, 0, UNKNOWN_TIME, printed
-            rows.append((number, *names, where, *before, *after, *flags, *ending))
+            rows.append((number, *names, unit_string, *before, *after, *flags, *ending))
         return np.array(rows, STEP), np.array(members, dtype_of(schema.MemberRow))
 
     def fields(self, steps: list[LoggedStep], unfinished: LoggedStep | None) -> dict[str, Any]:
@@ -147,7 +147,7 @@ class Tables:
         self._deltas.sort(key=lambda delta: delta.slot)
         rows, members = self._step_rows([*steps, *filter(None, [unfinished])])
         versions = {slot: version for version, slot in enumerate(sorted(self.slots), 1)}
-        node, heads = dtype_of(schema.NodeRow), []
+        node_type, delta_rows = dtype_of(schema.NodeRow), []
         nodes, numbers, text = bytearray(), bytearray(), bytearray()
         self._deltas.reverse()
         while self._deltas:
@@ -155,16 +155,16 @@ class Tables:
             nodes += delta.nodes
             numbers += delta.numbers
             text += delta.text
-            ends = len(nodes) // node.itemsize, len(numbers) // 4, len(text)
-            heads.append((versions[delta.slot], *delta[1:6], 0, *ends))
+            ends = len(nodes) // node_type.itemsize, len(numbers) // 4, len(text)
+            delta_rows.append((versions[delta.slot], *delta[1:6], 0, *ends))
         return {
             "strings": [*self._strings],
             "steps": rows[: len(steps)],
             "unfinished": rows[len(steps) :],
             "members": members,
             "analyses": np.zeros(0, dtype_of(schema.AnalysisRow)),
-            "deltas": np.array(heads, dtype_of(schema.DeltaRow)),
-            "nodes": np.frombuffer(nodes, node),
+            "deltas": np.array(delta_rows, dtype_of(schema.DeltaRow)),
+            "nodes": np.frombuffer(nodes, node_type),
             "numbers": np.frombuffer(numbers, np.uint32),
             "node_bytes": np.frombuffer(text, np.uint8),
             "placements": np.array(self.placements, dtype_of(schema.PlacementRow)),

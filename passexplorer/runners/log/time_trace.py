@@ -21,14 +21,14 @@ _LEGACY_PASS_EVENTS = ("RunPass", "RunLoopPass")
 _FUNCTION_EVENTS = ("OptFunction", "FunctionToLoopPassAdaptor")
 
 
-class _Span(NamedTuple):
+class _TimedEvent(NamedTuple):
     """An event of a time trace, with the events inside it. Its times are in microseconds."""
 
     name: str
     detail: str
     start: int
     duration: int
-    children: list["_Span"]
+    children: list["_TimedEvent"]
 
 
 class _TimedRun(NamedTuple):
@@ -40,9 +40,9 @@ class _TimedRun(NamedTuple):
     analysis: str
 
 
-def _read_spans(time_trace: bytes) -> list[_Span]:
+def _read_spans(time_trace: bytes) -> list[_TimedEvent]:
     """Return the outermost events of a time trace. LLVM lists each event after those inside it."""
-    spans: list[_Span] = []
+    spans: list[_TimedEvent] = []
     for event in json.loads(time_trace.decode(errors="replace"))["traceEvents"]:
         if event["ph"] != "X" or event["name"].startswith("Total "):
             continue
@@ -50,17 +50,17 @@ def _read_spans(time_trace: bytes) -> list[_Span]:
         while first_child and spans[first_child - 1].start >= event["ts"]:
             first_child -= 1
         detail = event.get("args", {}).get("detail", "")
-        span = _Span(event["name"], detail, event["ts"], event["dur"], spans[first_child:])
+        span = _TimedEvent(event["name"], detail, event["ts"], event["dur"], spans[first_child:])
         spans[first_child:] = [span]
     return spans
 
 
-def _is_timed_apart(span: _Span) -> bool:
+def _is_timed_apart(span: _TimedEvent) -> bool:
     """Tell whether an event's time is left out of the time of the pass that it is inside."""
     return is_structure(span.name) or bool(pass_names.analysis_name(span.name, is_legacy=False))
 
 
-def _time_of_nested_runs(span: _Span) -> int:
+def _time_of_nested_runs(span: _TimedEvent) -> int:
     """Return the microseconds that an event spent in analyses and in other passes."""
     return sum(
         child.duration if _is_timed_apart(child) else _time_of_nested_runs(child)
@@ -68,7 +68,7 @@ def _time_of_nested_runs(span: _Span) -> int:
     )
 
 
-def _timed_runs(spans: list[_Span], function: str = "") -> Iterator[_TimedRun]:
+def _timed_runs(spans: list[_TimedEvent], function: str = "") -> Iterator[_TimedRun]:
     """Yield each event as a run, in the order in which they ended.
 
     `function` is the one that an enclosing event names. The front end's events are yielded too,
