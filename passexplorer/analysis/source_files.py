@@ -16,7 +16,7 @@ from passexplorer.analysis.symbols import titles_of
 from passexplorer.engine.overlay import entry_path
 from passexplorer.errors import InputError
 from passexplorer.ir.locations import File, Frame, Locations, files_in
-from passexplorer.store.history import Nodes
+from passexplorer.store.nodes import Nodes
 from passexplorer.store.received import as_sent
 from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Kind

@@ -19,7 +19,7 @@ def reader_of(what: object) -> Callable[[Path], Trace] | None:
     """The function that reads this path, `read_trace` or `read_log`, or None for a program."""
     if not isinstance(what, str | os.PathLike):
         return None
-    # Unlike Path's methods, `with_home` and `os.path.isfile` raise for no text.
+    # These two accept any text, where Path's own methods would raise.
     file = files.with_home(what)
     if not os.path.isfile(file):  # noqa: PTH113
         return read_trace if file.suffix == EXTENSION else None

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from passexplorer.store.data import SCOPES, UNKNOWN_TIME, TraceData
-from passexplorer.store.history import index_ranges
+from passexplorer.store.nodes import index_ranges
 from passexplorer.store.imports import Import
 from passexplorer.store.remarks import Remark, RemarkArgument
 from passexplorer.store.rows import Rows
@@ -161,7 +161,7 @@ def _is_among(wanted: Rows, sorted_keys: Rows) -> Rows:
 
 
 class _Trees:
-    """All the globals' nodes at once. As in history.py, a form is one row of `data.nodes`."""
+    """All the globals' nodes at once. As in nodes.py, a form is one row of `data.nodes`."""
 
     def __init__(self, data: TraceData) -> None:
         self._numbers, deltas = data.numbers, data.deltas

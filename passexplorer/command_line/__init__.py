@@ -1,0 +1,1 @@
+"""The options of the `passexplorer` command, and its subcommands `lab` and `report`."""
