@@ -1,40 +1,22 @@
 """The `passexplorer` command. Its options and its larger subcommands are in command_line/."""
 
 import argparse
-import hashlib
-import importlib.util
 import os
-import re
-import shlex
 import sys
-import urllib.parse
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+
 import passexplorer as px
-from passexplorer.course.folder import course_folder, write_course
-from passexplorer.course.handout.hand_out import hand_out
-from passexplorer.course.lab_notebooks import write_notebook, write_project_notebook
-from passexplorer.diagnosing.diagnose import diagnose
-from passexplorer.hints.hints import hint_texts
-from passexplorer.installation import doctor
-from passexplorer.pipeline.registry import search
-from passexplorer.pipeline.settings import Settings
-from passexplorer.programs.loading import load_within
-from passexplorer.projects.folders import project_arguments
-from passexplorer.running import record
-from passexplorer.running.opening import reader_of
-from passexplorer.running.run import trace_of
-from passexplorer.support import files
-from passexplorer.support.arguments import Joined, Once
-from passexplorer.toolchains.table import build_for, is_command
-from passexplorer.viewer.page import PAGE, write_page
-from passexplorer.viewer.project_page import write_project_page
-from passexplorer.viewer.project_summary import contents_of_project
 from passexplorer.command_line.lab import run_lab
 from passexplorer.command_line.messages import with_option_names
-from passexplorer.command_line.options import COURSE_FOLDER, PROGRAM_FAILS, parse_options, project_named_by
+from passexplorer.command_line.options import PROGRAM_FAILS, parse_options
 from passexplorer.command_line.report import run_report
+from passexplorer.diagnosing.diagnose import diagnose
+from passexplorer.installation import doctor
+from passexplorer.pipeline.registry import search
+from passexplorer.support import files
+from passexplorer.toolchains.table import build_for
+
 
 def _run_diagnose(options: argparse.Namespace) -> None:
     """Runs `passexplorer diagnose`: prints why a program fails, and exits with 3 if it does."""
@@ -50,6 +32,7 @@ def _run_diagnose(options: argparse.Namespace) -> None:
     if diagnosis.fails:
         sys.exit(PROGRAM_FAILS)
 
+
 def _run_passes(options: argparse.Namespace) -> None:
     """Runs `passexplorer passes`: prints the passes that match the search words."""
     table = search(px.passes(), " ".join(options.word))
@@ -58,10 +41,12 @@ def _run_passes(options: argparse.Namespace) -> None:
     for row in table.itertuples():
         print(f"{row.name:<32} {row.scope:<10} {row.kind:<15} {row.summary}".rstrip())
 
+
 def _run_doctor(_: argparse.Namespace) -> None:
     """Runs `passexplorer doctor`: checks the installation, and fails if a part is broken."""
     if not doctor.examine():
         raise px.Error("A part that passexplorer needs is broken: see the list above.")
+
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Runs the `passexplorer` command. A failure ends it with a message, not a traceback."""

@@ -4,39 +4,26 @@ import argparse
 import hashlib
 import importlib.util
 import os
-import re
-import shlex
 import sys
 import urllib.parse
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+
 import passexplorer as px
+from passexplorer.command_line.options import (
+    COURSE_FOLDER,
+    project_named_by,
+)
 from passexplorer.course.folder import course_folder, write_course
 from passexplorer.course.handout.hand_out import hand_out
 from passexplorer.course.lab_notebooks import write_notebook, write_project_notebook
-from passexplorer.diagnosing.diagnose import diagnose
-from passexplorer.hints.hints import hint_texts
-from passexplorer.installation import doctor
-from passexplorer.pipeline.registry import search
 from passexplorer.pipeline.settings import Settings
-from passexplorer.programs.loading import load_within
-from passexplorer.projects.folders import project_arguments
 from passexplorer.running import record
 from passexplorer.running.opening import reader_of
-from passexplorer.running.run import trace_of
 from passexplorer.support import files
-from passexplorer.support.arguments import Joined, Once
-from passexplorer.toolchains.table import build_for, is_command
-from passexplorer.viewer.page import PAGE, write_page
-from passexplorer.viewer.project_page import write_project_page
-from passexplorer.viewer.project_summary import contents_of_project
-from passexplorer.command_line.messages import with_option_names
-from passexplorer.command_line.options import COURSE_FOLDER, PROGRAM_FAILS, parse_options, project_named_by
-from passexplorer.command_line.report import run_report
 
 # JupyterLab's simple interface. The default workspace would bring back the user's open side bars.
 _FULL_WIDTH_INTERFACE = "doc/workspaces/passexplorer"
+
 
 def _prepare_notebook(options: argparse.Namespace) -> Path:
     """Writes the notebook that `lab` should open, if it is missing, and returns its path."""
@@ -45,7 +32,7 @@ def _prepare_notebook(options: argparse.Namespace) -> Path:
     if arguments := project_named_by(options):
         return write_project_notebook(arguments)
     if options.recorded:
-        opened = record.opened(options.recorded, None, None, Settings())
+        opened = record.open_command(options.recorded, None, None, Settings())
         title = opened.recording.data.program if isinstance(opened, px.Trace) else opened[0].name
         # Each command has a notebook of its own.
         digest = hashlib.sha256(os.fsencode(options.recorded)).hexdigest()[:6]
@@ -58,6 +45,7 @@ def _prepare_notebook(options: argparse.Namespace) -> Path:
     read(options.file)
     return write_notebook(options.file.name, repr(str(options.file)))
 
+
 def _hand_out(source: Path, destination: Path) -> Path:
     """Copies a folder for students, prints what was done, and returns the first notebook's path."""
     report = hand_out(source, destination)
@@ -67,6 +55,7 @@ def _hand_out(source: Path, destination: Path) -> Path:
     if not report.notebooks:
         raise px.Error("Every notebook was left out, for the reasons that are listed.")
     return files.with_home(destination) / min(report.notebooks, key=lambda path: len(path.parts))
+
 
 def run_lab(options: argparse.Namespace, jupyter_options: list[str]) -> None:
     """Runs `passexplorer lab`: writes the notebook, then replaces this process with JupyterLab."""

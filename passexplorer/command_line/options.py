@@ -1,42 +1,20 @@
 """Declares the options of the `passexplorer` command, and checks that they go together."""
 
 import argparse
-import hashlib
-import importlib.util
 import os
-import re
 import shlex
 import sys
-import urllib.parse
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
 import passexplorer as px
-from passexplorer.course.folder import course_folder, write_course
-from passexplorer.course.handout.hand_out import hand_out
-from passexplorer.course.lab_notebooks import write_notebook, write_project_notebook
-from passexplorer.diagnosing.diagnose import diagnose
-from passexplorer.hints.hints import hint_texts
-from passexplorer.installation import doctor
-from passexplorer.pipeline.registry import search
-from passexplorer.pipeline.settings import Settings
-from passexplorer.programs.loading import load_within
 from passexplorer.projects.folders import project_arguments
-from passexplorer.running import record
-from passexplorer.running.opening import reader_of
-from passexplorer.running.run import trace_of
 from passexplorer.support import files
 from passexplorer.support.arguments import Joined, Once
-from passexplorer.toolchains.table import build_for, is_command
-from passexplorer.viewer.page import PAGE, write_page
-from passexplorer.viewer.project_page import write_project_page
-from passexplorer.viewer.project_summary import contents_of_project
-from passexplorer.command_line.lab import run_lab
-from passexplorer.command_line.messages import with_option_names
-from passexplorer.command_line.report import run_report
+from passexplorer.toolchains.table import is_command
 
 COURSE_FOLDER = Path("passexplorer-course")
-
 _STUDENTS_FOLDER = Path("passexplorer-students")
 
 # The exit status of `diagnose` for a program that fails. An error has 1, and a wrong option 2.
@@ -47,6 +25,7 @@ _RECORDING_HELP = (
     "-- compile_commands.json FILE. For the overview of a project, FILE is a build folder, a "
     "compile_commands.json or a cargo folder; or give --project, and end with -- and its command."
 )
+
 
 def _add_diagnose_options(parser: argparse.ArgumentParser) -> None:
     """Adds the options of `passexplorer diagnose`."""
@@ -60,6 +39,7 @@ def _add_diagnose_options(parser: argparse.ArgumentParser) -> None:
     ):
         parser.add_argument(option, action=Once, metavar=metavar, help=help_text)
     parser.add_argument("--time-limit", action=Once, type=float, metavar="SECONDS")
+
 
 def _add_project_options(parser: argparse.ArgumentParser) -> None:
     """Adds the options with which `lab` and `report` take a whole project."""
@@ -162,10 +142,12 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("doctor", help="try each part, and say how to mend what is missing")
     return parser
 
+
 def _is_to_be_recorded(word: str) -> bool:
     """Returns whether the only word after -- is a command or a lit test, not a plain FILE."""
     is_test = word.endswith((".ll", ".mir")) and os.path.isfile(word)  # noqa: PTH113
     return is_command(word) or (is_test and b"RUN:" in Path(word).read_bytes())
+
 
 def _check_students_options(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
     """Refuses the options of `lab` that do not go with --students, and fills in --output."""
@@ -179,6 +161,7 @@ def _check_students_options(parser: argparse.ArgumentParser, options: argparse.N
         name = files.printable(options.file)
         parser.error(f"--students takes a folder of notebooks, and {name} is not a folder")
     options.output = options.output or _STUDENTS_FOLDER
+
 
 def parse_options(arguments: Sequence[str] | None) -> tuple[argparse.Namespace, list[str]]:
     """Returns the options, and the unknown words, which `lab` gives to JupyterLab.
@@ -208,6 +191,7 @@ def parse_options(arguments: Sequence[str] | None) -> tuple[argparse.Namespace, 
     if options.command == "report" and not (options.file or options.recorded):
         parser.error("report needs a FILE, or -- and a command")
     return options, unrecognized
+
 
 def project_named_by(options: argparse.Namespace) -> dict[str, Any] | None:
     """Returns the arguments of `px.project` that the options give, or None if they give none."""

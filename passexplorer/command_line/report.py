@@ -1,44 +1,30 @@
 """`passexplorer report`: writes a run or a project as one HTML file."""
 
 import argparse
-import hashlib
-import importlib.util
-import os
-import re
-import shlex
-import sys
-import urllib.parse
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
+
 import passexplorer as px
-from passexplorer.course.folder import course_folder, write_course
-from passexplorer.course.handout.hand_out import hand_out
-from passexplorer.course.lab_notebooks import write_notebook, write_project_notebook
-from passexplorer.diagnosing.diagnose import diagnose
+from passexplorer.command_line.messages import with_option_names
+from passexplorer.command_line.options import (
+    project_named_by,
+)
 from passexplorer.hints.hints import hint_texts
-from passexplorer.installation import doctor
-from passexplorer.pipeline.registry import search
 from passexplorer.pipeline.settings import Settings
 from passexplorer.programs.loading import load_within
-from passexplorer.projects.folders import project_arguments
 from passexplorer.running import record
 from passexplorer.running.opening import reader_of
 from passexplorer.running.run import trace_of
 from passexplorer.support import files
-from passexplorer.support.arguments import Joined, Once
-from passexplorer.toolchains.table import build_for, is_command
 from passexplorer.viewer.page import PAGE, write_page
 from passexplorer.viewer.project_page import write_project_page
 from passexplorer.viewer.project_summary import contents_of_project
-from passexplorer.command_line.lab import run_lab
-from passexplorer.command_line.messages import with_option_names
-from passexplorer.command_line.options import COURSE_FOLDER, PROGRAM_FAILS, parse_options, project_named_by
+
 
 def _limits_of(options: argparse.Namespace) -> px.Limits:
     """Returns the limits that the options of `report` set."""
     bounds = {"seconds": options.time_limit, "memory_mb": options.memory_limit}
     return px.Limits(**{name: value for name, value in bounds.items() if value is not None})
+
 
 def _report_project(options: argparse.Namespace, arguments: dict[str, Any]) -> None:
     """Compiles a project, and writes its overview. A file that fails is a row of that page."""
@@ -56,6 +42,7 @@ def _report_project(options: argparse.Namespace, arguments: dict[str, Any]) -> N
     for note in filter(None, [omission, *project.data.notes]):
         print(with_option_names(note))
 
+
 def _make_trace(options: argparse.Namespace) -> px.Trace:
     """Runs, records or opens what the options of `report` name, and returns its trace."""
     limits = _limits_of(options)
@@ -63,7 +50,7 @@ def _make_trace(options: argparse.Namespace) -> px.Trace:
         flags=options.flags, target=options.target, codegen=options.codegen, limits=limits
     )
     if options.recorded:
-        opened = record.opened(options.recorded, None, None, settings)
+        opened = record.open_command(options.recorded, None, None, settings)
     elif read := reader_of(options.file):
         opened = read(options.file)
     else:
@@ -81,6 +68,7 @@ def _make_trace(options: argparse.Namespace) -> px.Trace:
         if getattr(options, name):
             raise px.Error(f"This run is not made by our LLVM, so --{name} would have no effect.")
     return opened
+
 
 def run_report(options: argparse.Namespace) -> None:
     """Runs `passexplorer report`: writes a run as an HTML page, even if the run failed."""

@@ -23,5 +23,7 @@ def parse(dot: str) -> tuple[dict[str, str], list[tuple[str, str, str]]]:
     """Parse DOT into each node's label, and each edge's ends and the port that it leaves from."""
     graph = _read(dot)
     labels = {str(node): node.attr.get("label") or "" for node in graph.nodes()}
-    edges = [(str(edge[0]), str(edge[1]), edge.attr.get("tailport") or "") for edge in graph.edges()]
+    edges = [
+        (str(edge[0]), str(edge[1]), edge.attr.get("tailport") or "") for edge in graph.edges()
+    ]
     return labels, edges

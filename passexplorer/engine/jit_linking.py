@@ -13,7 +13,9 @@ from passexplorer.errors import InputError
 from passexplorer.ir import portability
 from passexplorer.ir.names import NAME
 
-_LIBRARY_PATHS = [ctypes.util.find_library(n) for n in ("c", "m", "stdc++", "c++", "gcc_s", "atomic")]
+_LIBRARY_PATHS = [
+    ctypes.util.find_library(name) for name in ("c", "m", "stdc++", "c++", "gcc_s", "atomic")
+]
 RUNTIME = Path(__file__).with_name("jit_runtime.ll").read_text(encoding="utf-8")
 _HELPERS = ("__truncsfbf2", "__truncdfbf2")
 # rustc mangles these, each time with another hash.
@@ -34,9 +36,7 @@ def for_this_machine(ir: str) -> llvmlite.ModuleRef:
     """Parse IR and retarget it to this machine. Raises if it would not mean the same here."""
     module, host = llvmlite.parse_assembly(ir), llvmlite.get_process_triple()
     if reason := portability.why_not_portable(ir, module.triple, host):
-        raise InputError(
-            f"This code is for {module.triple}, so it cannot run on {host}: {reason}."
-        )
+        raise InputError(f"This code is for {module.triple}, so it cannot run on {host}: {reason}.")
     if (portable_ir := portability.for_host(ir, module.triple, host)) != ir:
         module = llvmlite.parse_assembly(portable_ir)
     if not portability.has_hosts_pointers(module.data_layout):

@@ -81,7 +81,8 @@ class GuardedMemory:
             block_starts[block], start = pages.stop - size, pages.stop
         starts = [block_starts[buffer.block] + buffer.offset for buffer in buffers]
         self.spans = [
-            range(address, address + len(buffer.contents)) for address, buffer in zip(starts, buffers, strict=True)
+            range(address, address + len(buffer.contents))
+            for address, buffer in zip(starts, buffers, strict=True)
         ]
         self.allowed = _merged(self.spans)
         self._report, self._handler = _Report(self._report_access), _Handler(self._handle_fault)

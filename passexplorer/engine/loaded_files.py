@@ -118,7 +118,11 @@ class LoadedFiles:
 
     def changed_entries(self) -> list[OverlayEntry]:
         """Return the overlay's entries that show each changed path as it was."""
-        return [entry for path, (loaded_status, entry) in self.kept.items() if _status_of(path) != loaded_status]
+        return [
+            entry
+            for path, (loaded_status, entry) in self.kept.items()
+            if _status_of(path) != loaded_status
+        ]
 
     def edited_files(self) -> list[str]:
         """Return the kept files that now hold something else, or are gone."""
@@ -131,7 +135,11 @@ class LoadedFiles:
 
     def lost_files(self) -> list[str]:
         """Return the files that have changed, and that cannot be shown as they were."""
-        return [path for path, loaded_status in self.not_kept.items() if _has_other_contents(path, loaded_status)]
+        return [
+            path
+            for path, loaded_status in self.not_kept.items()
+            if _has_other_contents(path, loaded_status)
+        ]
 
     def require_files_named_in(self, words: Sequence[str]) -> None:
         """Raise `InputError` if an option names a file that has changed and was not kept.

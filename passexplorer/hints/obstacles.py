@@ -74,13 +74,13 @@ def _chosen_passes(plan: Plan) -> list[str]:
 
 def _optnone(run: Execution) -> Iterator[_Suspect]:
     """Suspect `optnone`, for which LLVM skips most passes."""
-    if "<O0>" not in run.data.pipeline and (with_optnone := functions_with_attribute(run, "optnone")):
+    if "<O0>" not in run.data.pipeline and (marked := functions_with_attribute(run, "optnone")):
         skipped = set(run.data.steps["skipped"].nonzero()[0].tolist()) - run.settings.skip
-        names = set(with_optnone)
+        names = set(marked)
         steps = map(run.data.step, sorted(skipped))
         skipped_passes = (step.name for step in steps if names.intersection(step.functions))
         yield _Suspect(
-            f"optnone is on {in_words(list_briefly(f'@{name}' for name in with_optnone))}",
+            f"optnone is on {in_words(list_briefly(f'@{name}' for name in marked))}",
             lambda: mark_origins.advice_on_optnone(run),
             "Drop optnone",
             lambda program, settings: (program.without_optnone(), settings),
@@ -163,11 +163,11 @@ def _unrotated(run: Execution) -> Iterator[_Suspect]:
         return is_about_loops and name not in _LOOP_TIDIERS
 
     names = _chosen_passes(run.plan)
-    loop_pass_indexes = [index for index, name in enumerate(names) if wants_rotation(name)]
-    if loop_pass_indexes and "loop-rotate" not in names[: loop_pass_indexes[0]] and not run.plan.named_pipelines():
+    positions = [index for index, name in enumerate(names) if wants_rotation(name)]
+    if positions and "loop-rotate" not in names[: positions[0]] and not run.plan.named_pipelines():
         yield _Suspect(
             "The loops are not rotated: they test at the top, so their bodies may never run",
-            f"Run loop-rotate before {names[loop_pass_indexes[0]]}.",
+            f"Run loop-rotate before {names[positions[0]]}.",
             "Add loop-rotate",
             lambda program, settings: (
                 program,

@@ -50,46 +50,46 @@ def _small_trace() -> px.Trace:
 
 
 def _try_passes() -> str:
-    """InstallationCheck that mem2reg runs on an example, and return LLVM's version and the host's triple."""
+    """Check that mem2reg runs on an example, and return LLVM's version and the host's triple."""
     _require(_small_trace().steps["changed"].any(), "mem2reg changed nothing.")
     return f"LLVM {LLVM_MAJOR}, on {llvm.host()[0]}"
 
 
 def _try_graphs() -> str:
-    """InstallationCheck that a control-flow graph can be drawn. There is no detail to report, so return ""."""
+    """Check that a control-flow graph can be drawn. There is no detail to report, so return ""."""
     _require("for.body" in _small_trace().final.cfg("hoist").svg, "The picture lacks a block.")
     return ""
 
 
 def _try_calling() -> str:
-    """InstallationCheck that an example's function can be compiled and called, and return ""."""
+    """Check that an example's function can be compiled and called, and return ""."""
     result = px.run(px.example("ssa"), "mem2reg").final.call("collatz", 27)
     _require(result == 111, f"collatz(27) gave {result}, not 111.")
     return ""
 
 
 def _try_validating() -> str:
-    """InstallationCheck that the solver proves a step of an example, and return ""."""
+    """Check that the solver proves a step of an example, and return ""."""
     verdict = _small_trace()[-1].validate()
     _require(verdict.result == "proved", verdict.reason)
     return ""
 
 
 def _try_python_passes() -> str:
-    """InstallationCheck that a pass written in Python runs, and return ""."""
+    """Check that a pass written in Python runs, and return ""."""
     print_name = px.function_pass(lambda function: print(function.name))
     _require(px.run(px.example("licm"), [print_name])[0].output == "hoist\n", "It printed nothing.")
     return ""
 
 
 def _try_edits() -> str:
-    """InstallationCheck that a pass's edits can be traced to the LLVM functions that made them; return ""."""
+    """Check that a pass's edits can be traced to the LLVM functions that made them; return ""."""
     _require(_small_trace()[0].edits["by"].notna().any(), "No edit has its function's name.")
     return ""
 
 
 def _try_memory_limit() -> str:
-    """InstallationCheck that a job is stopped when it passes its memory limit."""
+    """Check that a job is stopped when it passes its memory limit."""
     outcome = pool.call(
         "builtins", "eval", "len(bytearray(2**28))", limits=px.Limits(memory_mb=128)
     )
@@ -98,7 +98,7 @@ def _try_memory_limit() -> str:
 
 
 def _try_confinement() -> str:
-    """InstallationCheck that a confined job cannot write outside its own folder."""
+    """Check that a confined job cannot write outside its own folder."""
     _require(
         confinement.is_available(),
         "This kernel has no Landlock, so nothing stops a statically linked compiler from writing.",
@@ -125,7 +125,7 @@ def _compiler_check(source: str, language: str) -> Callable[[], str]:
 
 
 def _try_linking() -> str:
-    """InstallationCheck that a file can be followed through a link with ThinLTO, and return lld's path."""
+    """Check that a file can be followed through a link with ThinLTO, and return lld's path."""
     linker = find_lld()
     _require(linker, f"There is no lld of LLVM {LLVM_MAJOR}.")
     assert linker
@@ -153,7 +153,7 @@ def _find_llvm_tool(name: str) -> str:
 
 
 def _try_plugins() -> str:
-    """InstallationCheck that LLVM's headers for pass plugins compile, and return llvm-config's path."""
+    """Check that LLVM's headers for pass plugins compile, and return llvm-config's path."""
     config = _find_llvm_tool("llvm-config")
     _require(shutil.which("c++"), "There is no c++.")
     flags = subprocess.check_output([config, "--cxxflags"], text=True).split()
@@ -167,7 +167,7 @@ def _try_plugins() -> str:
 
 
 def _try_jupyter() -> str:
-    """InstallationCheck that a Jupyter front end has the widget extensions, and return the front ends."""
+    """Check that a Jupyter front end has the widget extensions, and return the front ends."""
     front_ends = [
         name for name in ("jupyterlab", "notebook", "voila") if importlib.util.find_spec(name)
     ]
@@ -181,7 +181,7 @@ def _try_jupyter() -> str:
 
 
 def _try_numba() -> str:
-    """InstallationCheck that a Numba function can be loaded, and return Numba's version."""
+    """Check that a Numba function can be loaded, and return Numba's version."""
     _require(importlib.util.find_spec("numba"), "It is not installed.")
     import numba
 
@@ -205,12 +205,20 @@ def checks() -> list[InstallationCheck]:
         InstallationCheck(
             "calling code", _try_calling, "pip install --force-reinstall llvmlite", is_needed=True
         ),
-        InstallationCheck("Python passes", _try_python_passes, "pip install cloudpickle", is_needed=True),
-        InstallationCheck("validating steps", _try_validating, "pip install z3-solver", is_needed=True),
+        InstallationCheck(
+            "Python passes", _try_python_passes, "pip install cloudpickle", is_needed=True
+        ),
+        InstallationCheck(
+            "validating steps", _try_validating, "pip install z3-solver", is_needed=True
+        ),
         InstallationCheck("a step's edits", _try_edits, "" if _IS_MAC else _REINSTALL),
         InstallationCheck("the memory limit", _try_memory_limit, ""),
-        InstallationCheck("guarding files", _try_confinement, "" if _IS_MAC else "use Linux 5.13 or later"),
-        InstallationCheck("Jupyter", _try_jupyter, "pip install jupyterlab anywidget jupyterlab_widgets"),
+        InstallationCheck(
+            "guarding files", _try_confinement, "" if _IS_MAC else "use Linux 5.13 or later"
+        ),
+        InstallationCheck(
+            "Jupyter", _try_jupyter, "pip install jupyterlab anywidget jupyterlab_widgets"
+        ),
         InstallationCheck(
             "C", _compiler_check('#include <stdio.h>\nint f(void) { return puts(""); }', "c"), clang
         ),

@@ -53,7 +53,11 @@ def llc_words(plan: Plan) -> list[str]:
     not_for_llc += [tool_options.FOR_LLC, tool_options.NOT_FOR_LLC]
     for flag in plan.flags:
         name = name_of(flag)
-        if flag not in knob_flags and name not in not_for_llc and not name.startswith(tool_options.OPT_ONLY):
+        if (
+            flag not in knob_flags
+            and name not in not_for_llc
+            and not name.startswith(tool_options.OPT_ONLY)
+        ):
             words.append(flag)
     return [*words, *_values_of(tool_options.FOR_LLC, plan.flags), "-o", "-"]
 

@@ -39,7 +39,9 @@ def _current_name(name: str) -> str:
     """Returns LLVM 22's name for a pass, or raises `PipelineError` if it is no IR pass now."""
     fate, current_name = _old_names().get(name, ("renamed", name))
     if fate == "removed":
-        successor = f"Its nearest successor is {current_name}." if current_name else "It has no successor."
+        successor = (
+            f"Its nearest successor is {current_name}." if current_name else "It has no successor."
+        )
         raise PipelineError(f"{name!r} was removed from LLVM. {successor}")
     if fate == "machine":
         raise _machine_pass_error(name, current_name)

@@ -79,7 +79,10 @@ class Plan:
         if self.on_mir:
             return self._machine_passes()
         nester = Nester(self.registry, self.isolates_licm)
-        items = [[resolved for element in item for resolved in self._resolved(element)] for item in self.typed]
+        items = [
+            [resolved for element in item for resolved in self._resolved(element)]
+            for item in self.typed
+        ]
         missing = missing_prerequisites(element for item in items for element in item)
         if isinstance(self.settings.pipeline, str) and not missing:
             return nester.text(items[0])

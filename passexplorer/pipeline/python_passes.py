@@ -60,14 +60,14 @@ class Definition:
         """
         kinds = {parameter.name: parameter.kind for parameter in self.parameters}
         values: dict[str, object] = {}
-        what_it_takes = f" It takes <{self.parameter_forms}>." if kinds else " It takes none."
+        usage = f" It takes <{self.parameter_forms}>." if kinds else " It takes none."
         for word in words:
             key, _, text = word.partition("=")
             is_off = key.startswith("no-")
             name = key.removeprefix("no-").replace("-", "_")
             if name not in kinds:
                 raise PipelineError(
-                    f"{self.word} has no parameter {key!r}.{did_you_mean(name, kinds)}{what_it_takes}"
+                    f"{self.word} has no parameter {key!r}.{did_you_mean(name, kinds)}{usage}"
                 )
             try:
                 if kinds[name] == "bool":
@@ -78,10 +78,10 @@ class Definition:
                 else:
                     values[name] = _KINDS[kinds[name]](text)
             except (KeyError, ValueError):
-                raise PipelineError(f"{self.word} cannot be given {word!r}.{what_it_takes}") from None
+                raise PipelineError(f"{self.word} cannot be given {word!r}.{usage}") from None
         for parameter in self.parameters:
             if parameter.is_required and parameter.name not in values:
-                raise PipelineError(f"{self.word} needs its parameter {parameter.name}.{what_it_takes}")
+                raise PipelineError(f"{self.word} needs its parameter {parameter.name}.{usage}")
         return values
 
     def __str__(self) -> str:

@@ -115,7 +115,8 @@ def _with_accepted_names(
     )
     accepted = llvm.probe(plugins, unknown_names) if unknown_names else []
     added = (
-        RegistryEntry(name, scope, "transform", class_name=class_name) for name, scope, class_name in accepted
+        RegistryEntry(name, scope, "transform", class_name=class_name)
+        for name, scope, class_name in accepted
     )
     return Registry([*known.entries, *added])
 
@@ -199,7 +200,7 @@ def table_of(registry: Registry) -> pd.DataFrame:
 
 
 def search(table: pd.DataFrame, words: str) -> pd.DataFrame:
-    """Returns the rows of `table_of`'s table that have all the words, with the best matches first."""
+    """Returns the rows of `table_of`'s table that have all the words, the best matches first."""
     query = words.strip().lower()
     names = table["name"].str.lower()
     text = names + " " + table["summary"].str.lower()

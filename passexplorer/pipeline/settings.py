@@ -47,7 +47,10 @@ def _check_text(name: str, given: object) -> None:
 def _plugins(given: object) -> tuple[Plugin, ...]:
     """Check `plugins`, and resolve the path of each that is a file."""
     listed = plugin_files.listed(given or ())
-    return tuple(plugin if isinstance(plugin, Definition) else plugin_files.resolve(plugin) for plugin in listed)
+    return tuple(
+        plugin if isinstance(plugin, Definition) else plugin_files.resolve(plugin)
+        for plugin in listed
+    )
 
 
 def _with_definitions(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -57,7 +60,8 @@ def _with_definitions(arguments: dict[str, Any]) -> dict[str, Any]:
     given_plugins = plugin_files.listed(arguments.get("plugins") or ())
     if given_plugins:
         defined["plugins"] = [
-            definer.definition_of(plugin) if isinstance(plugin, PythonPass) else plugin for plugin in given_plugins
+            definer.definition_of(plugin) if isinstance(plugin, PythonPass) else plugin
+            for plugin in given_plugins
         ]
     pipeline = arguments.get("pipeline")
     if isinstance(pipeline, PythonPass | PythonPassItem):
@@ -67,7 +71,8 @@ def _with_definitions(arguments: dict[str, Any]) -> dict[str, Any]:
     elif isinstance(pipeline, list | tuple):
         items = map(definer.item, pipeline)
         defined["pipeline"] = [
-            definer.prefer_python_passes(item, given_plugins) if isinstance(item, str) else item for item in items
+            definer.prefer_python_passes(item, given_plugins) if isinstance(item, str) else item
+            for item in items
         ]
     return defined
 
@@ -197,7 +202,10 @@ class Settings:
 
     def arguments(self) -> dict[str, Any]:
         """Return the keyword arguments of `run` that give these settings, as a user writes them."""
-        plain = {name: list(value) if isinstance(value, tuple) else value for name, value in vars(self).items()}
+        plain = {
+            name: list(value) if isinstance(value, tuple) else value
+            for name, value in vars(self).items()
+        }
         return plain | {"skip": sorted(self.skip), "codegen": self.codegen or False}
 
     def to_plain(self) -> dict[str, Any]:

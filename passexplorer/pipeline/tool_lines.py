@@ -245,5 +245,7 @@ def expand_pasted_line(
     if line is None:
         return _with_flags(settings, settings.flags), ()
     other_inputs = (path for path in line.inputs if Path(path).stem not in ("%s", Path(name).stem))
-    unread = [f"The line names {path}, which was not read: it ran on {name}." for path in other_inputs]
+    unread = [
+        f"The line names {path}, which was not read: it ran on {name}." for path in other_inputs
+    ]
     return apply_line(line, settings), (*line.notes, *unread)

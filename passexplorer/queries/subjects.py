@@ -14,7 +14,7 @@ from passexplorer.queries.effects import place_of_failure
 from passexplorer.queries.repeating_failures import fails_alike, program_at, repeats_of_failure
 from passexplorer.runners.runner import Need, RecordedRun
 from passexplorer.runners.table import execute
-from passexplorer.running.run import prepared
+from passexplorer.running.run import program_and_settings
 from passexplorer.store.dump_coverage import is_from_log
 from passexplorer.toolchains.installed import LLVM_MAJOR
 from passexplorer.trace.trace import Trace
@@ -132,4 +132,4 @@ def subject_of(
         changes = settings if pipeline is None else {**settings, "pipeline": pipeline}
         return _subject_of_trace(program, predicate, changes)
     arguments = Settings.of(**settings).arguments() | {"program": program, "pipeline": pipeline}
-    return ReductionSubject(*prepared(arguments), predicate)
+    return ReductionSubject(*program_and_settings(arguments), predicate)

@@ -128,7 +128,9 @@ class CrateRunner(HostedRunner):
             return data
         deltas = outcome.log[DeltaRow]
         name_numbers = dict.fromkeys(deltas["name"][deltas["kind"] == Kind.DEFINITION].tolist())
-        return dataclasses.replace(data, followed_functions=tuple(data.strings[number] for number in name_numbers))
+        return dataclasses.replace(
+            data, followed_functions=tuple(data.strings[number] for number in name_numbers)
+        )
 
     def _title_of(self, module: str) -> str:
         """Return what `trace.imports` calls one of the link's modules."""

@@ -145,7 +145,9 @@ class _LoadedBuild:
                 real_paths[str(objects[link_input.unit])] = path
                 unit_names[path] = link_input.unit
             elif isinstance(link_input, Archive):
-                real_paths[str(self.workshop.path_of(link_input, link, objects))] = link_input.output
+                real_paths[str(self.workshop.path_of(link_input, link, objects))] = (
+                    link_input.output
+                )
                 for member in link_input.members:
                     if isinstance(member, UnitObject):
                         name = f"{link_input.output}({objects[member.unit].name})"

@@ -42,7 +42,7 @@ def _function_names(functions: object) -> list[str]:
     return names
 
 
-def opened(
+def open_command(
     command: object,
     cwd: str | os.PathLike[str] | None,
     file: str | os.PathLike[str] | None,
@@ -67,7 +67,7 @@ def open_compilation(
     file: str | os.PathLike[str] | None,
     settings: Settings,
 ) -> tuple[Program, Settings] | Trace:
-    """Do as `opened` does, for a command whose compilation has been worked out."""
+    """Do as `open_command` does, for a command whose compilation has been worked out."""
     if compilation.toolchain.needs_log(compilation):
         names = list(settings.functions)
         call = python_call(command, folder, file, functions=names, codegen=bool(settings.codegen))
@@ -100,7 +100,9 @@ def record(
     It runs the compiler that the command names, but no shell, and writes nothing in your tree.
     If the trace may not end in that compiler's code, `trace.hints` says so, and why.
     """
-    result = opened(command, cwd, file, Settings.of(codegen=codegen, limits=limits), functions)
+    result = open_command(
+        command, cwd, file, Settings.of(codegen=codegen, limits=limits), functions
+    )
     if isinstance(result, Trace):
         return result
     trace = trace_of(*result)

@@ -62,7 +62,7 @@ def show_viewed_graphs(trace: Trace) -> None:
             print(f"{counted(unshown_count, 'more graph')} can be found in the steps' .graphs.")
 
 
-def prepared(
+def program_and_settings(
     arguments: Mapping[str, Any], *, will_be_run: bool = False
 ) -> tuple[Program, Settings]:
     """Load the program and build the `Settings` from a dict of `run`'s arguments; return both.
@@ -114,7 +114,7 @@ def run(
 
     Raises `InputError`, `PipelineError`, or `RunError`, whose `trace` has the finished steps.
     """
-    loaded, settings = prepared(locals(), will_be_run=True)
+    loaded, settings = program_and_settings(locals(), will_be_run=True)
     try:
         trace = trace_of(loaded, settings)
     except Error as problem:

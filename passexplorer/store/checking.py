@@ -10,8 +10,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from passexplorer.store.data import SCOPES, UNKNOWN_TIME, TraceData
-from passexplorer.store.nodes import index_ranges
 from passexplorer.store.imports import Import
+from passexplorer.store.nodes import index_ranges
 from passexplorer.store.remarks import Remark, RemarkArgument
 from passexplorer.store.rows import Rows
 from passexplorer.store.schema import Document, Kind, RemarkKind, Scope

@@ -214,7 +214,9 @@ class TraceData:
         if step is not None:
             chosen &= self.documents["step"] == step
         ends = [0, *self.documents["end"].tolist()] if chosen.any() else []
-        parts = (self.document_bytes[ends[index] : ends[index + 1]] for index in chosen.nonzero()[0])
+        parts = (
+            self.document_bytes[ends[index] : ends[index + 1]] for index in chosen.nonzero()[0]
+        )
         return [str(part.data, "utf-8", "backslashreplace") for part in parts]
 
     @property

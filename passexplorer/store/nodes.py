@@ -116,5 +116,3 @@ class Nodes:
         forms = forms[self._links[forms] == 1]
         callees = self._data.numbers[self._numbers_at[forms]]
         return dict(zip(self.ids[forms].tolist(), callees.tolist(), strict=True))
-
-

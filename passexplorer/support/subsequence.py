@@ -13,5 +13,7 @@ def common(first: Sequence[Hashable], second: Sequence[Hashable]) -> list[tuple[
     """
     tick()
     keys: dict[Hashable, int] = {}
-    first_keys, second_keys = ([keys.setdefault(line, len(keys)) for line in side] for side in (first, second))
+    first_keys, second_keys = (
+        [keys.setdefault(line, len(keys)) for line in side] for side in (first, second)
+    )
     return _matching.common(first_keys, second_keys, tick)

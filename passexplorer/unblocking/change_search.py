@@ -187,7 +187,9 @@ class ChangeSearch:
         caveats += self._other_files.caveats_for(function)
         return caveats + caveats_on_idle_passes(self._baseline, self._functions_to_search(function))
 
-    def _without_needless(self, miss: Miss, changes: Iterable[Change], kept: Changes = ()) -> Changes:
+    def _without_needless(
+        self, miss: Miss, changes: Iterable[Change], kept: Changes = ()
+    ) -> Changes:
         """Return those of some working changes that are still needed beside the `kept` ones."""
         needed = tuple(changes)
         for change in reversed(needed):
@@ -233,7 +235,9 @@ class ChangeSearch:
         for index, family in enumerate(families):
             others = _flatten(chosen[:index] + chosen[index + 1 :]) + edits
             choices: list[Changes] = [(), *((change,) for change in family)]
-            first = self.trials.first_that_works(miss, [others + choice for choice in choices], pool)
+            first = self.trials.first_that_works(
+                miss, [others + choice for choice in choices], pool
+            )
             chosen[index] = choices[-1 if first is None else first]
         return [self._without_needless(miss, edits, _flatten(chosen)) + _flatten(chosen)]
 

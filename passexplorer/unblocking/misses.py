@@ -236,7 +236,7 @@ class Misses:
         return list(dict.fromkeys(calls))
 
     def find_in(self, functions: list[str], other_misses: Iterable[Miss] = ()) -> list[Miss]:
-        """Return what was missed in some functions, and `other_misses`, by function and then by line."""
+        """Return the misses in some functions, and `other_misses`, by function and then by line."""
         order = {name: index for index, name in enumerate(functions) if self.is_defined(name)}
         misses = []
         for miss, remarks in self.remarks_by_miss.items():

@@ -137,7 +137,7 @@ class ChangeTrials:
         self.run_count += 1
 
     def _trial_of(self, changes: Iterable[Change]) -> _ChangeTrial:
-        """The one `_ChangeTrial` for those of these changes that have an effect. It does not run it."""
+        """The one trial for those of these changes that have an effect. This does not run it."""
         effective = tuple(filter(self._has_effect, changes))
         needs_compiler = any(change.needs_compiler for change in effective)
         baseline = self._source_baseline if needs_compiler else self._baseline

@@ -21,7 +21,7 @@ from passexplorer.projects.project import Project, project
 from passexplorer.queries.comparison import Comparison
 from passexplorer.running import record
 from passexplorer.running.opening import reader_of
-from passexplorer.running.run import prepared
+from passexplorer.running.run import program_and_settings
 from passexplorer.toolchains.command_line import SeveralSourcesError
 from passexplorer.toolchains.table import is_command
 from passexplorer.trace.trace import Trace
@@ -78,18 +78,18 @@ def _open_arguments(arguments: dict[str, Any]) -> _Opened:
         return _open_project(arguments)
     read_file = reader_of(given)
     if not (read_file or isinstance(given, Trace | Comparison) or is_command(given)):
-        return prepared(arguments)
+        return program_and_settings(arguments)
     settings = Settings.among(arguments | {"pipeline": pipeline or Settings().pipeline})
     if read_file:
         trace = read_file(given)
     elif is_command(given):
         try:
-            opened = record.opened(given, None, None, settings)
+            opened = record.open_command(given, None, None, settings)
         except SeveralSourcesError as choice:
             if project_arguments(given):
                 return _open_project(arguments)
             # The menu beside the command has the others.
-            opened = record.opened(given, None, choice.paths[0], settings)
+            opened = record.open_command(given, None, choice.paths[0], settings)
         if not isinstance(opened, Trace):
             program, command_settings = opened
             if pipeline is not None:

@@ -24,7 +24,9 @@ class PlacedArrays:
         self._page_starts = [0] * len(buffers)
         self.size = _GUARD_BYTES
         for block, gap in layout.gaps.items():
-            members = {number: buffer for number, buffer in enumerate(buffers) if buffer.block == block}
+            members = {
+                number: buffer for number, buffer in enumerate(buffers) if buffer.block == block
+            }
             used = max(buffer.offset + len(buffer.contents) for buffer in members.values())
             length = ((used + gap) // mmap.PAGESIZE + 1) * mmap.PAGESIZE
             origin = (length - gap - used) // layout.alignment * layout.alignment

@@ -88,7 +88,11 @@ def run_round(order: RoundOrder) -> list[CallTime | CallFailure]:
             core = ctypes.CDLL(None).sched_getcpu()
             take_turns(lambda timer: timer.process.keep_to(core))
         take_turns(lambda timer: timer.start(order))
-        quick_seconds = [timer.first_seconds for timer in timers.values() if timer.first_seconds < _SLOW_CALL_SECONDS]
+        quick_seconds = [
+            timer.first_seconds
+            for timer in timers.values()
+            if timer.first_seconds < _SLOW_CALL_SECONDS
+        ]
         batches = math.ceil(_SECONDS_OF_BATCHES / max([*quick_seconds, _BATCH_SECONDS]))
         for _ in range(min(batches, _MOST_BATCHES)):
             take_turns(_Timer.time_batch)

@@ -79,7 +79,9 @@ def parse_unit(text: str) -> PassUnit:
         return PassUnit(Scope.LOOP, (), text)
     if text.startswith("(") and text.endswith(")"):
         # A large SCC has "..." in the place of most of its functions.
-        return PassUnit(Scope.CGSCC, tuple(name for name in text[1:-1].split(", ") if name != "..."))
+        return PassUnit(
+            Scope.CGSCC, tuple(name for name in text[1:-1].split(", ") if name != "...")
+        )
     return PassUnit(Scope.FUNCTION, (text,))
 
 

@@ -45,7 +45,9 @@ class Deletions:
             self._named.update(banner.unit.functions)
             self._has_manager |= banner.class_name.startswith("PassManager<")
         elif scope == Scope.MODULE:
-            has_visited_every_function = self._has_manager and banner.class_name == "ModuleToFunctionPassAdaptor"
+            has_visited_every_function = (
+                self._has_manager and banner.class_name == "ModuleToFunctionPassAdaptor"
+            )
             if self._is_in_walk or banner.event is BannerEvent.FILTERED:
                 self.slot = slot
             elif has_visited_every_function and self.slot is not None:

@@ -11,7 +11,9 @@ from passexplorer.toolchains.installed import LLVM_MAJOR
 from passexplorer.toolchains.options import values_of
 
 
-def with_link_script_and_note(data: TraceData, compilation: Compilation, settings: Settings) -> TraceData:
+def with_link_script_and_note(
+    data: TraceData, compilation: Compilation, settings: Settings
+) -> TraceData:
     """Return a recording's data with a script that links, and a note on which linker ran."""
     assert compilation.link
     args = compiler_settings.with_settings(compilation, settings).args[len(compilation.args) :]

@@ -64,7 +64,9 @@ def _dump_options(
     scope = ["-print-loop-func-scope"] if llvm_major >= _FIRST_LLVM_WITH_LOOP_FUNC_SCOPE else []
     if symbols:
         if unfilterable := [symbol for symbol in symbols if re.search(r"[,\s]", symbol)]:
-            raise InputError(f"LLVM cannot filter by {unfilterable[0]!r}, which has a comma or a space.")
+            raise InputError(
+                f"LLVM cannot filter by {unfilterable[0]!r}, which has a comma or a space."
+            )
         size_limit = _PATIENCE_FOR_METADATA * _MOST_FOR_MODULE_SCOPE["-print-after-all"]
         if needs_metadata and 2 * len(first_module) * len(symbols) <= size_limit:
             scope = ["-print-module-scope"]

@@ -13,7 +13,7 @@ from passexplorer.ir.dumps import DumpContents, LoopDump
 from passexplorer.ir.names import name_of, spelling_of
 from passexplorer.runners.log import layout
 from passexplorer.runners.log.host import Host
-from passexplorer.runners.log.tables import INPUT, NO_NODES, Packed, LogTables, line_node
+from passexplorer.runners.log.tables import INPUT, NO_NODES, LogTables, Packed, line_node
 from passexplorer.store.schema import Kind
 from passexplorer.tasks.progress import tick
 
@@ -302,7 +302,9 @@ class LoggedModule:
         if self._defined != (contents.nodes, groups):
             self._defined = contents.nodes, groups
             self._definitions = Definitions(self.tables.numbering, *self._defined)
-        if contents.outline != self._outline or (old_definitions is not self._definitions and not unit):
+        if contents.outline != self._outline or (
+            old_definitions is not self._definitions and not unit
+        ):
             self._read_outline(contents, blame(None), unseen, is_thorough=not unit)
         for name, text in contents.functions.items():
             state = self._global(name)

@@ -137,8 +137,8 @@ def _notes_on_text_left_out(gaps: Gaps) -> Iterator[_Note]:
     """Yield notes for the user on the dumps and other text that the trace leaves out."""
     if gaps.loops_without_function:
         yield _Note(
-            f"Left out: {counted(gaps.loops_without_function, 'dump')} of a loop whose function the log "
-            "had not shown."
+            f"Left out: {counted(gaps.loops_without_function, 'dump')} of a loop whose function "
+            "the log had not shown."
         )
     if gaps.unseen_results:
         yield _Note(

@@ -24,7 +24,9 @@ def _classes() -> dict[str, tuple[str, Scope]]:
     analyses = [f"require<{entry.name}>" for entry in entries if not entry.is_pass]
     classes: dict[str, tuple[str, Scope]] = {}
     # A pass with parameters also has names that stand for some of them, which are longer.
-    for name, scope, class_name in llvm.probe((), sorted({*passes, *analyses}, key=_shortest_first)):
+    for name, scope, class_name in llvm.probe(
+        (), sorted({*passes, *analyses}, key=_shortest_first)
+    ):
         bare_name = name.removeprefix("require<")[:-1] if name.startswith("require<") else name
         classes.setdefault(class_name, (bare_name, Scope[scope.upper()]))
     return classes

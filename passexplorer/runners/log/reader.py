@@ -12,7 +12,13 @@ from passexplorer.ir import dumps
 from passexplorer.ir.dumps import DumpContents
 from passexplorer.runners.log import crashes, pass_names
 from passexplorer.runners.log.attribution import Attribution
-from passexplorer.runners.log.banners import UNNAMED_LOOP, Banner, BannerEvent, PassUnit, is_structure
+from passexplorer.runners.log.banners import (
+    UNNAMED_LOOP,
+    Banner,
+    BannerEvent,
+    PassUnit,
+    is_structure,
+)
 from passexplorer.runners.log.deletions import Deletions
 from passexplorer.runners.log.dump_contents import parse_dump
 from passexplorer.runners.log.hidden_passes import as_stretch
@@ -185,7 +191,11 @@ class LogReader:
         self.failure = self.failure or crash_report or (_ENDS_IN_A_DUMP if dump.is_last else "")
         if not dump.is_last:
             self.gaps.damaged += 1
-            if self._begun and not self._has_dumps_after_passes and banner.event is BannerEvent.BEFORE:
+            if (
+                self._begun
+                and not self._has_dumps_after_passes
+                and banner.event is BannerEvent.BEFORE
+            ):
                 self._hidden.known_stretches.add(len(self.steps))
                 self._end_running_step()
             if banner.event is BannerEvent.AFTER:
@@ -251,7 +261,13 @@ class LogReader:
         hidden.pass_classes.add(banner.class_name)
 
     def _read_banner(
-        self, banner: Banner, unit: PassUnit, contents: DumpContents, *, is_repeat: bool, is_last: bool
+        self,
+        banner: Banner,
+        unit: PassUnit,
+        contents: DumpContents,
+        *,
+        is_repeat: bool,
+        is_last: bool,
     ) -> None:
         """Apply a whole dump to the module, and begin or end the step that it belongs to."""
         event, gaps = banner.event, self.gaps
@@ -340,7 +356,9 @@ class LogReader:
                 header = on_loops[0].unit.loop
         self._module.lose_loop(name, header, slot, step.name)
 
-    def _follow_stage(self, banner: Banner, unit: PassUnit, contents: DumpContents, slot: int) -> None:
+    def _follow_stage(
+        self, banner: Banner, unit: PassUnit, contents: DumpContents, slot: int
+    ) -> None:
         """Note whether the log has reached the back end, and when it last showed the module."""
         if contents.is_machine_code:
             self.has_machine_code = self._is_in_back_end = True
@@ -375,7 +393,9 @@ class LogReader:
             return self.gaps.is_filtered and function not in unit.functions
         return " optnone " not in known.first_line
 
-    def _read_loop(self, banner: Banner, unit: PassUnit, contents: DumpContents, slot: int) -> PassUnit:
+    def _read_loop(
+        self, banner: Banner, unit: PassUnit, contents: DumpContents, slot: int
+    ) -> PassUnit:
         """Put a loop's dump back into its function, and return the unit that the loop really is."""
         assert contents.loop
         name = "".join(unit.functions)
@@ -414,7 +434,6 @@ class LogReader:
         if self._pending.last_steps:
             given = () if self._unseen else self.steps[-1].unit.functions
 
-
         # How often some functions had changed before this dump: those that a filter may keep out,
         # and those that a function pass has been seen on, but that this one was not given.
         outside_filter: dict[str, int] = {}
@@ -430,7 +449,11 @@ class LogReader:
             ):
                 outside_filter[function] = module.deltas_of(function)
                 is_elsewhere |= unit.scope != Scope.MODULE
-            elif function in self._seen_functions and unit.scope == Scope.FUNCTION and (function,) != given:
+            elif (
+                function in self._seen_functions
+                and unit.scope == Scope.FUNCTION
+                and (function,) != given
+            ):
                 not_given[function] = module.deltas_of(function)
             return slot & ~1 if is_elsewhere else self._slot_for(function, slot)
 
@@ -443,7 +466,9 @@ class LogReader:
         else:
             self.gaps.is_filtered |= bool(changed)
         if not self._pending.last_steps:
-            self._hidden.has_proof |= any(module.deltas_of(name) > count for name, count in not_given.items())
+            self._hidden.has_proof |= any(
+                module.deltas_of(name) > count for name, count in not_given.items()
+            )
         self.gaps.has_numbered_types |= module.keeps_numbers
 
     def _read_functions(
@@ -520,7 +545,12 @@ class LogReader:
         ended = {
             step.class_name for step in self.steps if step.has_dump_before and step.has_dump_after
         }
-        if self._has_dumps_after_passes and self._hidden.needs_signs and not every_pass and not self.failure:
+        if (
+            self._has_dumps_after_passes
+            and self._hidden.needs_signs
+            and not every_pass
+            and not self.failure
+        ):
             begun = [step for step in self._begun if step.class_name in ended]
             if begun != self._begun and any(as_stretch(step) != step for step in self.steps):
                 self._begun, self._hidden.has_proof = begun, True

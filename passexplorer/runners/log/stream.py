@@ -92,7 +92,9 @@ def _banners_in(text: str) -> Iterator[tuple[int, str, Banner, int]]:
     """Where each banner's line starts, what stands before it, the banner, and where it ends."""
     position = 0
     # Looking for one character is ten times as quick as looking for several.
-    while (position := text.find(MARK[0], position)) >= 0 and (position := text.find(MARK, position)) >= 0:
+    while (position := text.find(MARK[0], position)) >= 0 and (
+        position := text.find(MARK, position)
+    ) >= 0:
         start = text.rfind("\n", 0, position) + 1
         end = text.find("\n", position)
         if end < 0:

@@ -131,7 +131,9 @@ class LogTables:
                 last_unit, functions = unit, [*map(string, unit.functions)]
             names = string(name), string(class_name), functions[0] if len(functions) == 1 else 0
             if not is_same_unit:
-                unit_string = string(unit.loop if unit.scope == Scope.LOOP else ", ".join(unit.functions))
+                unit_string = string(
+                    unit.loop if unit.scope == Scope.LOOP else ", ".join(unit.functions)
+                )
             if len(functions) > 1:
                 members += [(number, function) for function in functions]
             starts_as_last_ended = is_same_unit and 2 * number not in self.slots

@@ -30,7 +30,9 @@ class UnitFinder:
                 self.function = unit.functions[0]
         return unit
 
-    def _guess(self, banner: Banner, contents: DumpContents, module: LoggedModule) -> PassUnit | None:
+    def _guess(
+        self, banner: Banner, contents: DumpContents, module: LoggedModule
+    ) -> PassUnit | None:
         """The unit that a banner, its dump and the pass's usual scope suggest."""
         unit, shown = banner.unit, tuple(contents.functions)
         if contents.is_machine_code:
