@@ -10,7 +10,7 @@ from explorer_user import User
 import passexplorer as px
 from passexplorer.unblocking import trials
 from passexplorer.unblocking import unblock as unblocking
-from passexplorer.unblocking.trials import Trials
+from passexplorer.unblocking.trials import ChangeTrials
 
 
 @pytest.mark.parametrize("flags_first", [False, True])
@@ -85,14 +85,14 @@ def test_one_search_serves_every_change_and_each_says_and_shows_what_it_did(bloc
 
 
 def test_a_row_can_be_tried_while_the_search_goes_on_and_outlasts_cancel(blocked, monkeypatch):
-    settle, may_go_on = Trials._run_and_judge, threading.Event()
+    settle, may_go_on = ChangeTrials._run_and_judge, threading.Event()
 
     def held_back(self, trial):
         if any("march" in each.words for each in trial.changes):
             assert may_go_on.wait(120)
         settle(self, trial)
 
-    monkeypatch.setattr(Trials, "_run_and_judge", held_back)
+    monkeypatch.setattr(ChangeTrials, "_run_and_judge", held_back)
     monkeypatch.setattr(unblocking, "SECONDS_BETWEEN_UPDATES", 0)
     for module in (unblocking, trials):
         monkeypatch.setattr(module, "cores", lambda: 2)
