@@ -1,6 +1,7 @@
 """Reads the stack that native/driver/CrashStack.h writes at a crash, and formats it."""
 
 import functools
+import itertools
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -16,6 +17,8 @@ MOST_LINES = 40
 _LONGEST_CYCLE = 12
 _MOST_ALIASES = 3
 # How many of the innermost frames tell one crash from another.
+# How the names of our hooks start. They only pass a call on, and LLVM's own programs lack them.
+_HOOK = "__wrap_"
 _NEAR_FRAMES = 4
 _OVERFLOW_DEPTH = 1000
 _MARK = b"\0stack\n"
@@ -36,8 +39,6 @@ def _label(frame: StackFrame, names: list[str]) -> str:
     """The text for one frame: its function's names, or else its file and offset."""
     if not names:
         return f"{Path(frame.path).name}+{frame.offset:#x}" if frame.path else f"{frame.offset:#x}"
-    if names[0].startswith("__wrap_"):
-        return "(passexplorer's hook, which hands the call on)"
     # A linker may fold functions with the same code into one.
     rest = len(names) - _MOST_ALIASES
     shown = names[:_MOST_ALIASES]
@@ -113,18 +114,22 @@ class Stack:
         ]
         if (self.depth or 0) > _OVERFLOW_DEPTH:
             return []
-        return [_function_at(frame) for frame in outside_libc[:_NEAR_FRAMES]]
+        functions = map(_function_at, outside_libc)
+        without_hooks = (symbols for symbols in functions if not symbols[0].startswith(_HOOK))
+        return list(itertools.islice(without_hooks, _NEAR_FRAMES))
 
     @functools.cached_property
     def text(self) -> str:
         """A heading and a line for each frame, up to LLVM's outermost."""
-        labels = list(map(_label, self.frames, self.names))
+        all_labels = list(map(_label, self.frames, self.names))
+        labels = [label for label in all_labels if not label.startswith(_HOOK)]
         of_llvm = [n for n, label in enumerate(labels) if label.startswith("llvm::")]
-        is_whole = self.depth == len(labels)
+        is_whole = self.depth == len(all_labels)
         shown = list(_lines(labels[: of_llvm[-1] + 1] if of_llvm and is_whole else labels))
         del shown[MOST_LINES:]
         lines = [line for line, _ in shown]
         covered = shown[-1][1] if shown else 0
+        covered += len(all_labels) - len(labels)
         if self.depth is None:
             lines.append(
                 "(Any frames beyond are left out: the stack could not be read to its end.)"

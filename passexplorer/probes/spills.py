@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from passexplorer.analysis.source_files import SourceFiles
-from passexplorer.errors import InputError
+from passexplorer.errors import Error
 from passexplorer.probes.machine_lines import source_line_of
 from passexplorer.probes.marks import marked_table
 from passexplorer.probes.registers import (
@@ -71,8 +71,8 @@ class _AllocatedValues:
     def _variables(self) -> dict[str, tuple[str, ...]]:
         try:
             return variables_in_registers(self._run, self._function, self._given.version)
-        except InputError as error:
-            self.why_no_variables = str(error)
+        except Error as error:
+            self.why_no_variables = str(error).partition("\n")[0]
             return {}
 
     @functools.cached_property

@@ -23,6 +23,8 @@ class SpillMark(TypedDict):
     name: str
     # Its source line and its weight, in words.
     details: str
+    # That line as a place, or 0.
+    place: int
     reason: str
 
 

@@ -1,6 +1,7 @@
 """Answers the viewer's question about a machine function's registers."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 from passexplorer.analysis.source_files import SourceFiles
@@ -14,7 +15,7 @@ from passexplorer.viewer.lines import linked
 from passexplorer.viewer.machine_protocol import Registers, SpillMark
 
 
-def _spill_mark(spill: Spill) -> SpillMark:
+def _spill_mark(spill: Spill, place_of_line: Callable[[int], int]) -> SpillMark:
     """A spill or a reload as the view shows it."""
     variable, line, weight, reason, register = spill.value
     details = []
@@ -29,20 +30,21 @@ def _spill_mark(spill: Spill) -> SpillMark:
         "position": spill.position,
         "name": variable or register or "",
         "details": ", ".join(details),
+        "place": place_of_line(line) if line else 0,
         "reason": reason,
     }
 
 
-def _marks_before_allocation(spills: list[Spill], intervals: list[Any]) -> list[SpillMark]:
-    """A mark at the start of the interval of each register that is later spilled."""
+def _at_definitions(spills: list[Spill], intervals: list[Any]) -> list[Spill]:
+    """The first spill of each register, moved to where its interval starts before allocation."""
     starts = {interval["register"]: interval["start"] for interval in reversed(intervals)}
     first_spills = {spill.value.register: spill for spill in reversed(spills)}
-    marks = [
-        _spill_mark(spill._replace(kind="spilled", position=starts[register]))
+    moved = [
+        spill._replace(kind="spilled", position=starts[register])
         for register, spill in first_spills.items()
         if register in starts
     ]
-    return sorted(marks, key=lambda mark: mark["position"])
+    return sorted(moved, key=lambda spill: spill.position)
 
 
 def register_chart(
@@ -62,9 +64,13 @@ def register_chart(
         version = allocator_inputs[-1].version
         state = module_at(run, version).find(function)
     intervals: Any = registers.intervals(run, state).to_dict("records")
-    marks = [*map(_spill_mark, spills)]
     if is_before_allocation:
-        marks = _marks_before_allocation(spills, intervals)
+        spills = _at_definitions(spills, intervals)
+    start = files.definition_of(state.name)
+
+    def place_of_line(line: int) -> int:
+        return files.place_of(start.file, line) if start else 0
+
     instructions = []
     labels = []
     for block in run.history.listing(state).blocks:
@@ -87,7 +93,7 @@ def register_chart(
             }
             for name, limit, amounts, classes, weight in registers.pressure_sets(run, state)
         ],
-        "spills": marks,
+        "spills": [_spill_mark(spill, place_of_line) for spill in spills],
         "version": version,
         "isBeforeAllocation": is_before_allocation,
         "note": " ".join(notes),

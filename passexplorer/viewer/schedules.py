@@ -60,7 +60,7 @@ def _picture_of(run: RecordedRun, number: int, index: int, key: int) -> Picture:
 
 
 def _wanted_region(run: RecordedRun, number: int, region: int | None, key: int) -> int:
-    """The index of the region that is chosen; else of that with an instruction or a block."""
+    """The index of the region that is chosen, or has a key, or has the longest critical path."""
     regions = schedule_of(run, number).regions
     if region is None:
         for index, candidate in enumerate(regions):
@@ -69,6 +69,7 @@ def _wanted_region(run: RecordedRun, number: int, region: int | None, key: int) 
         for candidate in regions:
             if key == candidate.block_key:
                 return region_index(run, number, candidate.block)
+        return max(range(len(regions)), key=lambda index: regions[index].cycles)
     return region_index(run, number, region)
 
 

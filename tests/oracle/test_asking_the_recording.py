@@ -174,8 +174,11 @@ def test_a_log_of_functions_says_what_it_lacks(source, tmp_path):
     assert "gaps" in repr(facts)
     assert "-print-module-scope" in facts.attrs["note"]
     assert snapshot.call("total", *ARGUMENTS) % 2**32 == TOTAL
+    intervals = _step(trace, "machine-scheduler", changed=False).after.live_intervals("total")
+    assert len(intervals) > 5
+    assert "gaps" in repr(intervals)
     with pytest.raises(px.InputError, match="machine code comes from a log"):
-        trace[-1].after.live_intervals("total")
+        _ = trace[-1].after.module
 
 
 def test_a_filtered_log_refuses_a_call_of_what_may_have_changed_unseen(source, tmp_path):

@@ -141,6 +141,8 @@ def cells_of(trace, folder, left_out):
             refused.add(name)
             # Only trying tells whether our pass makes the step's change.
             is_found_by_trying = isinstance(answer, px.RunError) and name in ("edits", "inside")
+            # And whether our back end generates a log's code.
+            is_found_by_trying |= name in REGISTERS and "its back end does not have" in str(answer)
             if control and not is_found_by_trying:
                 assert str(answer) == reason, name
         else:

@@ -207,8 +207,8 @@ def test_what_cannot_be_stepped_into_says_what_to_use():
     with pytest.raises(px.InputError, match=r"sroa has no place .* step\.edits"):
         trace[0].inside()
     assert "PromoteMem2Reg::run" in {name for stack in trace[0].edits["stack"] for name in stack}
-    with pytest.raises(px.InputError, match="works on machine code"):
-        _ = steps_named(trace, "greedy")[0].edits
+    with pytest.raises(px.InputError, match=r"works on machine code.* step\.edits"):
+        steps_named(trace, "greedy")[0].inside()
     idle = px.run(px.example("ssa"), "dce")[0]
     assert idle.edits.empty
     assert len(idle.inside()) == 0

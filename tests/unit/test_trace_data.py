@@ -67,7 +67,7 @@ def test_what_needs_only_the_ir_is_answered_from_the_data(trace, bare, ask):
     ("use", "need"),
     [
         (lambda trace: trace.remarks, Need.REMARKS),
-        (lambda trace: trace[-1].after.spills("hoist"), Need.SAME_RUN),
+        (lambda trace: trace[-1].after.module, Need.SAME_RUN),
         (lambda trace: trace.program, Need.NEW_RUN),
     ],
 )

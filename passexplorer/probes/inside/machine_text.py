@@ -18,9 +18,9 @@ _NUMBERED_NAME = re.compile(r"(@\d+\b|<mcsymbol [^>]*>)")
 _UNNUMBERED_NODE = re.compile(r"<0x[0-9a-f]+>")
 _SUCCESSORS = re.compile(r"^ +successors: ([^;\n]*)", re.MULTILINE)
 # A log has a register's class and its tie at each use, and another LLVM describes memory otherwise.
-# What the first group matches is kept.
+# It has no dump after liveintervals, which changes two flags. What the first group matches is kept.
 _NOT_COMPARED_IN_A_LOG = re.compile(
-    r"(%\w+(?:\.\w+)?):\w+|\(tied-def \d+\)| :: .*|,? debug-instr-number \d+"
+    r"(%\w+(?:\.\w+)?):\w+|\(tied-def \d+\)| :: .*|,? debug-instr-number \d+|\b(?:killed|dead) "
 )
 
 

@@ -46,7 +46,8 @@ function editRow({ selection, overview, stepRange, labels }, edit) {
   const badge = el("span", `badge ${EDIT_BADGE_CLASSES[event] ?? ""}`, event);
   const row = el("div", "remark event", badge, el("div", "", code, author, frames));
   row.dataset.key = `${key}`;
-  const version = event === "created" ? stepRange.after : stepRange.before;
+  const isAsLeft = event === "created" || (event === "changed" && replacement !== "");
+  const version = isAsLeft ? stepRange.after : stepRange.before;
   const instruction = { run: overview.run, owner, key, value: null, version };
   code.onclick = () => {
     if (key) selection.choose(row, { instruction });
@@ -55,7 +56,7 @@ function editRow({ selection, overview, stepRange, labels }, edit) {
 }
 
 /**
- * The Edits view: each instruction that the step created, replaced, moved or deleted.
+ * The Edits view: each instruction that the step created, replaced, moved, changed or deleted.
  * @type {View<"edits">}
  */
 export const editsView = {
@@ -104,8 +105,9 @@ export const editsView = {
  * Returns a phrase that names the LLVM function behind a line of a diff, and its call stack.
  * @param {EditRow[]} edits Those of one instruction.
  * @param {boolean} isAdded Which side of the diff its line is on.
+ * @param {boolean} isMachineCode Whether the step's edits include every change in place.
  */
-function authorOf(edits, isAdded) {
+function authorOf(edits, isAdded, isMachineCode) {
   const order = isAdded
     ? ["created", "moved", "changed"]
     : ["replaced", "deleted", "moved", "changed"];
@@ -113,6 +115,7 @@ function authorOf(edits, isAdded) {
     const edit = edits.findLast((candidate) => candidate.event === event);
     if (edit) return { words: `${event} by ${edit.by || NO_AUTHOR}`, stack: edit.stack };
   }
+  if (isMachineCode) return { words: "not edited: its block or its neighbours moved", stack: [] };
   return { words: "changed in place, or an operand was replaced", stack: [] };
 }
 
@@ -136,17 +139,19 @@ export function showAuthors(scene, box) {
     pointed = row;
     clearTimeout(timer);
     tag.remove();
-    const key = row && lineAt(row)?.[2];
-    if (!key) return;
+    const line = row && lineAt(row);
+    if (!line?.[2]) return;
+    const [text, , key] = line;
+    // A machine instruction that gets another opcode also gets another key.
+    const isOfLine = (/** @type {EditRow} */ edit) =>
+      edit.key === key ||
+      (edit.replacement !== "" && edit.event === "changed" && edit.line[0] === text.trim());
     timer = setTimeout(async () => {
       tag.textContent = "Watching the step…";
       row.append(tag);
       const { words, stack } = await scene.ask("edits", step.number).then(
         (edits) =>
-          authorOf(
-            edits.filter((edit) => edit.key === key),
-            row.matches(".px-added"),
-          ),
+          authorOf(edits.filter(isOfLine), row.matches(".px-added"), step.scope === "machine"),
         ({ message }) => ({
           words: "This step's edits are not known. The Edits view says why.",
           stack: [message],

@@ -71,10 +71,15 @@ function spillInWords({ kind, name, details, reason }) {
 /**
  * Returns the badge beside a spill or a reload.
  * @param {SpillMark} spill
+ * @param {() => void} select
  */
-function spillBadge(spill) {
+function spillBadge(spill, select) {
   const badge = el("span", "badge missed", `${spill.kind} ${spill.name}`.trim());
   badge.title = spillInWords(spill);
+  badge.onclick = (event) => {
+    event.stopPropagation();
+    select();
+  };
   return badge;
 }
 
@@ -89,7 +94,7 @@ function registerTotals(set, spills, lanes, isBeforeAllocation) {
   const count = (/** @type {string} */ wanted) =>
     spills.filter(({ kind }) => kind === wanted).length;
   const parts = [lanes ? `Up to ${lanes} live at once` : "No virtual registers"];
-  if (set) parts.push(`pressure peaks at ${peakOf(set)} of ${set.limit}`);
+  if (set) parts[0] = `Pressure peaks at ${peakOf(set)} of ${set.limit}`;
   if (isBeforeAllocation) parts.push(`${spills.length} to be spilled`);
   else parts.push(`spills ${count("spill")}, reloads ${count("reload")}${lanes ? " so far" : ""}`);
   return parts.join(" · ");
@@ -148,7 +153,9 @@ export const registersView = {
           ...(set ? [pressureCell(set, position)] : []),
           barsAt(placed, position),
           ...(peaks.includes(position) ? [el("span", "badge", "peak")] : []),
-          ...spills.filter((spill) => spill.position === position).map(spillBadge),
+          ...spills
+            .filter((spill) => spill.position === position)
+            .map((spill) => spillBadge(spill, () => select(position, spill.place))),
         );
         return row;
       },
@@ -164,9 +171,12 @@ export const registersView = {
     /**
      * Selects the instruction at a position, with its source line, and scrolls to it.
      * @param {number} position
+     * @param {number} placeOfValue For a spill, the line that computes its value, if that is known.
      */
-    const select = (position) => {
-      const [, , key, place, , frames] = instructions[position];
+    const select = (position, placeOfValue = 0) => {
+      const [, , key, placeOfInstruction, , framesOfInstruction] = instructions[position];
+      const place = placeOfValue || placeOfInstruction;
+      const frames = placeOfValue ? [placeOfValue] : framesOfInstruction;
       const { version } = answer;
       const instruction = { run: overview.run, owner: focus ?? "", key, value: null, version };
       selection.choose(box.element, { place, frames, instruction });
@@ -180,9 +190,9 @@ export const registersView = {
      */
     const goToSpill = (direction) => () => {
       spillIndex = (Math.max(spillIndex + direction, -1) + spills.length) % spills.length;
-      const { position, kind } = spills[spillIndex];
+      const { position, kind, place } = spills[spillIndex];
       spillLabel.textContent = `${kind}, ${spillIndex + 1} of ${spills.length}`;
-      select(position);
+      select(position, place);
     };
     let peakIndex = -1;
     const goToPeak = () => {
@@ -198,10 +208,14 @@ export const registersView = {
         button("Next spill", "Next spill or reload", goToSpill(1)),
       );
     }
-    const totals = el("span", "faint", registerTotals(set, spills, lanes, isBeforeAllocation));
+    const totals = el(
+      "span",
+      "faint register-totals",
+      registerTotals(set, spills, lanes, isBeforeAllocation),
+    );
     if (set) {
       const classes = set.classes.join(", ");
-      totals.title = `In LLVM's set ${set.name}, for ${classes}. A register counts ${set.registerWeight}.`;
+      totals.title = `In LLVM's set ${set.name}, for ${classes}. A register counts ${set.registerWeight}. Up to ${lanes} virtual registers are live at once.`;
     }
     const reason = el("div", "spill-reason");
     reason.role = "status";
@@ -217,7 +231,7 @@ export const registersView = {
     return {
       ...shown,
       element: el("div", "stack", box.element, reason, el("div", "strip", totals, tools)),
-      tools: set ? [setMenu] : [],
+      tools: pressure.length > 1 ? [setMenu] : [],
       note: [when, answer.note].filter(Boolean).join(" "),
       mark(shouldReveal) {
         shown.mark?.(shouldReveal);
