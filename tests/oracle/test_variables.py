@@ -251,3 +251,26 @@ def test_what_cannot_be_answered_is_refused_with_the_reason():
 )
 def test_expressions_read_as_formulas(operands, expression, formula):
     assert formula_of(operands, expression) == formula
+
+
+def test_writing_the_dwarf_can_lose_what_the_machine_code_still_has():
+    source = """void mark(void);
+    void wide(void) {
+      long double x = 1.5L;
+      mark();
+      x = 2.5L;
+      mark();
+      mark();
+    }"""
+    program = px.from_source(source, "c", args=["--target=x86_64-linux-gnu"])
+    trace = px.run(program, codegen=True)
+    assert fates(trace.variables("wide")) == [("x", "lost", "x86-asm-printer")]
+    assert step_named(trace, "x86-asm-printer").diff().lost_variables == ["x"]
+
+
+def test_another_compiler_is_followed_in_one_function_of_a_file():
+    trace = record("clang-14", "-O2 -c", "pieces.c", functions="paths")
+    assert fates(trace.variables("paths")) == [
+        ("c", "available", ""),
+        ("side", "partly lost", "sroa"),
+    ]

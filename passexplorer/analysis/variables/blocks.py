@@ -1,5 +1,6 @@
 """Reads from a block only what matters to its variables: the records, and the code between them."""
 
+import functools
 import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -92,6 +93,7 @@ class BlockReader:
         self._catalogue = catalogue
         self._blocks: dict[BlockText, BlockFacts] = {}
         self._instructions: dict[InstructionText, InstructionFacts] = {}
+        self._records_in = functools.cache(self._read_records)
 
     def blocks_of(self, listing: Listing) -> list[BlockFacts]:
         """The facts of each of a function's blocks."""
@@ -100,7 +102,7 @@ class BlockReader:
                 self._blocks[block] = self._read_block(block, listing.is_machine_code)
         return [self._blocks[block] for block in listing.blocks]
 
-    def _records_in(self, line: str) -> list[PieceRecord]:
+    def _read_records(self, line: str) -> list[PieceRecord]:
         """The record of a line that is for a debugger, once for each piece that it may mean."""
         try:
             record = record_in(line)

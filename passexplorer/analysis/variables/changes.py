@@ -21,6 +21,7 @@ from passexplorer.analysis.variables.stages import (
 )
 from passexplorer.ir.debug_records import ALL_BYTES
 from passexplorer.store.recording import Recording
+from passexplorer.support.garbage import fewer_collections
 from passexplorer.tasks.progress import tick
 
 # It stands for the pass that writes DWARF, where that is not among the steps.
@@ -84,6 +85,8 @@ class ChangeLog:
             left_memory = {pieces[piece].variable for piece in moved}
             assigned = assigned_on_lines(catalogue, stage)
         changes: dict[int, VariableChange] = {}
+        if coverage == earlier:
+            return
         for place in coverage.in_scope.keys() | earlier.in_scope.keys():
             in_scope, readable = coverage.in_scope.get(place, 0), coverage.readable.get(place, 0)
             different = in_scope ^ earlier.in_scope.get(place, 0)
@@ -108,6 +111,7 @@ class ChangeLog:
 
 def whole_log(run: Recording, function: str) -> ChangeLog:
     """The log of a function through the whole run. Call it through `run.cached`."""
-    log = ChangeLog(run, function, moments_of(run, function))
-    log.add_emission(run)
+    with fewer_collections():
+        log = ChangeLog(run, function, moments_of(run, function))
+        log.add_emission(run)
     return log

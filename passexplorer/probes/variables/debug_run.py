@@ -54,7 +54,8 @@ def _lacks_metadata(run: Recording) -> bool:
     ends = {
         run.cached(Authors).end(version) for version in versions if version <= data.last_version
     }
-    return not ends <= set(coverage.whole_versions)
+    # The input of a filtered log has only some of the functions, but all the metadata.
+    return not ends <= {1, *coverage.whole_versions}
 
 
 def has_own_variables(run: Recording) -> bool:

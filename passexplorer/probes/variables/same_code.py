@@ -1,5 +1,6 @@
 """Tells whether two versions of a function are the same code, apart from debug information."""
 
+import functools
 import re
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from passexplorer.ir.names import NAME
 _LOCAL_NAME = re.compile(rf"(%{NAME})")
 # What debug information adds to machine code, or takes from it, without changing an instruction.
 _ONLY_FOR_DEBUGGER = re.compile(r",? debug-instr-number \d+|\b(?:killed|renamable|dead) | :: .*")
+_LOCATION = re.compile(r", (?:!dbg|debug-location) !\d+[^\n]*")
 _NO_CODE = re.compile(r" +(?:[-a-z]+ )*CFI_INSTRUCTION ")
 # The names of these globals depend on what else the compiler has made.
 _MADE_UP_GLOBAL = re.compile(r"@(?:anon\.[\w.]+|\d+\b)")
@@ -40,19 +42,17 @@ class CodeMatcher:
         # A log that dumps single functions does not say what their groups of attributes hold.
         self._knows_call_attributes = knows_call_attributes
         self._blocks: dict[BlockText, _BlockCode] = {}
-        self._instructions: dict[str, tuple[str, list[str]] | None] = {}
+        self._instruction_code = functools.cache(self._read_instruction)
 
-    def _instruction_code(self, text: str) -> tuple[str, list[str]] | None:
+    def _read_instruction(self, text: str) -> tuple[str, list[str]] | None:
         """An instruction without its local names, and those names; None if it is no code."""
-        if text not in self._instructions:
-            self._instructions[text] = None
-            if not is_for_debugger(text) and not _NO_CODE.match(text):
-                plain = _MADE_UP_GLOBAL.sub("@", _ONLY_FOR_DEBUGGER.sub("", visible_text(text)))
-                if not self._knows_call_attributes:
-                    plain = _CALL_ATTRIBUTES.sub(r"\1", plain)
-                pieces = _LOCAL_NAME.split(plain)
-                self._instructions[text] = "%".join(pieces[::2]), pieces[1::2]
-        return self._instructions[text]
+        if is_for_debugger(text) or _NO_CODE.match(text):
+            return None
+        plain = _MADE_UP_GLOBAL.sub("@", _ONLY_FOR_DEBUGGER.sub("", visible_text(text)))
+        if not self._knows_call_attributes:
+            plain = _CALL_ATTRIBUTES.sub(r"\1", plain)
+        pieces = _LOCAL_NAME.split(plain)
+        return "%".join(pieces[::2]), pieces[1::2]
 
     def _code_of(self, listing: Listing) -> list[_BlockCode]:
         """The code of each of a function's blocks."""
@@ -60,7 +60,9 @@ class CodeMatcher:
             if block not in self._blocks:
                 shapes, names, ids = [], [listing.reference_to(block)], []
                 for instruction in block.instructions:
-                    if code := self._instruction_code(instruction.own_text):
+                    # Without its location, the text is usually the same in both runs.
+                    text = _LOCATION.sub("", instruction.own_text)
+                    if code := self._instruction_code(text):
                         shapes.append(code[0])
                         names += code[1]
                         ids.append(instruction.id)

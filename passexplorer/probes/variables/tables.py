@@ -29,6 +29,7 @@ from passexplorer.errors import InputError, did_you_mean
 from passexplorer.probes.variables.debug_run import DebugRun, debug_run, reading_debug_info
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.support.frames import frame, with_notes
+from passexplorer.support.garbage import fewer_collections
 from passexplorer.support.markup import list_briefly
 from passexplorer.tasks.progress import progress
 
@@ -123,8 +124,11 @@ def notes_on(debug: DebugRun, function: str, variables: list[FollowedVariable]) 
     """What the user must know to trust an answer about some variables of a function."""
     logs = list(dict.fromkeys(variable.log for variable in variables))
     names = dict.fromkeys([function, *(log.function for log in logs)])
-    with progress("Checking that the code is the same"):
-        notes = [note for name in names if (note := debug.note_on_code(name))]
+    with progress("Checking that the code is the same"), fewer_collections():
+        differences = {name: note for name in names if (note := debug.note_on_code(name))}
+    notes = list(differences.values())[:1]
+    if others := list(differences)[1:]:
+        notes.append(f"It also changes the code of {in_words(list_briefly(others))} at some steps.")
     if any(log.stages[-1].listing.is_machine_code and not log.emission for log in logs):
         notes.append(_NO_DWARF)
     ambiguous = [v.declaration.name for v in variables if v.number in v.log.catalogue.ambiguous]
@@ -140,7 +144,7 @@ def fates_of(run: RecordedRun, function: str) -> list[VariableFate]:
     """What became of each of a function's variables. Call it through `run.cached`."""
     variables = run.cached(_followed, function)
     described = debug_run(run).described
-    with progress("Following the variables"), reading_debug_info():
+    with progress("Following the variables"), reading_debug_info(), fewer_collections():
         return [
             VariableFate(variable, fates.fate_of(described, variable)) for variable in variables
         ]
