@@ -11,6 +11,7 @@ import oracles
 _ENTRY = re.compile(r"^0x[0-9a-f]+:( +)DW_TAG_(\w+)\n((?: +.*\n)*)", re.MULTILINE)
 _ATTRIBUTE = re.compile(r"DW_AT_(\w+)\t\((.*(?:\n +(?!DW_AT_|\s).*)*)\)")
 _RANGE = re.compile(r"\[(0x[0-9a-f]+), (0x[0-9a-f]+)\)")
+_FIXED_ADDRESS = re.compile(r"DW_OP_addrx? \w+(, DW_OP_plus_uconst \w+)?")
 _LINE_ROW = re.compile(r"^(0x[0-9a-f]{16}) +(\d+) +\d+ ", re.MULTILINE)
 
 
@@ -65,7 +66,7 @@ def readable_lines(path):
     """Returns the lines on which each variable of an object file has a location, in its scope.
 
     A key is the function, the calls as in the `inlined_at` column, the name and the line. A
-    variable that has no location anywhere in its scope is left out.
+    variable that has no location anywhere in its scope is left out, and so is a static one.
     """
     entries = _entries(path)
     rows = {
@@ -95,6 +96,8 @@ def readable_lines(path):
                 read_copy(function, child, (f"{origin_of(entry).name}:{line}:{column}", *calls))
         for child, scope in inside:
             location = child.attributes.get("location", "")
+            if _FIXED_ADDRESS.fullmatch(location):
+                continue
             if child.tag in ("variable", "formal_parameter") and (
                 location or "const_value" in child.attributes
             ):
