@@ -15,7 +15,7 @@ from passexplorer.widgets.change_table import change_tables
 from passexplorer.widgets.diagnose_answer import diagnose_program
 from passexplorer.widgets.diagnosed_builds import why_not_built, why_project_not_built
 from passexplorer.widgets.measure_answer import (
-    Measured,
+    WhatToMeasure,
     measure_call,
     measure_projects,
     why_project_not_measured,
@@ -42,14 +42,14 @@ class QuestionInput(NamedTuple):
     options: Mapping[str, object] | None = None
     first_value: object = ""
     placeholder: str = ""
-    # Given the value of every input by its name: whether this one is of any use.
+    # Given the value of every input by its name, returns whether this input should be shown.
     is_needed: Callable[[Mapping[str, Any]], bool] = lambda _: True
     # Whether its text needs a box of several lines to be seen whole.
     is_long: bool = False
 
 
-class Asking(NamedTuple):
-    """All that a question is answered from."""
+class QuestionContext(NamedTuple):
+    """Everything that the function which answers a question is given."""
 
     trace: Trace
     # The function that is chosen, or None for all.
@@ -79,16 +79,16 @@ class AskQuestion(NamedTuple):
     title: str
     help: str
     button: str
-    answer: Callable[[Asking], Reply | Replies]
+    answer: Callable[[QuestionContext], Reply | Replies]
     inputs: tuple[QuestionInput, ...] = ()
     # Given a run: the text of the error that asking would raise, or "" if it would not.
     why_not: Callable[[RecordedRun], str] = lambda _: ""
     # Whether the answer depends on the chosen function. If not, it is about the whole module.
     takes_function: bool = True
-    # For a question about a whole project: what `why_not` is for a run. It needs no file open.
+    # Like `why_not`, for a question that can be asked about a whole project with no file open.
     why_not_of_project: Callable[[OpenProject], str] | None = None
 
-    def why_off(self, trace: Trace | None, project: OpenProject | None) -> str:
+    def why_unavailable(self, trace: Trace | None, project: OpenProject | None) -> str:
         """Return why it cannot be asked about a run, or about its project; "" if it can."""
         if project and self.why_not_of_project:
             return self.why_not_of_project(project)
@@ -111,25 +111,25 @@ _REDUCTION_INPUTS = (
 )
 _KNOB_NAMES = {knob.label.title: name for name, knob in KNOBS.items()}
 _MEASURED = {
-    "this run and the one before": Measured.COMPARISON,
-    "each change of Try changes": Measured.CHANGES,
-    "each value of Sweep": Measured.SWEEP,
-    "the two projects' programs": Measured.PROJECTS,
+    "this run and the one before": WhatToMeasure.COMPARISON,
+    "each change of Try changes": WhatToMeasure.CHANGES,
+    "each value of Sweep": WhatToMeasure.SWEEP,
+    "the two projects' programs": WhatToMeasure.PROJECTS,
 }
 _MEASURE_INPUTS = (
-    QuestionInput("measured", "Compare", _MEASURED, Measured.COMPARISON),
+    QuestionInput("measured", "Compare", _MEASURED, WhatToMeasure.COMPARISON),
     QuestionInput(
         "call",
         "Call",
         placeholder='as in f(np.ones(1000, "float32"), 1000)',
-        is_needed=lambda inputs: inputs["measured"] is not Measured.PROJECTS,
+        is_needed=lambda inputs: inputs["measured"] is not WhatToMeasure.PROJECTS,
         is_long=True,
     ),
     QuestionInput(
         "command",
         "Run",
         placeholder="as in {} input.txt",
-        is_needed=lambda inputs: inputs["measured"] is Measured.PROJECTS,
+        is_needed=lambda inputs: inputs["measured"] is WhatToMeasure.PROJECTS,
     ),
     QuestionInput("must_agree", "Results", {"must agree": True, "may differ": False}, True),
     QuestionInput("budget", "Seconds", placeholder="at most 3 for each run"),
@@ -144,12 +144,12 @@ SMALLEST_IR = "Smallest IR"
 MEASURE = "Measure"
 
 
-def _measure(asking: Asking) -> Reply:
+def _measure(context: QuestionContext) -> Reply:
     """Answer *Measure*, about two programs or about a call."""
-    if asking.inputs["measured"] is Measured.PROJECTS:
-        return measure_projects(asking.project, asking.inputs)
+    if context.inputs["measured"] is WhatToMeasure.PROJECTS:
+        return measure_projects(context.project, context.inputs)
     return measure_call(
-        asking.trace, asking.viewed_function, asking.inputs, asking.baseline, asking.answer_to
+        context.trace, context.viewed_function, context.inputs, context.baseline, context.answer_to
     )
 
 
@@ -158,30 +158,30 @@ QUESTIONS = (
         "Find the step",
         "Which pass adds or removes some text?",
         "Find it",
-        lambda asking: find_the_step(asking.trace, asking.sought_text),
+        lambda context: find_the_step(context.trace, context.sought_text),
         (_TEXT, QuestionInput("present", "Where it", {"first appears": True, "goes": False}, True)),
     ),
     AskQuestion(
         "Validate",
         "Is each step right? Prove it, or find an input that breaks it.",
         "Validate each step",
-        lambda asking: validate_steps(asking.trace, asking.function, asking.inputs["seconds"]),
+        lambda context: validate_steps(context.trace, context.function, context.inputs["seconds"]),
         (QuestionInput("seconds", "Seconds", first_value="10", placeholder="for each step"),),
         lambda run: verdict_of.why_not(run, None),
     ),
     AskQuestion(
-        Measured.CHANGES.value,
+        WhatToMeasure.CHANGES.value,
         "What would get a loop vectorised, a load hoisted, a call inlined or a check removed?",
         "Search for changes",
-        lambda asking: change_tables(asking.trace, asking.function),
+        lambda context: change_tables(context.trace, context.function),
         why_not=lambda run: run.runner.why_not(Need.SAME_PASSES),
     ),
     AskQuestion(
-        Measured.SWEEP.value,
+        WhatToMeasure.SWEEP.value,
         "What does each value of a knob give?",
         "Run each value",
-        lambda asking: sweep_knob(
-            asking.trace, asking.inputs["knob"], asking.inputs["values"], asking.function
+        lambda context: sweep_knob(
+            context.trace, context.inputs["knob"], context.inputs["values"], context.function
         ),
         (
             QuestionInput("knob", "Knob", _KNOB_NAMES, "inliner_threshold"),
@@ -208,7 +208,7 @@ QUESTIONS = (
         "Diagnose",
         "Why does the program fail when it is optimised? This runs it many times.",
         "Build and run it",
-        lambda asking: diagnose_program(asking.trace, asking.inputs, asking.project),
+        lambda context: diagnose_program(context.trace, context.inputs, context.project),
         _DIAGNOSE_INPUTS,
         why_not_built,
         takes_function=False,
@@ -218,7 +218,7 @@ QUESTIONS = (
         "Try every pass",
         "Which passes would change the IR next?",
         "Run each pass",
-        lambda asking: try_every_pass(asking.trace),
+        lambda context: try_every_pass(context.trace),
         why_not=why_not_suggest,
         takes_function=False,
     ),
@@ -226,7 +226,7 @@ QUESTIONS = (
         "Fewest passes",
         "Which passes are needed for some text to appear or go, or for a crash?",
         "Cut the pipeline down",
-        lambda asking: fewest_passes(asking.trace, asking.sought_text),
+        lambda context: fewest_passes(context.trace, context.sought_text),
         _REDUCTION_INPUTS,
         why_not_minimize,
     ),
@@ -234,7 +234,7 @@ QUESTIONS = (
         SMALLEST_IR,
         "How little of the program is needed for some text to appear or go, or for a crash?",
         "Cut the program down",
-        lambda asking: smallest_program(asking.trace, asking.sought_text, asking.keep_program),
+        lambda context: smallest_program(context.trace, context.sought_text, context.keep_program),
         _REDUCTION_INPUTS,
         why_not_reduce,
     ),

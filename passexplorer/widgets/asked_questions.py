@@ -16,12 +16,12 @@ _STALE = "This is about an earlier run."
 _ROW_IN_USE = "The marked row is in use. Another takes its place; to add to it, ask again."
 
 
-def _choices_in(state: State) -> object:
-    """What a change decides of a run. The numbers of skipped steps are known only after the run."""
+def _program_and_settings(state: State) -> object:
+    """A state's program and settings, without `skip`, whose numbers only the run will tell."""
     return state.program, state.settings.replace(skip=frozenset())
 
 
-def _make_same_change(first: RowAction, second: RowAction | None) -> bool:
+def _have_same_change(first: RowAction, second: RowAction | None) -> bool:
     """Whether two rows lead to one run, and differ only in what they then select."""
     if isinstance(first, TryChange) and isinstance(second, TryChange):
         return first.change is second.change
@@ -36,7 +36,7 @@ class _AnsweredRun(NamedTuple):
 
 
 class _TriedRun(NamedTuple):
-    """What tells a run that a change has led to from any other. It does not keep the trace."""
+    """Identifies the run that a tried change led to, without keeping its trace alive."""
 
     inputs: object
     outline: object
@@ -46,13 +46,13 @@ class _TriedRun(NamedTuple):
 class _AwaitedRun(NamedTuple):
     """A change that was tried, and whose run is yet to be shown."""
 
-    choices: object
+    program_and_settings: object
     row_key: str | None
     then: SelectStep | None
 
 
 class AskedQuestion:
-    """A question that was asked about one run. Its answer also holds for those that it leads to."""
+    """A question about one run. Its answer also holds for the runs that its rows lead to."""
 
     def __init__(
         self,
@@ -69,8 +69,8 @@ class AskedQuestion:
         self.tried_runs: list[_TriedRun] = []
         self._awaited: list[_AwaitedRun] = []
 
-    def hold_wherever(self, other: "AskedQuestion") -> None:
-        """Have the answer hold for each run that another's, about the same run, has led to."""
+    def add_tried_runs_of(self, other: "AskedQuestion") -> None:
+        """Make this answer also hold for the runs that were tried from another question's rows."""
         self.tried_runs += other.tried_runs
 
     def _row_changes(self) -> dict[str, TryChange]:
@@ -84,7 +84,10 @@ class AskedQuestion:
             return False
         if view.result.error or view.state.command:
             return True
-        return all(awaited.choices != _choices_in(view.state) for awaited in self._awaited)
+        return all(
+            awaited.program_and_settings != _program_and_settings(view.state)
+            for awaited in self._awaited
+        )
 
     @property
     def answered_run(self) -> _AnsweredRun | None:
@@ -116,7 +119,7 @@ class AskedQuestion:
             return None
         selection = None
         for awaited in self._awaited.copy():
-            if awaited.choices == _choices_in(shown.state):
+            if awaited.program_and_settings == _program_and_settings(shown.state):
                 tried = _TriedRun(shown.state.inputs, shown.outline, awaited.row_key)
                 self.tried_runs.append(tried)
                 self._awaited.remove(awaited)
@@ -129,7 +132,7 @@ class AskedQuestion:
         def changed_state(present: State) -> State:
             run = ShownRun(self.run.trace, self.run.state.replace(selection=present.selection))
             state = change.change(run, self._session.versions)
-            self._awaited.append(_AwaitedRun(_choices_in(state), row_key, change.then))
+            self._awaited.append(_AwaitedRun(_program_and_settings(state), row_key, change.then))
             return state
 
         self._session.run(changed_state)
@@ -185,16 +188,16 @@ class AskedQuestions:
         session.watch(lambda view: (view.trace, view.result.error), self._follow_run)
         session.watch(lambda view: view.state.inputs, lambda _: self._draw_if_asked())
 
-    def ask(self, title: str, question: PanelQuestion, following: str = "") -> None:
+    def ask(self, title: str, question: PanelQuestion, earlier_title: str = "") -> None:
         """Ask about the shown run, and open the answer. Other questions' answers stay.
 
-        If it is `following` up another answer that still holds, it is about that one's run.
+        If the answer with `earlier_title` still holds, the question is about that answer's run.
         """
         with self._session.drawing():
             run = self._session.view.shown
             if run is None:
                 return
-            earlier = self.by_title.get(following)
+            earlier = self.by_title.get(earlier_title)
             if earlier and earlier.answered_run is None:
                 earlier = None
             if earlier:
@@ -204,7 +207,7 @@ class AskedQuestions:
             on_change = functools.partial(self._follow_answer, title)
             asked = self.by_title[title] = AskedQuestion(self._session, question, run, on_change)
             if earlier:
-                asked.hold_wherever(earlier)
+                asked.add_tried_runs_of(earlier)
             self._shown_title = title
             asked.answer.ask(question, run.trace)
             self.show(title)
@@ -232,7 +235,7 @@ class AskedQuestions:
             return
         view = self._session.view
         action = rows.actions[key]
-        has_same_change = _make_same_change(action, rows.actions.get(answered.row_key or ""))
+        has_same_change = _have_same_change(action, rows.actions.get(answered.row_key or ""))
         is_settled = not (view.is_behind or view.result.is_running)
         is_in_use = is_settled and (key == answered.row_key or has_same_change)
         if not is_in_use:

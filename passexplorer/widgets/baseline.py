@@ -5,10 +5,10 @@ from passexplorer.widgets.session_view import ShownRun
 from passexplorer.widgets.state import original_of
 
 
-def _own_functions(run: ShownRun) -> set[str]:
+def _users_functions(run: ShownRun) -> set[str]:
     """The functions that a run's program defines in its own files."""
     owned = run.trace.recording.cached(SourceFiles).owned
-    return {name for name, is_own in owned.items() if is_own}
+    return {name for name, is_users in owned.items() if is_users}
 
 
 def is_of_same_program(earlier: ShownRun, later: ShownRun) -> bool:
@@ -21,10 +21,10 @@ def is_of_same_program(earlier: ShownRun, later: ShownRun) -> bool:
     old = earlier.trace.recording.data
     new = later.trace.recording.data
     if new.received and not old.received and old.source != new.source:
-        # A stranger chose its path. The comparison would put local code in its still picture.
+        # A saved trace can claim any path. Comparing would put the user's code in its picture.
         return False
     if old.path or new.path:
         return old.path == new.path
     if old.program != new.program:
         return False
-    return not _own_functions(earlier).isdisjoint(_own_functions(later))
+    return not _users_functions(earlier).isdisjoint(_users_functions(later))

@@ -27,8 +27,10 @@ class Catalogue(w.VBox):  # type: ignore[misc]
         )
         self._scope = self._filter_menu("scope")
         self._kind = self._filter_menu("kind")
-        self._found = w.Select(description="Passes that match", rows=6, layout={"width": "auto"})
-        controls.styled(self._found, "found")
+        self._match_list = w.Select(
+            description="Passes that match", rows=6, layout={"width": "auto"}
+        )
+        controls.styled(self._match_list, "found")
         self._description = controls.plain_text("", "help")
         add = controls.button("Add", "Add it to the pipeline", self._add_selected, icon="plus")
         super().__init__(
@@ -36,14 +38,14 @@ class Catalogue(w.VBox):  # type: ignore[misc]
                 controls.group_title("LLVM's passes"),
                 w.HBox([self._search, controls.styled(add, "add-pass")]),
                 w.HBox([self._scope, self._kind]),
-                self._found,
+                self._match_list,
                 self._description,
             ]
         )
         for control in (self._search, self._scope, self._kind):
             control.observe(lambda _: self._list_matches(), "value")
         self._search.on_msg(self._add_on_enter)
-        self._found.observe(lambda _: self._describe_selected(), "value")
+        self._match_list.observe(lambda _: self._describe_selected(), "value")
         self._list_matches()
 
     def _read_registry(self, plugins: tuple[Plugin, ...]) -> None:
@@ -82,7 +84,7 @@ class Catalogue(w.VBox):  # type: ignore[misc]
         # ipywidgets makes plain spaces unbreakable. settings.css starts a line at the line feed.
         return f"{marked_name}\n{summary}".replace(" ", "\N{FOUR-PER-EM SPACE}")
 
-    def _matches(self) -> pd.DataFrame:
+    def _matching_rows(self) -> pd.DataFrame:
         """The rows of the registry that pass the filters and the search, in the order to list."""
         # Machine passes run only on MIR, so they are listed for that, or when asked for.
         wants_machine = self._is_for_mir or self._scope.value == "machine"
@@ -99,18 +101,18 @@ class Catalogue(w.VBox):  # type: ignore[misc]
 
     def _list_matches(self) -> None:
         """Fill the list with the passes that match the search, and select the first."""
-        rows = self._matches()
+        rows = self._matching_rows()
         labels = map(self._label, rows["name"], rows["summary"])
-        self._found.options = list(zip(labels, rows.index, strict=True))
-        self._found.index = 0 if len(rows) else None
+        self._match_list.options = list(zip(labels, rows.index, strict=True))
+        self._match_list.index = 0 if len(rows) else None
         self._describe_selected()
 
     def _describe_selected(self) -> None:
         """Show the selected pass's summary, scope and kind, or say that no pass matches."""
-        if self._found.value is None:
+        if self._match_list.value is None:
             self._description.value = "No pass matches."
             return
-        row = self.table.loc[self._found.value]
+        row = self.table.loc[self._match_list.value]
         self._description.value = html.escape(f"{row['summary']} ({row['scope']} {row['kind']})")
 
     def _add_on_enter(self, _: object, message: object, _buffers: object) -> None:
@@ -119,8 +121,8 @@ class Catalogue(w.VBox):  # type: ignore[misc]
 
     def _add_selected(self) -> None:
         """Give the selected pass to `on_add`, with `<O2>` if it is a pipeline with levels."""
-        if self._found.value is None:
+        if self._match_list.value is None:
             return
-        row = self.table.loc[self._found.value]
+        row = self.table.loc[self._match_list.value]
         needs_level = row["kind"] == "pipeline" and "O2" in row["parameters"]
         self._on_add(f"{row['name']}<O2>" if needs_level else str(row["name"]))

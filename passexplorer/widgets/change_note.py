@@ -20,7 +20,7 @@ class ChangeText(NamedTuple):
 
 
 class ChangeNote:
-    """Keeps `text` true of the run that is shown, and calls `redraw` whenever it changes."""
+    """Keeps `text` up to date for the shown run, and calls `redraw` whenever it changes."""
 
     def __init__(self, session: Session, viewer: SessionViewer, redraw: Callable[[], None]) -> None:
         self.text = ChangeText()
@@ -37,7 +37,7 @@ class ChangeNote:
         self._redraw()
 
     def _start(self) -> None:
-        """For another run or function: take the old words away, and start on the new ones."""
+        """If the run or the function on screen has changed, start to work out the new note."""
         _, function, _, comparison = self._viewer.on_screen
         is_new = comparison is not self._comparison
         if not is_new and function == self._function:
@@ -50,9 +50,9 @@ class ChangeNote:
             return
         if is_new:
             self._show(ChangeText(outcome=f"Comparing with {comparison.earlier_name}…"))
-        run_in_background(task, lambda: self._work_out(task, comparison))
+        run_in_background(task, lambda: self._compare_and_show(task, comparison))
 
-    def _work_out(self, task: Task, comparison: RunComparison) -> None:
+    def _compare_and_show(self, task: Task, comparison: RunComparison) -> None:
         """Wait until the browser has drawn the run. Then compare it, and show the words."""
         self._viewer.wait_until_drawn()
         with self._session.drawing():

@@ -29,12 +29,12 @@ _KINDS: dict[str, ColumnKind] = {
     "change": "name",
     "note": "prose",
 }
-# No two findings share a key, even in different searches: a click may cross with a newer table.
+# No two findings share a key, even in different searches: a click may be on an older table.
 _row_keys = map(str, itertools.count())
 
 
 def _row_with_change(run: RecordedRun, finding: Finding, key: str) -> AnswerRow:
-    """The row for a change that worked, which tries it. It names any other runner."""
+    """The row for a change that worked. A click tries it. It says if another runner ran it."""
     change: str = finding.change
     if finding.runner != run.runner.name:
         change += f" (run by {finding.runner})"
@@ -54,16 +54,16 @@ def _row_without_change(run: RecordedRun, finding: Finding, key: str, why: str) 
 def _summary(findings: Findings, function: str | None) -> str:
     """Sentences that say how many of the misses a change has helped."""
     sentences = []
-    worked = "No change that was tried has helped"
+    outcome = "No change that was tried has helped"
     if findings.helped:
-        worked = f"A change was seen to work for {findings.helped}"
+        outcome = f"A change was seen to work for {findings.helped}"
     unhelped_count = findings.missed - findings.helped
     if findings.waiting:
-        sentences.append(f"{worked} so far, with {findings.waiting} still to finish.")
+        sentences.append(f"{outcome} so far, with {findings.waiting} still to finish.")
         if not function:
             sentences.append("To search less, choose a function.")
     elif findings.missed:
-        sentences.append(f"{worked}.")
+        sentences.append(f"{outcome}.")
         if findings.found and unhelped_count == 1:
             sentences.append("The other one is listed last.")
         elif findings.found and unhelped_count:

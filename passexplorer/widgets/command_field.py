@@ -23,7 +23,7 @@ def _placeholder(view: SessionView) -> str:
     return f"None yet. Try {_EXAMPLES_BY_LANGUAGE[chosen.language]}"
 
 
-def _is_from_a_stranger(view: SessionView) -> bool:
+def _is_from_saved_trace(view: SessionView) -> bool:
     """Whether the field has a command that came in a saved trace, and has not been run here."""
     original = original_of(view.state.program)
     if view.state.command or isinstance(original, TraceWithoutProgram):
@@ -37,7 +37,7 @@ def _has_failed(view: SessionView) -> bool:
 
 
 class CommandField:
-    """Shows the open program's command in `box`, and runs what the user makes of it.
+    """Shows the open program's command in `box`, and runs the command that the user types.
 
     static/settings.js keeps Enter from making a new line, and has `submit` called for it.
     """
@@ -48,19 +48,19 @@ class CommandField:
         self._shown = ""
         self.box = w.Textarea(description="Command", rows=1, continuous_update=False)
         controls.styled(self.box, "command", "monospace")
-        controls.on_input(self.box, session.input_handler(self._take_text_left_behind))
+        controls.on_input(self.box, session.input_handler(self._submit_on_blur))
         session.watch(
             lambda view: (view.state.program, view.state.command, view.result.program),
-            lambda _: self._show_if_another(),
+            lambda _: self._show_if_changed(),
         )
         session.watch(_placeholder, lambda text: setattr(self.box, "placeholder", text))
         session.watch(_has_failed, lambda is_on: self._set_class("failed", is_on=is_on))
-        session.watch(_is_from_a_stranger, lambda is_on: self._set_class("received", is_on=is_on))
+        session.watch(_is_from_saved_trace, lambda is_on: self._set_class("received", is_on=is_on))
 
     def _set_class(self, name: str, *, is_on: bool) -> None:
         controls.set_class(self.box, name, is_on=is_on)
 
-    def _show_if_another(self) -> None:
+    def _show_if_changed(self) -> None:
         if command_to_show(self._session.view) != self._shown:
             self._show()
 
@@ -74,7 +74,7 @@ class CommandField:
             self.box.value = typed
             command = shell.on_one_line(typed)
             if not command:
-                self._leave_pending_command()
+                self._drop_pending_command()
             elif command != shell.on_one_line(self._shown):
                 self._session.change(lambda state: state.replace(command=TypedCommand(command)))
             elif self._session.view.state.command:
@@ -83,14 +83,14 @@ class CommandField:
                 self._session.run(lambda state: self._read_again(self._shown, state))
             self._show()
 
-    def _take_text_left_behind(self, typed: str) -> None:
+    def _submit_on_blur(self, typed: str) -> None:
         """Run an edited command when the field is left. A saved trace's command waits for Enter."""
         if shell.on_one_line(typed) == shell.on_one_line(self._shown):
             self._show()
-        elif not _is_from_a_stranger(self._session.view):
+        elif not _is_from_saved_trace(self._session.view):
             self.submit(typed)
 
-    def _leave_pending_command(self) -> None:
+    def _drop_pending_command(self) -> None:
         self._session.change(lambda state: state.replace(command=None))
 
     def _read_again(self, command: str, state: State) -> State | Trace:

@@ -69,25 +69,25 @@ def command_to_show(view: SessionView) -> str:
 
 def _without_settings_of(program: Program | TraceWithoutProgram, settings: Settings) -> Settings:
     """Return some settings without those that a program's own command made, such as opt's flags."""
-    of_command = settings_of_command(program) if isinstance(program, Program) else None
-    if of_command is None:
+    command_settings = settings_of_command(program) if isinstance(program, Program) else None
+    if command_settings is None:
         return settings
     defaults = {
         name: getattr(Settings(), name)
-        for name, value in vars(of_command).items()
+        for name, value in vars(command_settings).items()
         if getattr(settings, name) == value and name not in ("pipeline", "codegen")
     }
-    if settings.codegen and settings.codegen == of_command.codegen:
-        # The assembly stays in sight, but not at the level of an earlier line of llc's.
+    if settings.codegen and settings.codegen == command_settings.codegen:
+        # The back end stays on, but loses the level that the earlier llc command gave it.
         defaults["codegen"] = Codegen()
-    users_flags = tuple(flag for flag in settings.flags if flag not in of_command.flags)
+    users_flags = tuple(flag for flag in settings.flags if flag not in command_settings.flags)
     return settings.replace(**defaults).replace(flags=users_flags)
 
 
 def _without_overridden(settings: Settings, program: Program, earlier: Program | None) -> Settings:
     """Return some settings without the CPU and the knobs that a new command sets itself.
 
-    What the `earlier` command for the same source had too is older than the settings, which stay.
+    An option that the `earlier` command had too is not new, so it does not override the settings.
     """
     if program.front_end is None:
         return settings
@@ -139,7 +139,7 @@ def _with_recompiled(state: State, program: Program) -> State:
     return state.with_program(chosen).with_settings(settings)
 
 
-def _own_file_of(program: Program) -> Path | None:
+def _users_file_of(program: Program) -> Path | None:
     """Return the user's file that a program was compiled from, if there is one."""
     compilation = program.compilation
     path = compilation.path if compilation else program.origin.path
@@ -171,14 +171,14 @@ def _open_text(command: str, state: State) -> State | Trace:
         compilation, file = edited_commands.compilation_like(command, folder, None, limits)
         return _open_compilation(command, compilation, file, state)
 
-    own_file = _own_file_of(original)
+    users_file = _users_file_of(original)
     source_word = None
     if compiler := source_compiler_for(original.language):
         if command.startswith("-"):
             command = f"{compiler.name} {command}"
         source_word = edited_commands.word_for_open_source(command, folder, original.name)
-    if source_word == "" and own_file:
-        command = f"{command} {shlex.quote(str(files.as_typed(own_file)))}"
+    if source_word == "" and users_file:
+        command = f"{command} {shlex.quote(str(files.as_typed(users_file)))}"
     elif source_word is not None:
         text = editing.source_bytes(original)
         program = edited_commands.program_of_open_source(
@@ -188,7 +188,7 @@ def _open_text(command: str, state: State) -> State | Trace:
 
     earlier = original.compilation
     compilation, file = edited_commands.compilation_like(command, folder, earlier, limits)
-    if compilation.path is None or compilation.path.resolve() != own_file:
+    if compilation.path is None or compilation.path.resolve() != users_file:
         return _open_compilation(command, compilation, file, state)
     if linked := edited_commands.with_project_link(compilation, earlier, limits):
         # No call of px.record gives this, since the command lacks the link.
@@ -233,10 +233,10 @@ def with_command_run_again(command: str, state: State) -> State | Trace:
     """
     original = original_of(state.program)
     # The command of a saved trace, or the path of a log, has not been run here.
-    is_only_shown = isinstance(original, TraceWithoutProgram) or original.compilation is None
+    has_never_run = isinstance(original, TraceWithoutProgram) or original.compilation is None
     is_plain_edit = not (isinstance(state.program, EditedSource) and state.program.program)
     is_as_given = isinstance(original, Program) and _is_just_as_given(original) and is_plain_edit
-    if command and (is_only_shown or is_as_given):
+    if command and (has_never_run or is_as_given):
         compile_edit.cache_clear()
         return open_command(TypedCommand(command), state)
     return state.with_files_read_again()

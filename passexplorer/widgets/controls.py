@@ -106,7 +106,7 @@ def group_title(title: str) -> Any:
 
 
 def small_menu(options: dict[str, str], value: str = "", *, has_default: bool = True) -> Any:
-    """Make a narrow menu of values by their labels. "default" comes first, with the value ""."""
+    """Make a narrow menu from labels and their values. "default", which is "", comes first."""
     choices = {DEFAULT_LABEL: "", **options} if has_default else options
     selected = value if value in choices.values() else None
     return w.Dropdown(options=choices, value=selected, layout={"width": "84px", "flex": "none"})

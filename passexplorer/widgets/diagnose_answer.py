@@ -100,15 +100,14 @@ def _action_for(
     diagnosed: DiagnosedBuild,
     project: OpenProject | None,
 ) -> RowAction | None:
-    """Return what goes to a culprit's step: in the shown run, if that is the real build's."""
+    """Return the action that selects a culprit's step. It makes the real build's run if needed."""
     if culprit.step is None or culprit.unit is None:
         return None
     selection = SelectStep(functools.partial(_step_in, culprit), _TOOLTIP, view="diff")
     run = trace.recording
     settings = run.runner.settings
-    is_same_run = culprit.unit.name == diagnosed.shown_unit and settings == _settings_for(
-        culprit, settings
-    )
+    is_shown_unit = culprit.unit.name == diagnosed.shown_unit
+    is_same_run = is_shown_unit and settings == _settings_for(culprit, settings)
     if is_same_run and (number := _step_in(culprit, run)) is not None:
         return selection._replace(step=number)
     change = functools.partial(_state_for, culprit, diagnosed.shown_unit, project)

@@ -55,11 +55,8 @@ def why_not_built(run: RecordedRun) -> str:
         return _NO_SOURCE
     if program.front_end.is_edited:
         return _EDITED_IR
-    if (
-        compilation.in_build
-        or compilation.link
-        or (compilation.command and compilation.command.file)
-    ):
+    is_one_of_several_sources = bool(compilation.command and compilation.command.file)
+    if compilation.in_build or compilation.link or is_one_of_several_sources:
         return ""
     if "main" in run.cached(Functions).owned:
         return ""
@@ -72,7 +69,7 @@ def why_project_not_built(project: OpenProject) -> str:
 
 
 def _compilation_of(program: Program) -> Compilation:
-    """Return how a program's source is compiled, or raise `InputError` if that is not all of it."""
+    """Return how a program's source is compiled. Raises `InputError` for IR, or edited IR."""
     if program.compilation is None or program.front_end is None:
         raise InputError(_NO_SOURCE)
     if program.front_end.is_edited:
@@ -135,9 +132,9 @@ def build_of_run(trace: Trace) -> DiagnosedBuild:
     """Return the build of a run's file. If its command links other files too, they are in it."""
     limits = trace.recording.runner.settings.limits
     compilation = _compilation_of(trace.program)
-    whole = _whole_build_of(compilation, limits)
-    if whole and not why_not_diagnosed(whole[0]):
-        build, name = whole
+    build_and_unit = _whole_build_of(compilation, limits)
+    if build_and_unit and not why_not_diagnosed(build_and_unit[0]):
+        build, name = build_and_unit
         return DiagnosedBuild(_with_versions(build, {name: compilation}, limits), limits, name)
     build = build_of_compilation(compilation)
     return DiagnosedBuild(build, limits, build.units[0].name)

@@ -18,8 +18,8 @@ from passexplorer.widgets.state import ChosenProgram
 from passexplorer.widgets.versions import ChangedOnDiskError, SourceVersion, SourceVersions
 
 
-class _Place(NamedTuple):
-    """One file in one Explorer, which is known by its versions, since those hold no trace."""
+class _FileInExplorer(NamedTuple):
+    """One file in one Explorer. `versions` stands for the Explorer, since it keeps no trace."""
 
     versions: SourceVersions
     path: str
@@ -28,13 +28,13 @@ class _Place(NamedTuple):
 class EarlierEdit(NamedTuple):
     """An earlier Explorer's unsaved text, merged with the file's later changes if it can be."""
 
-    place: _Place
+    file: _FileInExplorer
     text: bytes
     conflicts_with_file: bool
 
 
 # The edit that each Explorer last had open of each file, the most recent last.
-_open_edits: dict[_Place, EditedSource] = {}
+_open_edits: dict[_FileInExplorer, EditedSource] = {}
 _lock = threading.Lock()
 
 
@@ -45,20 +45,20 @@ def _path_of(version: SourceVersion) -> str | None:
     return os.path.realpath(files.absolute(path)) if path else None
 
 
-def _unsaved_text(place: _Place, edit: EditedSource) -> EarlierEdit | None:
-    """What an edit comes to with its file as that is now; None if the file has all of it."""
-    if not place.versions.is_unsaved(edit):
+def _unsaved_text(file: _FileInExplorer, edit: EditedSource) -> EarlierEdit | None:
+    """An edit, merged with its file as that is now; None if the file already holds the result."""
+    if not file.versions.is_unsaved(edit):
         return None
     try:
-        text = place.versions.with_outside_changes(edit)
+        text = file.versions.with_outside_changes(edit)
     except ChangedOnDiskError:
-        return EarlierEdit(place, edit.text, conflicts_with_file=True)
+        return EarlierEdit(file, edit.text, conflicts_with_file=True)
     except InputError:
         # The file cannot be read, so the edit is all that there is.
         text = edit.text
-    if files.holds(Path(place.path), text):
+    if files.holds(Path(file.path), text):
         return None
-    return EarlierEdit(place, text, conflicts_with_file=False)
+    return EarlierEdit(file, text, conflicts_with_file=False)
 
 
 class EarlierEdits:
@@ -67,7 +67,7 @@ class EarlierEdits:
     def __init__(self, session: Session) -> None:
         self._session = session
         with _lock:
-            self._earlier_places = list(_open_edits)
+            self._earlier_files = list(_open_edits)
         session.watch(lambda view: view.state.program, self._remember)
 
     def _remember(self, chosen: ChosenProgram) -> None:
@@ -75,37 +75,37 @@ class EarlierEdits:
         version = editable_version(chosen)
         if version is None or (path := _path_of(version)) is None:
             return
-        place = _Place(self._session.versions, path)
+        file = _FileInExplorer(self._session.versions, path)
         with _lock:
-            _open_edits.pop(place, None)
+            _open_edits.pop(file, None)
             if isinstance(version, EditedSource):
-                _open_edits[place] = EditedSource(version.original, version.text, version.language)
+                _open_edits[file] = EditedSource(version.original, version.text, version.language)
 
     def latest(self) -> EarlierEdit | None:
         """The most recent unsaved edit of the open file, unless that text is open already."""
         version = editable_version(self._session.view.state.program)
-        if version is None or not self._earlier_places:
+        if version is None or not self._earlier_files:
             return None
         path = _path_of(version)
-        for place in reversed(self._earlier_places):
-            edit = _open_edits.get(place) if place.path == path else None
-            unsaved = _unsaved_text(place, edit) if edit else None
+        for file in reversed(self._earlier_files):
+            edit = _open_edits.get(file) if file.path == path else None
+            unsaved = _unsaved_text(file, edit) if edit else None
             if unsaved and unsaved.text != self._session.versions.text_of(version):
                 return unsaved
         return None
 
     def hide(self, edit: EarlierEdit) -> None:
         """Stop offering an edit in this Explorer."""
-        self._earlier_places = [place for place in self._earlier_places if place != edit.place]
+        self._earlier_files = [file for file in self._earlier_files if file != edit.file]
 
     def open(self, edit: EarlierEdit) -> None:
         """Make an edit this Explorer's own, as a change that Undo takes back. It writes no file."""
         current = editable_version(self._session.view.state.program)
-        if current is None or _path_of(current) != edit.place.path:
+        if current is None or _path_of(current) != edit.file.path:
             return
         versions = self._session.versions
         versions.note_edit(current, edit.text)
         version = versions.version_with_text(current, edit.text)
         with _lock:
-            _open_edits.pop(edit.place, None)
+            _open_edits.pop(edit.file, None)
         self._session.change(lambda state: state.with_program(version))

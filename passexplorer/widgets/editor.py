@@ -19,11 +19,11 @@ from passexplorer.widgets.state import (
 )
 from passexplorer.widgets.versions import SourceVersion
 
-# A text area is no place for more, and all of it would cross to the browser.
+# A text area is too slow with more, and all of the text would be sent to the browser.
 _MOST_CHARACTERS = 500_000
 
 # Why the browser sends its text: typing has paused, the box was left, Shift+Enter, or *Save*.
-Occasion = Literal["pause", "leave", "run", "save"]
+SendReason = Literal["pause", "leave", "run", "save"]
 
 
 def why_not_editable(chosen: ChosenProgram) -> str:
@@ -76,7 +76,7 @@ class Editor:
         self._numbers: dict[ChosenProgram, int] = {}
         # The version that the last pause in typing made, which the next edit takes the place of,
         # and whether the menu of programs had it before.
-        self._unfinished: tuple[SourceVersion, bool] | None = None
+        self._version_at_pause: tuple[SourceVersion, bool] | None = None
         # The last error, and the program that it is about. It outlasts that program by a run.
         self._failure: tuple[Error | None, ChosenProgram | None] = None, None
         self.status = EditorStatus(
@@ -113,8 +113,8 @@ class Editor:
 
     def _send_text(self, chosen: ChosenProgram) -> None:
         """Send the viewer a program's source, or why that cannot be edited."""
-        if self._unfinished and self._unfinished[0] != chosen:
-            self._unfinished = None
+        if self._version_at_pause and self._version_at_pause[0] != chosen:
+            self._version_at_pause = None
         text = None
         if version := editable_version(chosen):
             self._versions.note_opened(version)
@@ -163,7 +163,7 @@ class Editor:
             *(Diagnostic(line, "warning", words) for line, words in warnings),
         ]
 
-    def take_edit(self, edit_id: str, base_number: int, typed: str, occasion: Occasion) -> None:
+    def take_edit(self, edit_id: str, base_number: int, typed: str, reason: SendReason) -> None:
         """Go to the version that results from typing in the text of this number, and run it.
 
         The browser is told the edit's id and the version's number, after the version's text.
@@ -179,12 +179,12 @@ class Editor:
         is_open_already = version == self._session.view.state.program
         if not is_open_already:
             self._go_to(version)
-        if occasion != "pause":
-            self._unfinished = None
+        if reason != "pause":
+            self._version_at_pause = None
         self.update_status(takenEdit=(edit_id, self._number_of(version)))
-        if occasion == "save":
+        if reason == "save":
             self._save()
-        elif occasion == "run" and is_open_already:
+        elif reason == "run" and is_open_already:
             self._run_again()
 
     def _go_to(self, version: SourceVersion) -> None:
@@ -192,11 +192,13 @@ class Editor:
         session = self._session
         is_in_menu = version in session.view.programs
         undo_count = session.view.undo_count
-        if self._unfinished and original_of(self._unfinished[0]) is original_of(version):
-            earlier, was_in_menu = self._unfinished
+        if self._version_at_pause and original_of(self._version_at_pause[0]) is original_of(
+            version
+        ):
+            earlier, was_in_menu = self._version_at_pause
             session.replace_program(earlier, version, stays_in_menu=was_in_menu)
         else:
             session.change(lambda state: state.with_program(version))
         # Typing that is back at the text that it started from has left no step to replace.
         is_back_at_start = session.view.undo_count < undo_count
-        self._unfinished = None if is_back_at_start else (version, is_in_menu)
+        self._version_at_pause = None if is_back_at_start else (version, is_in_menu)

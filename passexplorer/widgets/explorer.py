@@ -57,9 +57,10 @@ def _open_project(arguments: dict[str, Any]) -> ProjectSubject:
     """Return the project that an Explorer was given, or that of a build folder, uncompiled."""
     given = arguments["program"]
     settings = Settings.among(arguments | {"pipeline": Settings().pipeline})
-    is_made = isinstance(given, ProjectSubject)
-    unused = settings if is_made else settings.replace(limits=DEFAULT_LIMITS)
-    if arguments["pipeline"] is not None or unused != Settings():
+    # A project takes no settings, but one that is made here does take the limits.
+    is_project_given = isinstance(given, ProjectSubject)
+    unusable_settings = settings if is_project_given else settings.replace(limits=DEFAULT_LIMITS)
+    if arguments["pipeline"] is not None or unusable_settings != Settings():
         raise PipelineError(
             "A project's files have their own commands. Use project.replace(args=...), or open a "
             "file in the Explorer and change its settings there."
@@ -177,7 +178,7 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
         super().__init__(self._make_controls())
         controls.styled(self, "explorer", "workbench")
         if self._session.project:
-            self._session.project.watch_place(
+            self._session.project.watch_overview(
                 lambda is_shown: controls.set_class(self, "on-overview", is_on=is_shown)
             )
         elif isinstance(opened, Trace):
@@ -205,7 +206,7 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
             lambda view: view.is_behind,
             lambda is_behind: controls.set_class(viewer, "earlier-run", is_on=is_behind),
         )
-        return [keys_and_links, tabs.top_bar, self._status.line, tabs.beside(viewer)]
+        return [keys_and_links, tabs.top_bar, self._status.line, tabs.row_with(viewer)]
 
     def _announce_changes_of(self, name: str) -> None:
         """Have the observers of a trait called whenever its value changes."""
@@ -301,7 +302,8 @@ class Explorer(_SettingTraits, w.VBox):  # type: ignore[misc,valid-type]
     )
 
     def _ipython_display_(self) -> None:
-        display_with_stand_in(self, self._viewer, self._session.controls_lock)
+        overview = self._session.project.overview if self._session.project else None
+        display_with_stand_in(self, self._viewer, self._session.controls_lock, overview)
 
     def __repr__(self) -> str:
         if self.error is not None:

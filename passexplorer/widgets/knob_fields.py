@@ -56,7 +56,7 @@ def _menu(values: list[Any]) -> Any:
     return w.Dropdown(options={AUTO: "", **{text: text for text in map(_text_of, values)}})
 
 
-def _box(placeholder: str = "") -> Any:
+def _text_box(placeholder: str = "") -> Any:
     return controls.styled(w.Text(placeholder=placeholder, continuous_update=False), "monospace")
 
 
@@ -74,7 +74,7 @@ def _tuning_field(name: str) -> KnobField:
     return KnobField(
         name,
         KNOBS[name].label,
-        _menu([True, False]) if is_switch else _box(AUTO),
+        _menu([True, False]) if is_switch else _text_box(AUTO),
         "tuning",
         lambda tuning: _text_of(getattr(tuning, name)),
         from_control,
@@ -92,7 +92,7 @@ def _target_field(name: str) -> KnobField:
         control = w.Combobox(options=_TRIPLES, continuous_update=False)
         controls.styled(control, "monospace")
     else:
-        control = _box()
+        control = _text_box()
     return KnobField(
         name,
         TARGET_LABELS[name],
@@ -109,14 +109,14 @@ def target_fields() -> list[KnobField]:
     flags = KnobField(
         "flags",
         SETTING_LABELS["flags"],
-        _box("such as -unroll-threshold=0"),
+        _text_box("such as -unroll-threshold=0"),
         "flags",
         shlex.join,
         lambda _, text: tidy(text),
         is_wide=True,
     )
     alias_analyses = KnobField(
-        "aa_pipeline", SETTING_LABELS["aa_pipeline"], _box(), "aa_pipeline", is_wide=True
+        "aa_pipeline", SETTING_LABELS["aa_pipeline"], _text_box(), "aa_pipeline", is_wide=True
     )
     switches = [
         KnobField(name, SETTING_LABELS[name], w.Checkbox(indent=False), name) for name in SWITCHES

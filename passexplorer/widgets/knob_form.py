@@ -11,7 +11,6 @@ from passexplorer.pipeline.tuning import KNOBS
 from passexplorer.support.markup import counted
 from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
-from passexplorer.widgets.departures import UsualSettings
 from passexplorer.widgets.knob_fields import (
     AUTO,
     KnobField,
@@ -20,6 +19,7 @@ from passexplorer.widgets.knob_fields import (
     tuning_fields,
     value_in_words,
 )
+from passexplorer.widgets.usual_settings import UsualSettings
 
 
 class _KnobRow:
@@ -27,7 +27,7 @@ class _KnobRow:
 
     def __init__(self, field: KnobField) -> None:
         self.field = field
-        self.departs = False
+        self.is_changed = False
         # This names the control for a screen reader. The title that is seen is in the text.
         field.control.description = field.label.title
         self._text = controls.styled(w.HTML(), "knob-text")
@@ -35,26 +35,26 @@ class _KnobRow:
         controls.set_class(self.box, "wide", is_on=field.is_wide)
 
     def show(self, arguments: dict[str, Any], usual: UsualSettings) -> None:
-        """Show the field's value, what it is if left alone, and whether it departs from `usual`."""
+        """Show the field's value, what it is if left alone, and whether it differs from `usual`."""
         field = self.field
         value = field.value_for(arguments)
         usual_value = field.value_for(usual.settings.arguments())
         in_force = value_in_words(usual.values_in_force.get(field.name, ""))
-        own_value = usual_value or value_in_words(usual.values_of_command.get(field.name, ""))
+        original_value = usual_value or value_in_words(usual.values_of_command.get(field.name, ""))
         # A switch that is set to what it would be anyway changes nothing.
-        is_as_it_was = value in ("on", "off") and value == in_force == own_value
-        # Going on to assembly only shows more of what a command does.
-        self.departs = value != usual_value and not is_as_it_was and field.name != "codegen"
+        has_no_effect = value in ("on", "off") and value == in_force == original_value
+        # Switching the back end on only shows more of what a command does, so it is no change.
+        self.is_changed = value != usual_value and not has_no_effect and field.name != "codegen"
         self._show_value(value, in_force)
-        controls.set_class(self.box, "departs", is_on=self.departs)
+        controls.set_class(self.box, "departs", is_on=self.is_changed)
         note = html.escape(field.label.help)
         if field.name in KNOBS:
             default = value_in_words(KNOBS[field.name].default)
             note += f' <span class="px-knob-default">Usually {default}.</span>'
-        if self.departs:
+        if self.is_changed:
             if isinstance(usual_value, bool):
-                own_value = value_in_words(usual_value)
-            note += self._mark(own_value, usual)
+                original_value = value_in_words(usual_value)
+            note += self._reset_line(original_value, usual)
         self._text.value = (
             f'<span class="px-knob-title">{html.escape(field.label.title)}</span>'
             f'<span class="px-knob-about"><code>{field.name}</code> {note}</span>'
@@ -65,13 +65,13 @@ class _KnobRow:
         parts = [self.field.control, self._text]
         self.box.children = parts if problem is None else [*parts, problem]
 
-    def _mark(self, own_value: str, usual: UsualSettings) -> str:
+    def _reset_line(self, original_value: str, usual: UsualSettings) -> str:
         """Return the HTML of the line that gives the usual value, and the way back to it."""
-        if not own_value:
+        if not original_value:
             words = f"This overrides {usual.title}."
         else:
             subject = "The command implies" if usual.has_command else "The default is"
-            words = f"{subject} <b>{html.escape(own_value)}</b>."
+            words = f"{subject} <b>{html.escape(original_value)}</b>."
         # static/settings.js has `KnobPanels.reset` called for this button.
         button = (
             f'<button class="px-reset" data-reset="{self.field.name}" '
@@ -80,16 +80,15 @@ class _KnobRow:
         return f'<span class="px-knob-mark">{words} {button}</span>'
 
     def _show_value(self, value: object, in_force: str) -> None:
-        """Give the control its value, and have it say what is in force while it has none."""
+        """Give the control its value. While it is blank, it shows the value that the run uses."""
         control = self.field.control
         auto = f"{AUTO}: {in_force}" if in_force else AUTO
+        is_menu = isinstance(control, w.Dropdown)
         with control.hold_sync():
-            if isinstance(control, w.Dropdown) and auto not in control.options:
+            if is_menu and auto not in control.options:
                 choices = {text: text for text in control.options.values() if text}
                 control.options = {auto: "", **choices}
-            elif self.field.argument in ("tuning", "target") and not isinstance(
-                control, w.Dropdown
-            ):
+            elif not is_menu and self.field.argument in ("tuning", "target"):
                 control.placeholder = auto
             control.value = value
 
@@ -110,7 +109,7 @@ class _KnobPanel:
         self.rows = [_KnobRow(field) for field in fields]
         self._rare_rows = [row for row in self.rows if row.field.label.is_rare]
         common_rows = [row for row in self.rows if row not in self._rare_rows]
-        self._rare_departures: set[str] = set()
+        self._changed_rare_names: set[str] = set()
         self._fold = w.ToggleButton(description=counted(len(self._rare_rows), "rare setting"))
         self._rare = controls.styled(w.GridBox(_grouped(self._rare_rows)), "knobs")
         common = controls.styled(w.GridBox(_grouped(common_rows)), "knobs")
@@ -124,12 +123,12 @@ class _KnobPanel:
         self._fold.icon = "caret-down" if is_unfolded else "caret-right"
         controls.set_visible(self._rare, when=is_unfolded)
 
-    def unfold_for_departures(self) -> None:
+    def unfold_if_changed(self) -> None:
         """Show the rare fields, if one of them has just been changed."""
-        names = {row.field.name for row in self._rare_rows if row.departs}
-        if names - self._rare_departures:
+        names = {row.field.name for row in self._rare_rows if row.is_changed}
+        if names - self._changed_rare_names:
             self._set_unfolded(is_unfolded=True)
-        self._rare_departures = names
+        self._changed_rare_names = names
         controls.set_class(self._fold, "departs", is_on=bool(names))
 
 
@@ -156,7 +155,7 @@ class KnobPanels:
             controls.on_input(field.control, functools.partial(self._take_input, field))
 
     def show(self, arguments: dict[str, Any], usual: UsualSettings | None = None) -> None:
-        """Show some arguments of `px.run`, held against `usual`. New arguments clear any error."""
+        """Show some arguments of `px.run`, and mark those not as `usual`. New ones clear errors."""
         if arguments != self._arguments:
             self._refused = None
         self._arguments = arguments
@@ -167,11 +166,11 @@ class KnobPanels:
             if row.field is not self._refused:
                 row.show(arguments, self._usual)
         for panel in self._panels:
-            panel.unfold_for_departures()
+            panel.unfold_if_changed()
 
     def changed_counts(self) -> list[int]:
-        """Return for each panel how many of its settings depart from the usual ones."""
-        return [sum(row.departs for row in panel.rows) for panel in self._panels]
+        """Return for each panel how many of its settings differ from the usual ones."""
+        return [sum(row.is_changed for row in panel.rows) for panel in self._panels]
 
     def reset(self, name: str) -> None:
         """Give one field its usual value."""

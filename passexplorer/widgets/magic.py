@@ -71,30 +71,32 @@ def _read_line(line: str, cell: str) -> _MagicLine:
     if named_language:
         words.remove(first_word)
     language = named_language or guess_language(cell)
-    asked = _MagicLine(language, args, options.flags, options.target or None)
+    magic_line = _MagicLine(language, args, options.flags, options.target or None)
     for word in words:
         if level := _LEVEL.fullmatch(word):
-            asked.level = level[1]
-            asked.passes.append(f"default<{level[1]}>")
+            magic_line.level = level[1]
+            magic_line.passes.append(f"default<{level[1]}>")
         elif not word.startswith("-") or names.is_pass(word[1:]) or _PASSES_OPTION.match(word):
-            asked.passes.append(_PASSES_OPTION.sub("", word))
+            magic_line.passes.append(_PASSES_OPTION.sub("", word))
         elif word.startswith("--"):
             parser.error(f"There is no option {word}. For the compiler, write --args={word}.")
         elif source_compiler_for(language) and not word.startswith("-passes-ep-"):
-            asked.args.append(word)
+            magic_line.args.append(word)
         else:
-            asked.flags += f" {shlex.quote(word)}"
-    if asked.level and len(asked.passes) == 1 and source_compiler_for(language):
-        asked.passes.clear()
+            magic_line.flags += f" {shlex.quote(word)}"
+    if magic_line.level and len(magic_line.passes) == 1 and source_compiler_for(language):
+        magic_line.passes.clear()
     else:
-        asked.level = None
-    return asked
+        magic_line.level = None
+    return magic_line
 
 
-def _python_passes_named(asked: _MagicLine, variables: Mapping[str, object]) -> list[PythonPass]:
+def _python_passes_named(
+    magic_line: _MagicLine, variables: Mapping[str, object]
+) -> list[PythonPass]:
     """Returns the Python passes whose variables the line names, each under its variable's name."""
-    at_extension_points = re.findall(r"-passes-ep-[\w-]+=(\S+)", asked.flags)
-    text = " ".join([*asked.passes, *at_extension_points])
+    at_extension_points = re.findall(r"-passes-ep-[\w-]+=(\S+)", magic_line.flags)
+    text = " ".join([*magic_line.passes, *at_extension_points])
     passes = []
     for name in dict.fromkeys(_PASS_NAME.findall(text)):
         value = variables.get(name)
@@ -110,29 +112,34 @@ def _python_passes_named(asked: _MagicLine, variables: Mapping[str, object]) -> 
     return passes
 
 
-def _pipeline_text(asked: _MagicLine, python_passes: list[PythonPass]) -> str:
+def _pipeline_text(magic_line: _MagicLine, python_passes: list[PythonPass]) -> str:
     """Returns the pipeline, with `shifts(factor=4)` respelled as `shifts<factor=4>`."""
-    text = " ".join(asked.passes)
+    text = " ".join(magic_line.passes)
     for python_pass in python_passes:
         text = re.sub(rf"(?<![\w-])({python_pass.name})\(([^()]*=[^()]*)\)", r"\1<\2>", text)
     return text
 
 
-def _program_in(cell: str, line: str, asked: _MagicLine, line_number: int) -> Program:
+def _program_in(cell: str, line: str, magic_line: _MagicLine, line_number: int) -> Program:
     """Returns the cell's program, in which each line has the number that it has in the cell."""
-    mark = _COMMENT_MARKS.get(asked.language, "//")
+    mark = _COMMENT_MARKS.get(magic_line.language, "//")
     # In C, a backslash at the end would make the next line part of the comment.
     comment = f"{mark} %%passes {line}".rstrip("\\ ")
     text = "\n" * (line_number - 1) + f"{comment}\n{cell}"
     try:
-        return from_source(text, asked.language, args=asked.args)
+        return from_source(text, magic_line.language, args=magic_line.args)
     except InputError as problem:
         likely = guess_language(cell)
         # CUDA and the like look like C++, and anything at all may be taken for C.
-        if likely in ("c", asked.language) or asked.language not in ("c", "c++", "rust", "llvm"):
+        if likely in ("c", magic_line.language) or magic_line.language not in (
+            "c",
+            "c++",
+            "rust",
+            "llvm",
+        ):
             raise
         raise InputError(
-            f"This cell looks like {likely}, not {asked.language}. Begin it with "
+            f"This cell looks like {likely}, not {magic_line.language}. Begin it with "
             f"%%passes {likely}.\n{problem}"
         ) from None
 
@@ -144,16 +151,16 @@ def passes_magic(
 
     `cell` is the rest of it. The pipeline may name any Python pass among `variables`.
     """
-    asked = _read_line(line, cell)
-    python_passes = _python_passes_named(asked, variables or {})
-    program = _program_in(cell, line, asked, line_number)
-    if asked.level:
-        program = at_level(program, asked.level, DEFAULT_LIMITS)
+    magic_line = _read_line(line, cell)
+    python_passes = _python_passes_named(magic_line, variables or {})
+    program = _program_in(cell, line, magic_line, line_number)
+    if magic_line.level:
+        program = at_level(program, magic_line.level, DEFAULT_LIMITS)
     return Explorer(
         program,
-        _pipeline_text(asked, python_passes) or None,
-        flags=asked.flags,
-        target=asked.target,
+        _pipeline_text(magic_line, python_passes) or None,
+        flags=magic_line.flags,
+        target=magic_line.target,
         plugins=python_passes,
     )
 

@@ -39,7 +39,7 @@ _UNCHANGED = "unchanged"
 _HOW_TO_IGNORE_RESULTS = "To time it all the same, set Results to “may differ”."
 
 
-class Measured(enum.StrEnum):
+class WhatToMeasure(enum.StrEnum):
     """What *Measure* compares. All but the last are the titles of the views that lead to it."""
 
     COMPARISON = "What changed"
@@ -62,22 +62,24 @@ def _request_for_a_call(trace: Trace, function: str | None) -> Reply:
     """The reply while no call has been typed. It suggests one, if one can be made."""
     run = trace.recording
     defined = ModuleState.final(run).definitions
-    own_functions = (name for name in defined if name in run.cached(Functions).mine)
+    users_functions = (name for name in defined if name in run.cached(Functions).mine)
     heading = "Type the call to time in the Call box."
     example = 'f(np.ones(1000, "float32"), 1000)'
     suggested_inputs = {}
     with contextlib.suppress(InputError):
-        example = suggested_inputs["call"] = example_call(run, function or next(own_functions, ""))
+        example = suggested_inputs["call"] = example_call(
+            run, function or next(users_functions, "")
+        )
         heading = "Check the call in the Call box, and press “Run and time it”."
     detail = f"For example: {example}. It may name the notebook's variables. Your code is then run."
     return Reply(heading, detail, suggested_inputs=suggested_inputs)
 
 
 def _runs_to_compare(
-    trace: Trace, what: Measured, baseline: Trace | None, answer_to: Callable[[str], Reply]
+    trace: Trace, subject: WhatToMeasure, baseline: Trace | None, answer_to: Callable[[str], Reply]
 ) -> list[MeasurableRun]:
     """The runs that the user has chosen, with the baseline first."""
-    if what is Measured.COMPARISON:
+    if subject is WhatToMeasure.COMPARISON:
         if baseline is None:
             raise InputError(
                 "There is no earlier run to compare with. Turn a knob, or change the passes or the "
@@ -87,15 +89,20 @@ def _runs_to_compare(
             MeasurableRun("the run before", lambda: baseline),
             MeasurableRun("this run", lambda: trace),
         ]
-    reply = answer_to(what)
+    reply = answer_to(subject)
     if not reply.measurable:
-        sentences = (f"{what} gave no run to measure.", reply.heading, reply.detail, *reply.notes)
+        sentences = (
+            f"{subject} gave no run to measure.",
+            reply.heading,
+            reply.detail,
+            *reply.notes,
+        )
         raise InputError(" ".join(filter(None, sentences)))
     return [MeasurableRun(_UNCHANGED, lambda: trace), *reply.measurable]
 
 
 def _reply_of(measurement: Measurement, title: str, runs: Sequence[MeasurableRun] = ()) -> Reply:
-    """A measurement as a table with a plot. Each row does what its one of the `runs` does."""
+    """A measurement as a table with a plot. A row has the action of its run in `runs`, if any."""
     rows = []
     for number, (name, timing) in enumerate(measurement.timings.items()):
         cells: list[object] = [name, None, "not measured", None, None, timing.problem]
@@ -171,7 +178,7 @@ def measure_call(
         # With no table on screen, the name of its first row would only puzzle.
         raise InputError(str(problem).removeprefix(f"{_UNCHANGED}: ")) from problem
     reply = _reply_of(measurement, inputs["call"].strip(), runs)
-    if inputs["measured"] is Measured.COMPARISON:
+    if inputs["measured"] is WhatToMeasure.COMPARISON:
         assert baseline is not None
         if causes := causes_of_difference(baseline.recording, trace.recording):
             reply = reply._replace(detail=f"{reply.detail} Changed: {'; '.join(causes)}.")

@@ -26,7 +26,7 @@ from passexplorer.widgets.state import NOTHING_OPEN, ChosenProgram, State, origi
 class OpenProject:
     """A session's project, or its comparison of two. The Explorer shows its overview or a trace.
 
-    Which of those is shown is no part of the session's state, so Undo does not go by it.
+    Which of those is shown is no part of the session's state, so Undo does not change it.
     """
 
     def __init__(
@@ -36,8 +36,8 @@ class OpenProject:
         self._viewer = viewer
         self._files = ProjectFiles(session)
         self.is_overview_shown = True
-        self._place_watchers: list[Callable[[bool], None]] = []
-        # This lock guards all down to the next blank line. No other is taken under it.
+        self._overview_watchers: list[Callable[[bool], None]] = []
+        # This lock guards everything down to the next blank line. No other is taken under it.
         self._status_lock = threading.RLock()
         self._opening = LatestTask()
         self._opening_text = ""
@@ -72,7 +72,7 @@ class OpenProject:
 
     @property
     def open_file_name(self) -> str:
-        """The project's name for the file that is open, or "" if what is open is not its."""
+        """The project's name for the file that is open, or "" if that is not the project's."""
         return self._files.open_file
 
     def versions_of_files(self) -> dict[str, ChosenProgram]:
@@ -123,16 +123,16 @@ class OpenProject:
         else:
             self.compiler.cancel()
 
-    def watch_place(self, show: Callable[[bool], None]) -> None:
+    def watch_overview(self, show: Callable[[bool], None]) -> None:
         """Call `show` with whether the overview is shown, now and whenever that changes."""
-        self._place_watchers.append(show)
+        self._overview_watchers.append(show)
         show(self.is_overview_shown)
 
     def _set_overview_shown(self, *, is_shown: bool) -> None:
         with self._session.drawing():
             if is_shown != self.is_overview_shown:
                 self.is_overview_shown = is_shown
-                for show in self._place_watchers:
+                for show in self._overview_watchers:
                     show(is_shown)
             self._update(unsaved_files=self._files.unsaved_files)
 
@@ -213,8 +213,8 @@ class OpenProject:
         """Record a file, on both sides of a comparison, and show the spot in it."""
         file = spot["file"]
         run = self._run_of(file)
-        found = find_spot(run.trace.recording, spot) if run.trace else TraceSpot(None)
-        notes = [found.note]
+        selection = find_spot(run.trace.recording, spot) if run.trace else TraceSpot(None)
+        notes = [selection.note]
         pinned = self._session.view.state.pinned
         if self.baseline and (file != self._files.open_file or pinned is None):
             try:
@@ -234,6 +234,8 @@ class OpenProject:
             else:
                 is_compared = self.baseline is not None and pinned is not None
                 view = "comparison" if is_compared else ""
-                with self._viewer.opening_at(found.function, found.step, found.place, view):
+                with self._viewer.opening_at(
+                    selection.function, selection.step, selection.place, view
+                ):
                     self._session.show_run(run.trace, next_state, " ".join(filter(None, notes)))
             self._set_overview_shown(is_shown=False)

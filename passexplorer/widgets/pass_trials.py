@@ -68,25 +68,25 @@ def try_every_pass(trace: Trace) -> Reply:
     table = suggest(last_ir_of(trace))
     if table.empty:
         return Reply("No pass changes the IR after the last pass.")
-    why_no_links = trace.recording.runner.why_not(Need.NEW_RUN)
+    why_not_added = trace.recording.runner.why_not(Need.NEW_RUN)
     rows = []
     marks = {}
-    works = table["error"].isna()
-    for cells, does_work in zip(table.astype(object).to_numpy().tolist(), works, strict=True):
+    successes = table["error"].isna()
+    for cells, succeeded in zip(table.astype(object).to_numpy().tolist(), successes, strict=True):
         name, growth, *_ = cells
-        marks[name] = f"{growth:+}" if does_work else "fails"
+        marks[name] = f"{growth:+}" if succeeded else "fails"
         add = TryChange(
             functools.partial(_state_with_pass, name),
             f"Add {name} at the end of the pipeline",
             selects_step=True,
         )
-        rows.append(AnswerRow(name, cells, None if why_no_links else add))
+        rows.append(AnswerRow(name, cells, None if why_not_added else add))
     detail = "Each was run alone on the whole module, after the last pass."
     passes = "1 pass" if len(rows) == 1 else f"{len(rows)} passes"
     return Reply(
         f"{passes} would change the IR next.",
-        detail if why_no_links else f"{detail} Click one to add it.",
+        detail if why_not_added else f"{detail} Click one to add it.",
         answer_table(rows, _KINDS, link_column="pass"),
-        [f"No pass can be added. {why_no_links}"] if why_no_links else [],
+        [f"No pass can be added. {why_not_added}"] if why_not_added else [],
         marks=marks,
     )

@@ -107,8 +107,10 @@ class PickerParts:
         for button in self._buttons:
             button.disabled = not passes.items
 
-    def mark_own_pipeline(self, pipeline: str | None, *, departs: bool, is_linked: bool) -> None:
-        """Mark the preset of the command's own pipeline, and whether the user has left that.
+    def mark_command_pipeline(
+        self, pipeline: str | None, *, is_changed: bool, is_linked: bool
+    ) -> None:
+        """Mark the preset of the command's own pipeline, and whether the user chose another.
 
         If the command `is_linked` with link-time optimisation, a preset changes the command.
         """
@@ -119,7 +121,7 @@ class PickerParts:
             if is_linked:
                 button.tooltip = f"Compile and link every file with -{button.description}"
         for widget in (self.text, self.presets):
-            controls.set_class(widget, "departs", is_on=departs)
+            controls.set_class(widget, "departs", is_on=is_changed)
 
     def _select(self, index: int | None) -> None:
         """Select a line of the list, or the last if there are fewer, and show its parameters."""

@@ -16,13 +16,13 @@ _LONGEST_LABEL = 38
 _SHORTEST_PART = 12
 
 
-class _Traits(NamedTuple):
+class _ProgramFacts(NamedTuple):
     """The things by which one opened program may differ from another."""
 
     file_name: str
     folders: tuple[str, ...]
     # The compiler and its release, or what else the program came from.
-    maker: str
+    compiler: str
     # Each option is one item, with the value that follows it.
     options: tuple[str, ...]
 
@@ -39,54 +39,58 @@ def _options_in(words: Sequence[str]) -> tuple[str, ...]:
     return tuple(map(shlex.join, options))
 
 
-def _traits_of(program: Program | TraceWithoutProgram) -> _Traits:
+def _facts_of(program: Program | TraceWithoutProgram) -> _ProgramFacts:
     """Return a program's file, compiler and options, as far as they are known."""
     file_name = PurePath(program.name).name if program.name != NO_FILE else "the source"
     if isinstance(program, TraceWithoutProgram):
-        return _Traits(file_name, PurePath(program.name).parent.parts, "recorded", ())
+        return _ProgramFacts(file_name, PurePath(program.name).parent.parts, "recorded", ())
     compilation = program.compilation
     path = program.origin.path
     if compilation is not None:
         path = compilation.path or path
     folders = PurePath(os.path.normpath(path)).parent.parts if path else ()
     if compilation is None:
-        return _Traits(file_name, folders, "saved" if program.origin.received else "IR", ())
+        return _ProgramFacts(file_name, folders, "saved" if program.origin.received else "IR", ())
     variables = tuple(f"{name}={value}" for name, value in compilation.environment)
     # A line of opt's has its input among its arguments.
     options = _options_in([word for word in compilation.args if word != compilation.source])
-    return _Traits(file_name, folders, compilation.version, (*variables, *options))
+    return _ProgramFacts(file_name, folders, compilation.version, (*variables, *options))
 
 
-def _file_with_folders(traits: _Traits, namesakes: Sequence[_Traits]) -> str:
+def _file_with_folders(facts: _ProgramFacts, namesakes: Sequence[_ProgramFacts]) -> str:
     """Return a file's name, after the innermost folder that no other file of that name has."""
-    other_folders = {other.folders for other in namesakes} - {traits.folders}
-    if not (other_folders and traits.folders):
-        return traits.file_name
-    for depth in range(1, len(traits.folders) + 1):
-        ending = traits.folders[-depth:]
+    other_folders = {other.folders for other in namesakes} - {facts.folders}
+    if not (other_folders and facts.folders):
+        return facts.file_name
+    for depth in range(1, len(facts.folders) + 1):
+        ending = facts.folders[-depth:]
         if all(folders[-depth:] != ending for folders in other_folders):
             break
     if len(ending) > 1:
         ending = (ending[0], "…")
-    return str(PurePath(*ending, traits.file_name))
+    return str(PurePath(*ending, facts.file_name))
 
 
-def _maker_if_it_differs(traits: _Traits, same_file: Sequence[_Traits]) -> str:
-    """Return a program's compiler, with as much of its release as tells it from the others'."""
-    makers = {other.maker for other in same_file}
-    if len(makers) == 1:
+def _compiler_if_it_differs(facts: _ProgramFacts, same_file: Sequence[_ProgramFacts]) -> str:
+    """Return a program's compiler, with enough of its release to tell it from the others."""
+    compilers = {other.compiler for other in same_file}
+    if len(compilers) == 1:
         return ""
-    major_releases = {maker.partition(".")[0] for maker in makers}
-    return traits.maker.partition(".")[0] if len(major_releases) == len(makers) else traits.maker
+    major_releases = {compiler.partition(".")[0] for compiler in compilers}
+    return (
+        facts.compiler.partition(".")[0]
+        if len(major_releases) == len(compilers)
+        else facts.compiler
+    )
 
 
-def _options_that_differ(traits: _Traits, same_file: Sequence[_Traits]) -> str:
+def _options_that_differ(facts: _ProgramFacts, same_file: Sequence[_ProgramFacts]) -> str:
     """Return the options of a program that another of the same file and compiler lacks."""
-    compiled = [other for other in same_file if other.maker == traits.maker]
+    same_compiler = [other for other in same_file if other.compiler == facts.compiler]
     return " ".join(
         option
-        for option in traits.options
-        if any(option not in other.options for other in compiled)
+        for option in facts.options
+        if any(option not in other.options for other in same_compiler)
     )
 
 
@@ -99,14 +103,14 @@ def _shortened(text: str, length: int) -> str:
     return f"{text[:start]}…{text[start + 1 - length :]}"
 
 
-def _label_of_original(traits: _Traits, everyone: Sequence[_Traits], room: int) -> str:
+def _label_of_original(facts: _ProgramFacts, all_facts: Sequence[_ProgramFacts], room: int) -> str:
     """Return the label of a program as it was opened, in about `room` characters."""
-    namesakes = [other for other in everyone if other.file_name == traits.file_name]
-    same_file = [other for other in namesakes if other.folders == traits.folders]
-    label = _shortened(_file_with_folders(traits, namesakes), room)
-    if maker := _maker_if_it_differs(traits, same_file):
-        label = f"{label}, {maker}"
-    if options := _options_that_differ(traits, same_file):
+    namesakes = [other for other in all_facts if other.file_name == facts.file_name]
+    same_file = [other for other in namesakes if other.folders == facts.folders]
+    label = _shortened(_file_with_folders(facts, namesakes), room)
+    if compiler := _compiler_if_it_differs(facts, same_file):
+        label = f"{label}, {compiler}"
+    if options := _options_that_differ(facts, same_file):
         label = f"{label} {_shortened(options, room - len(label) - 1)}"
     return label
 
@@ -117,20 +121,20 @@ def menu_labels(programs: Sequence[ChosenProgram]) -> list[str]:
     That may be its folder, its compiler, some of its options, or the number of an edit. Programs
     that differ in nothing of these, such as a file that was read again, are numbered.
     """
-    traits = {original: _traits_of(original) for original in map(original_of, programs)}
-    everyone = list(traits.values())
+    facts_by_program = {original: _facts_of(original) for original in map(original_of, programs)}
+    all_facts = list(facts_by_program.values())
     edit_numbers: dict[tuple[str, tuple[str, ...]], dict[object, int]] = {}
     times_used = Counter[str]()
     labels = []
     for program in programs:
-        program_traits = traits[original_of(program)]
+        program_facts = facts_by_program[original_of(program)]
         ending = ""
         if isinstance(program, EditedSource):
             # The same text keeps its number, whichever command compiles it.
-            numbers = edit_numbers.setdefault(program_traits[:2], {})
+            numbers = edit_numbers.setdefault((program_facts.file_name, program_facts.folders), {})
             number = numbers.setdefault((program.text, program.language), len(numbers) + 1)
             ending = f", edit {number}"
-        label = _label_of_original(program_traits, everyone, _LONGEST_LABEL - len(ending)) + ending
+        label = _label_of_original(program_facts, all_facts, _LONGEST_LABEL - len(ending)) + ending
         times_used[label] += 1
         labels.append(f"{label} ({times_used[label]})" if times_used[label] > 1 else label)
     return labels

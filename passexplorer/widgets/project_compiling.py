@@ -43,7 +43,7 @@ def _projects_of(subject: ProjectSubject) -> dict[str, Project]:
     return {"": subject}
 
 
-def _as_it_is_now(subject: ProjectSubject) -> ProjectSubject:
+def _uncompiled_copy(subject: ProjectSubject) -> ProjectSubject:
     """Return an uncompiled copy. This reads the build again, which may be slow or may fail."""
     copies = [old.replace(measure=False) for old in _projects_of(subject).values()]
     return ProjectComparison(*copies) if len(copies) > 1 else copies[0]
@@ -59,7 +59,7 @@ def _contents_so_far(subject: ProjectSubject) -> ProjectContents:
         return contents_of_changes(subject, is_empty=not _is_complete(subject))
     data = subject.data_so_far
     if not subject.is_complete:
-        # The others are about what is missing, which the status says.
+        # The other notes are about files that are not compiled yet, which the status covers.
         data = dataclasses.replace(data, notes=tuple(subject.build.notes))
     return contents_of_project(data)
 
@@ -117,7 +117,7 @@ class ProjectCompiler:
         """Make a new subject of the files as they are now. Unchanged ones are not compiled."""
         with self._lock:
             self._stamps = {path: _stamp_of(path) for path in self._stamps}
-            self._compile(functools.partial(_as_it_is_now, self.subject))
+            self._compile(functools.partial(_uncompiled_copy, self.subject))
 
     def cancel(self) -> None:
         """Stop compiling. What is done stays."""

@@ -20,7 +20,7 @@ from passexplorer.widgets.state import (
 )
 
 
-class _LeftFile(NamedTuple):
+class _FileAsLeft(NamedTuple):
     """The version of a file, and the settings, that the Explorer had when it was last open."""
 
     program: ChosenProgram
@@ -59,19 +59,19 @@ class ProjectFiles:
         # The file that the open program is a version of, or "" if it is not the project's.
         self.open_file = ""
         self._files_by_program: dict[object, str] = {}
-        self._left: dict[str, _LeftFile] = {}
+        self._files_as_left: dict[str, _FileAsLeft] = {}
         session.watch(lambda view: view.state.inputs, lambda _: self._follow_state())
 
     def _follow_state(self) -> None:
         """Note the open file's version. Another command for the same source is still that file."""
         state = self._session.view.state
         original = original_of(state.program)
-        left = self._left.get(self.open_file)
+        left = self._files_as_left.get(self.open_file)
         if left and original_of(left.program).name == original.name:
             self._files_by_program.setdefault(original, self.open_file)
         self.open_file = self._files_by_program.get(original, "")
         if self.open_file:
-            self._left[self.open_file] = _LeftFile(state.program, state.settings)
+            self._files_as_left[self.open_file] = _FileAsLeft(state.program, state.settings)
 
     def note_program_of(self, file: str, run: FileRun) -> None:
         """Take note that the program of a run, which is about to be shown, is a certain file's."""
@@ -83,7 +83,7 @@ class ProjectFiles:
         """The version in which each opened file was left, if it can be compiled."""
         return {
             file: program
-            for file, (program, _) in self._left.items()
+            for file, (program, _) in self._files_as_left.items()
             if not isinstance(program, TraceWithoutProgram)
         }
 
@@ -93,13 +93,13 @@ class ProjectFiles:
         versions = self._session.versions
         return [
             file
-            for file, (program, _) in self._left.items()
+            for file, (program, _) in self._files_as_left.items()
             if isinstance(program, EditedSource) and versions.is_unsaved(program)
         ]
 
     def run_of(self, file: str, record: Callable[[], Trace]) -> FileRun:
         """Run a file as it was left or, the first time, by calling `record`."""
-        left = self._left.get(file)
+        left = self._files_as_left.get(file)
         if left is None or have_files_changed(left.program):
             trace = trace_even_if_failed(record)
             program_of_trace(trace)

@@ -41,8 +41,8 @@ def _function_in(run: RecordedRun, symbol: str | None) -> str | None:
 def _slowest_step(run: RecordedRun, pass_name: str) -> TraceSpot:
     """Return the step at which a pass took longest."""
     data = run.data
-    names = [number for number, text in enumerate(data.strings) if text == pass_name]
-    numbers = np.isin(data.steps["name"], names).nonzero()[0]
+    name_numbers = [number for number, text in enumerate(data.strings) if text == pass_name]
+    numbers = np.isin(data.steps["name"], name_numbers).nonzero()[0]
     if not len(numbers):
         note = f"{pass_name} took longest in this file, but it is not one of the trace's steps."
         return TraceSpot(None, note=note)

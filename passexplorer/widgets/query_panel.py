@@ -8,18 +8,18 @@ from passexplorer.trace.trace import Trace
 from passexplorer.viewer.functions import Functions
 from passexplorer.widgets import controls
 from passexplorer.widgets import toolkit as w
-from passexplorer.widgets.ask_questions import MEASURE, QUESTIONS, SMALLEST_IR, Asking
+from passexplorer.widgets.ask_questions import MEASURE, QUESTIONS, SMALLEST_IR, QuestionContext
 from passexplorer.widgets.asked_questions import AskedQuestions
 from passexplorer.widgets.background_answer import PanelQuestion
 from passexplorer.widgets.catalogue import Catalogue
-from passexplorer.widgets.measure_answer import Measured
+from passexplorer.widgets.measure_answer import WhatToMeasure
 from passexplorer.widgets.open_project import OpenProject
 from passexplorer.widgets.question_forms import QuestionForm
 from passexplorer.widgets.replies import Replies, Reply
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.session_viewer import SessionViewer
 
-# A function has a name, so this can stand for all of them.
+# No function has an empty name, so "" can stand for all of them.
 _ALL_FUNCTIONS = ("all", "")
 
 
@@ -54,7 +54,7 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
         self._waiting_title = ""
         session.watch(lambda view: view.trace, self._follow_trace)
         if session.project:
-            session.project.watch_place(lambda _: self._show_availability())
+            session.project.watch_overview(lambda _: self._show_availability())
 
     def _set_open(self, title: str, is_open: bool) -> None:
         """Open one question, which folds the others; or fold it."""
@@ -74,7 +74,9 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
 
     def _show_availability(self) -> None:
         for form in self.forms.values():
-            form.show_availability(form.question.why_off(self._session.view.trace, self._project))
+            form.show_availability(
+                form.question.why_unavailable(self._session.view.trace, self._project)
+            )
 
     def _follow_trace(self, trace: Trace | None) -> None:
         """Show which questions can be asked, and ask one that has waited for a file to open."""
@@ -120,11 +122,11 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
         def answer(trace: Trace) -> Reply | Replies:
             """Answer about a trace, which is a later one when the question is asked again."""
             project = self._project
-            if reason := question.why_off(trace, project):
+            if reason := question.why_unavailable(trace, project):
                 raise InputError(reason)
-            is_there = viewed_function in trace.recording.cached(Functions).owned
-            function = viewed_function if is_there else None
-            asking = Asking(
+            is_in_trace = viewed_function in trace.recording.cached(Functions).owned
+            function = viewed_function if is_in_trace else None
+            context = QuestionContext(
                 trace=trace,
                 function=function if question.takes_function else None,
                 inputs=inputs,
@@ -134,7 +136,7 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
                 answer_to=functools.partial(self._complete_answer, trace),
                 project=project,
             )
-            return question.answer(asking)
+            return question.answer(context)
 
         return answer
 
@@ -157,14 +159,14 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
                 return
             if project:
                 project.leave_overview()
-            following = self.forms[title].values.get("measured", "")
-            self.answers.ask(title, self._question_as_filled_in(title), following)
+            earlier_title = self.forms[title].values.get("measured", "")
+            self.answers.ask(title, self._question_as_filled_in(title), earlier_title)
 
-    def measure(self, what: str) -> None:
+    def measure(self, view_title: str) -> None:
         """Open *Measure*, and ask it about a comparison or the answer that has this title."""
         with self._session.drawing():
             self._set_open(MEASURE, is_open=True)
-            self.forms[MEASURE].choose("measured", Measured(what))
+            self.forms[MEASURE].choose("measured", WhatToMeasure(view_title))
             self.ask(MEASURE)
 
     def reduce(self) -> None:

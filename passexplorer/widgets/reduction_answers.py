@@ -1,4 +1,4 @@
-"""The answers to *Smallest IR* and *Fewest passes*. Each says what it has kept true."""
+"""The answers to *Smallest IR* and *Fewest passes*. Each says what it has preserved."""
 
 import contextlib
 import functools
@@ -38,10 +38,12 @@ def _size_cells(name: str, program: Program) -> tuple[str, int]:
     return name, program.ir.count("\n")
 
 
-def smallest_program(trace: Trace, sought: SoughtText, keep: Callable[[Program], None]) -> Reply:
+def smallest_program(
+    trace: Trace, sought: SoughtText, add_to_menu: Callable[[Program], None]
+) -> Reply:
     """Cut a trace's program down, and open the result.
 
-    If the work is cut short, `keep` is given the smallest program so far.
+    If the work is cut short, `add_to_menu` is given the smallest program so far.
     """
     subject, description, _ = goal_for(trace, sought, cuts_program=True)
     note = note_on_stand_in(trace.recording, subject.settings)
@@ -50,7 +52,7 @@ def smallest_program(trace: Trace, sought: SoughtText, keep: Callable[[Program],
 
     def keep_smallest_so_far() -> None:
         if improvements:
-            keep(improvements[-1])
+            add_to_menu(improvements[-1])
 
     with _errors_with_note(note), contextlib.ExitStack() as if_cut_short:
         if_cut_short.callback(keep_smallest_so_far)

@@ -1,4 +1,4 @@
-"""What *Fewest passes* and *Smallest IR* must keep true, given a run and some text."""
+"""What *Fewest passes* and *Smallest IR* must preserve, given a run and some text."""
 
 from typing import NamedTuple
 

@@ -13,7 +13,7 @@ from passexplorer.widgets.versions import SourceVersions
 
 
 class SelectStep(NamedTuple):
-    """What a row does that selects a step."""
+    """The action of a row that selects a step."""
 
     # The step's number or, for a step of a run that is yet to be made, a function that finds it.
     step: int | Callable[[RecordedRun], int | None]
@@ -25,7 +25,7 @@ class SelectStep(NamedTuple):
 
 
 class TryChange(NamedTuple):
-    """What a row does that changes the run. It starts from the run that was asked about."""
+    """The action of a row that changes the run. It starts from the run that was asked about."""
 
     # Returns the changed state. It may run a compiler.
     change: Callable[[ShownRun, SourceVersions], State]
@@ -100,7 +100,7 @@ class Reply(NamedTuple):
     action: RowAction | None = None
     # The key of the row that does the same as `action`, if one does.
     action_key: str | None = None
-    # A short label for each of some passes, to be shown in the Passes panel.
+    # Short labels to show in the Passes panel, by the name of each pass.
     marks: Mapping[str, str] = {}
     # Whether the work goes on, and another reply will take this one's place.
     is_partial: bool = False
@@ -108,7 +108,7 @@ class Reply(NamedTuple):
     has_verdicts: bool = False
     # The runs that its rows stand for. If there are any, a button offers to measure them.
     measurable: Sequence[MeasurableRun] = ()
-    # Text to start from, for each of some boxes of its question that were left empty.
+    # Text to put in the question's empty boxes, by the name of each input.
     suggested_inputs: Mapping[str, str] = {}
 
 

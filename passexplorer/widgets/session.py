@@ -1,20 +1,13 @@
 """An Explorer's state, its history for Undo and Redo, and the runs that follow each change.
 
-Three kinds of code meet here, and each may wait only for those that come after it:
-
-1. The user's observers of the Explorer's traits. They are called with neither lock below held.
-2. The controls: their watchers, and their handlers of input. They hold `controls_lock`.
-3. Changes to the session. They hold the session's own lock, and call neither of the above.
-
-So a slow observer holds up neither the controls nor Cancel.
+watched_session.py says which locks may be held where.
 """
 
-import contextlib
 import dataclasses
 import functools
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from passexplorer.errors import Error, RunError
 from passexplorer.hints.hint import HINTS_INCOMPLETE, Hint
@@ -41,18 +34,13 @@ from passexplorer.widgets.state import (
 )
 from passexplorer.widgets.undo_history import UndoHistory
 from passexplorer.widgets.versions import SourceVersions
-from passexplorer.widgets.watchers import NO_LIMIT, Watchers
+from passexplorer.widgets.watched_session import WatchedSession
 
 if TYPE_CHECKING:
     from passexplorer.widgets.open_project import OpenProject
 
-_Value = TypeVar("_Value")
-_Arguments = ParamSpec("_Arguments")
 # Turns a state into the next one, or into a trace to show. It may run a compiler to do so.
 SlowChange = Callable[[State], State | Trace]
-# An assignment from Python waits this long for observers that another thread is calling. To wait
-# for ever would be a deadlock if one of those were itself waiting for this thread.
-_SECONDS_TO_WAIT_FOR_OBSERVERS = 1.0
 
 
 def _failure_of(trace: Trace) -> RunError | None:
@@ -67,7 +55,7 @@ def _load_program_of(given: State | Trace) -> None:
         program_of_trace(given)
 
 
-class Session:
+class Session(WatchedSession):
     """Every change to an Explorer goes through here, and its controls `watch` what comes of it."""
 
     def __init__(self, state: State) -> None:
@@ -80,7 +68,7 @@ class Session:
         self._result = RunResult()
         self._shown: ShownRun | None = None
         self._run_before: Trace | None = None
-        # Whether the shown run is of half-typed text, with which no later run is compared.
+        # Whether the shown run is of half-typed text. No later run is compared with such a run.
         self._is_shown_run_replaced = False
         self._history = UndoHistory()
         self._programs: dict[ChosenProgram, None] = {state.program: None}
@@ -88,15 +76,7 @@ class Session:
         self._given_runs: list[ShownRun] = []
         self._latest_run = LatestTask()
 
-        self._observers = Watchers()
-        self._watchers = Watchers()
-        # Whoever holds this sees the controls, and `view`, as the watchers last left them.
-        self.controls_lock = self._watchers.lock
-        # As the first watcher, this gives all the others one moment of the session to draw.
-        self.view: SessionView = self._watchers.add(self._take_view, self._set_view)
-
-    def _set_view(self, view: SessionView) -> None:
-        self.view = view
+        super().__init__()
 
     def _take_view(self) -> SessionView:
         """A consistent view of the session's state, result and programs, taken under the lock."""
@@ -110,46 +90,6 @@ class Session:
                 undo_count=len(self._history.earlier),
                 redo_count=len(self._history.undone),
             )
-
-    def watch(
-        self, read: Callable[[SessionView], _Value], show: Callable[[_Value], object]
-    ) -> None:
-        """Have a control `show` a part of the session: now, and whenever that part changes."""
-        with self.drawing():
-            show(self._watchers.add(lambda: read(self.view), show))
-
-    def observe(self, read: Callable[[], _Value], announce: Callable[[_Value], object]) -> _Value:
-        """As `watch`, for the user's own code, and only for changes. Returns the present value."""
-        return self._observers.add(read, announce)
-
-    @contextlib.contextmanager
-    def drawing(self) -> Iterator[None]:
-        """Give a block the controls to itself. The observers then hear of what it has changed."""
-        with self._observers.changing(wait_seconds=0), self.controls_lock:
-            yield
-
-    def input_handler(self, handle: Callable[_Arguments, None]) -> Callable[_Arguments, None]:
-        """Wrap a function that handles the user's input, so that it runs inside `drawing`."""
-        return self.drawing()(handle)
-
-    def assigning(self) -> contextlib.AbstractContextManager[None]:
-        """Enclose an assignment from Python. The observers hear of it once, before it returns."""
-        return self._observers.changing_as_one(_SECONDS_TO_WAIT_FOR_OBSERVERS)
-
-    @contextlib.contextmanager
-    def _changing(self, task: Task | None = None) -> Iterator[None]:
-        """Hold the session's lock for a block. After its release, draw what the block changed.
-
-        If a task is given and has been cancelled, the block is not run, and the task's work ends.
-        """
-        with (
-            self._observers.changing(wait_seconds=0),
-            self._watchers.changing(NO_LIMIT),
-            self._lock,
-        ):
-            if task is not None:
-                task.check()
-            yield
 
     def _update_result(self, **changes: Any) -> None:
         self._result = dataclasses.replace(self._result, **changes)
@@ -238,7 +178,7 @@ class Session:
             raise
 
     def select(self, selection: Selection) -> None:
-        """Note the user's selection. Undo brings it back with its state, and is no step for it."""
+        """Note the user's selection. This adds no step to Undo, which restores it with a state."""
         with self._lock:
             self._state = self._state.replace(selection=selection)
 
@@ -367,13 +307,13 @@ class Session:
         _load_program_of(changed)
         with self._changing(task):
             state = self._state_for(changed)
-            # What the user has selected and pinned meanwhile stays, but *Try it* selects a step.
+            # What the user has selected and pinned meanwhile stays, unless *Try it* selects a step.
             is_from_try_it = state.tried is not None and state.tried is not before.tried
             selection = state.selection if is_from_try_it else self._state.selection
             self._go_to(state.replace(selection=selection, pinned=self._state.pinned))
 
     def _open_pending_command(self, task: Task) -> None:
-        """Compile a typed command, and put its program in the state. That is no step for Undo."""
+        """Compile a typed command, and put its program in the state. This adds no step to Undo."""
         state = self._state
         if state.command is None:
             return

@@ -1,4 +1,4 @@
-"""What an Explorer's controls are shown of its session: values that never change."""
+"""Immutable snapshots of an Explorer's session, which its controls draw."""
 
 import functools
 from dataclasses import dataclass
@@ -91,7 +91,7 @@ class SessionView:
 
     @property
     def is_behind(self) -> bool:
-        """Whether the trace that is shown is the run of other inputs than the controls show."""
+        """Whether the trace that is shown was made from other inputs than the controls have."""
         return self.shown is not None and self.shown.state.inputs != self.state.inputs
 
     @property

@@ -71,7 +71,7 @@ class SessionViewer(_PartTraits, Viewer):  # type: ignore[misc,valid-type]
     def opening_at(
         self, function: str | None, step: int | None, place: int, view: str
     ) -> Iterator[None]:
-        """Show the run that a block leaves, from the start as `go_to` would show it."""
+        """Hold back the run that a block goes to, and then open it at the spot given to `go_to`."""
         with self._session.drawing():
             # The browser would start on slow questions about any other function that it was shown.
             self.is_opening = True
@@ -158,13 +158,13 @@ class SessionViewer(_PartTraits, Viewer):  # type: ignore[misc,valid-type]
         if self.is_opening:
             return
         # Undo brings a selection of its own, which is about the program that it goes back to.
-        has_old_selection = view.state.selection == self._chosen
+        has_old_selection = view.state.selection == self._user_selection
         if earlier and view.shown and has_old_selection and _are_unrelated(earlier, view.shown):
             self._is_whole_run = True
             self._remember(Selection())
             self._show(view.trace, None, None)
         elif view.trace is not self.trace:
-            self._chosen = view.state.selection
+            self._user_selection = view.state.selection
             self.trace = view.trace
         elif view.trace is not None:
             self._show(view.trace, self.step, self.function)

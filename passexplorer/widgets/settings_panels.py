@@ -5,18 +5,22 @@ from collections.abc import Callable
 from passexplorer.pipeline.codegen import Codegen
 from passexplorer.programs.program import Program
 from passexplorer.widgets.commands import program_with_command
-from passexplorer.widgets.departures import UsualSettings, usual_settings_of, with_values_in_force
 from passexplorer.widgets.knob_form import KnobPanels
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.state import State
 from passexplorer.widgets.traits import KNOB_SETTINGS
+from passexplorer.widgets.usual_settings import (
+    UsualSettings,
+    usual_settings_of,
+    with_values_in_force,
+)
 
 
 def _with_usual_settings(state: State, usual: UsualSettings) -> State:
     """Return a state with every knob as usual, and with the pipeline and all steps of a command."""
     changes = {name: getattr(usual.settings, name) for name in KNOB_SETTINGS}
     if state.settings.codegen and not usual.settings.codegen:
-        # The assembly stays in sight.
+        # The back end stays on, so that the assembly stays on screen.
         changes["codegen"] = Codegen()
     if usual.has_command:
         changes["pipeline"] = usual.settings.pipeline
@@ -25,7 +29,7 @@ def _with_usual_settings(state: State, usual: UsualSettings) -> State:
 
 
 class SessionSettings:
-    """The `form` of a session's settings, which marks what departs from the `usual` ones.
+    """The `form` of a session's settings, which marks those that differ from the `usual` ones.
 
     `on_drawn` is called each time that the form has been drawn, from `start_watching` on.
     """
@@ -38,7 +42,7 @@ class SessionSettings:
         self._drawn: object = None
 
     def start_watching(self) -> None:
-        """Draw the form now, and whenever the settings, the command or the run are others."""
+        """Draw the form now, and whenever the settings, the command or the run change."""
         self._session.watch(program_with_command, self._take_program)
         self._session.watch(
             lambda view: (view.state.settings, view.trace, view.result.is_running),

@@ -1,4 +1,4 @@
-"""Steps that the user has switched off: finding them in a new run."""
+"""Finds the steps that the user has switched off again in a new run."""
 
 from collections.abc import Callable, Iterable, Sequence
 

@@ -16,7 +16,7 @@ from passexplorer.widgets.session_view import SessionView
 from passexplorer.widgets.state import TypedCommand
 
 
-def _open_compilation(view: SessionView) -> Compilation | None:
+def _shown_compilation(view: SessionView) -> Compilation | None:
     """Return the compilation of what is open, if it has one that was run here."""
     if program := program_with_command(view):
         return program.compilation
@@ -29,7 +29,7 @@ def _command_with_choices(view: SessionView) -> str:
 
     One that has failed may work for another file. A saved trace's command is never looked into.
     """
-    compilation = _open_compilation(view)
+    compilation = _shown_compilation(view)
     if pending := view.state.command:
         has_failed = bool(view.result.error) and not view.result.is_running
         return pending.text if has_failed or pending.file else ""
@@ -52,7 +52,7 @@ class SourceMenu:
         """Offer a new command's files. Unless cargo has named them, a compiler is asked."""
         task = self._listing.replace()
         view = self._session.view
-        compilation = _open_compilation(view)
+        compilation = _shown_compilation(view)
         is_open_command = not view.state.command or view.state.command.file
         if command and is_open_command and compilation and compilation.crate_roots:
             self._show_files(list(compilation.crate_roots))
@@ -79,7 +79,7 @@ class SourceMenu:
 
     def _mark_open_file(self) -> None:
         view = self._session.view
-        compilation = _open_compilation(view)
+        compilation = _shown_compilation(view)
         if view.state.command:
             path = view.state.command.file
         else:

@@ -47,8 +47,8 @@ class _NoteRow:
 def _what_messages_show(view: SessionView) -> object:
     """The parts of a session that the notes depend on."""
     result = view.result
-    of_state = view.state.off, view.state.tried, view.state.pinned, view.is_behind
-    return result.error, result.hints, result.has_changed_on_disk, result.note, of_state
+    state_parts = view.state.off, view.state.tried, view.state.pinned, view.is_behind
+    return result.error, result.hints, result.has_changed_on_disk, result.note, state_parts
 
 
 class StatusArea:
@@ -234,7 +234,7 @@ class StatusArea:
             self._wrong_pass.show_counterexample()
 
     def _hint_rows(self, view: SessionView, *, comes_first: bool) -> list[Any]:
-        """The rows for the hints that come first, or for the others; but for the hidden ones."""
+        """The rows for the hints that come first, or for the others. Hidden hints are left out."""
         hints = [hint for hint in view.result.hints if hint.text not in self._hidden_hints]
         return [self._hint_row(hint) for hint in hints if hint.comes_first == comes_first]
 

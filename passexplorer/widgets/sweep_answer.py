@@ -47,7 +47,7 @@ _TableRow = dict[str, object]
 
 
 def _with_same_steps_off(trace: Trace, settings: Settings) -> Settings:
-    """Settings that skip the steps that a trace does, which may have other numbers under them."""
+    """Return `settings`, skipping the steps that a trace skips. Their numbers may have changed."""
     off = finders_of(trace, settings.skip)
     if not off:
         return settings
@@ -90,8 +90,8 @@ def _shown_value(value: int) -> int | str:
     return value
 
 
-def _setting_of(knob: str, value: int) -> TryChange:
-    """What a row does: it gives the knob its value."""
+def _action_for_value(knob: str, value: int) -> TryChange:
+    """The action of a row, which gives the knob that row's value."""
 
     def with_value(state: State) -> State:
         return state.replace(tried=None).with_settings(_with_value(state.settings, knob, value))
@@ -119,23 +119,25 @@ def _reply(
     if function and any("cycles" in row for row in rows.values()):
         sentences.append(f"Cycles are of the main loop of {in_words(function)}.")
     runners = {row["run by"] for row in rows.values() if "run by" in row}
-    hidden: _TableRow = {}
+    hidden_cells: _TableRow = {}
     if len(runners) == 1:
         sentences.append(f"Run by {runners.pop()}.")
-        hidden = {"run by": None}
+        hidden_cells = {"run by": None}
     different_sizes = {tuple(map(row.get, _SIZES)) for row in rows.values()}
     has_errors = any("error" in row for row in rows.values())
-    if len(rows) == count > 1 and not has_errors and len(different_sizes) == 1:
+    is_complete = len(rows) == count
+    if is_complete and count > 1 and not has_errors and len(different_sizes) == 1:
         sentences.append("Each gives the same sizes.")
     answer_rows = []
     measurable = []
     for value, row in rows.items():
-        cells = [*map({"value": _shown_value(value), **row, **hidden}.get, _KINDS)]
-        answer_rows.append(AnswerRow(f"{knob} {value}", cells, _setting_of(knob, value)))
+        cells_by_column = {"value": _shown_value(value), **row, **hidden_cells}
+        cells = [cells_by_column.get(column) for column in _KINDS]
+        answer_rows.append(AnswerRow(f"{knob} {value}", cells, _action_for_value(knob, value)))
         make_trace = functools.partial(_trace_to_time, trace, knob, value)
         name = f"{knob} = {_shown_value(value)}"
         measurable.append(MeasurableRun(name, make_trace, answer_rows[-1]))
-    done = "" if len(rows) == count else f"{len(rows)} of "
+    done = "" if is_complete else f"{len(rows)} of "
     return Reply(
         f"{KNOBS[knob].label.title} ({knob}): {done}{counted(count, 'value')}.",
         " ".join(sentences),
@@ -167,8 +169,8 @@ def sweep_knob(trace: Trace, knob: str, typed_values: str, function: str | None 
             loops_of_rows.append(loops)
             # Which loop is the main one depends on all the rows.
             rows = {value: dict(row) for value, row in measured.items()}
-            main = main_loops.main_loop_in_each(loops_of_rows)
-            for row, loop in zip(rows.values(), main, strict=True):
+            main_loop_of_rows = main_loops.main_loop_in_each(loops_of_rows)
+            for row, loop in zip(rows.values(), main_loop_of_rows, strict=True):
                 if loop:
                     row |= {"cycles": loop.cycles, "elements": loop.elements, "loop": loop.name}
             yield _reply(trace, knob, rows, len(values), function)

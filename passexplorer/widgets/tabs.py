@@ -43,7 +43,7 @@ class Tabs:
         viewer.offer("measure", self._measure, is_about_run=False)
         session.watch(why_settings_are_locked, self._lock_settings)
 
-    def beside(self, viewer: SessionViewer) -> Any:
+    def row_with(self, viewer: SessionViewer) -> Any:
         """Return the row that has the panels' buttons, the open panel, and then the viewer."""
         buttons = controls.styled(w.VBox(list(self._buttons.values())), "panel-buttons")
         stage: Any = viewer
@@ -57,25 +57,25 @@ class Tabs:
         """Return the button that goes to a project's overview. Only *Ask* stays beside that."""
         button = w.ToggleButton(description="Project", icon="th-large")
         button.tooltip = "Go to the project's overview, or back to the trace"
-        about_trace = [name for name in _TABS if name != "Ask"]
-        for name in about_trace:
+        trace_panels = [name for name in _TABS if name != "Ask"]
+        for name in trace_panels:
             controls.styled(self._buttons[name], "about-trace")
 
-        def go(is_pressed: bool) -> None:
+        def switch_screen(is_pressed: bool) -> None:
             if is_pressed:
                 project.show_overview()
             else:
                 project.leave_overview()
             button.value = project.is_overview_shown
 
-        def follow(is_overview_shown: bool) -> None:
+        def update_buttons(is_overview_shown: bool) -> None:
             button.value = is_overview_shown
-            for name in about_trace:
+            for name in trace_panels:
                 if is_overview_shown and self._buttons[name].value:
                     self._set_open(name, is_open=False)
 
-        controls.on_input(button, go)
-        project.watch_place(follow)
+        controls.on_input(button, switch_screen)
+        project.watch_overview(update_buttons)
         return button
 
     def reduce(self) -> None:
@@ -83,10 +83,10 @@ class Tabs:
         self._set_open("Ask", is_open=True)
         self.queries.reduce()
 
-    def _measure(self, what: str) -> None:
+    def _measure(self, view_title: str) -> None:
         """Open the Ask panel, and have it time a comparison or the rows of an answer."""
         self._set_open("Ask", is_open=True)
-        self.queries.measure(what)
+        self.queries.measure(view_title)
 
     def open_source(self) -> None:
         """Open the Program panel, which closes any other, and bring the main file on screen."""

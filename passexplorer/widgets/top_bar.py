@@ -1,4 +1,4 @@
-"""The Explorer's top bar: the command, the pipeline, the presets, and the ways back."""
+"""The Explorer's top bar: the command, the pipeline, the presets, and the Reset buttons."""
 
 import dataclasses
 import functools
@@ -40,7 +40,7 @@ class TopBar:
         self._show_counts = show_counts
         self.command = CommandField(session)
         self.sources = SourceMenu(session)
-        self.settings = SessionSettings(session, self._show_departures)
+        self.settings = SessionSettings(session, self._mark_changes)
         picker = self.picker = PickerParts(
             session.view.state.settings.plugins,
             on_text=self._take_typed_text,
@@ -48,7 +48,7 @@ class TopBar:
             on_list=self._choose_passes,
         )
         self._reset_all = controls.button("Reset", "", self.settings.reset_all, icon="undo")
-        self._reset_pipeline = controls.button("", "", self._choose_own_pipeline, icon="undo")
+        self._reset_pipeline = controls.button("", "", self._choose_command_pipeline, icon="undo")
         self._why_locked = controls.styled(w.HTML(), "help", "why-off")
         parts = [
             self.command.box,
@@ -78,35 +78,40 @@ class TopBar:
         view = self._session.view
         has_run = not view.result.is_cancelled and view.state.command is None
         linked_level = ""
-        if view.state.passes.text == self._own_pipeline():
+        if view.state.passes.text == self._compiler_pipeline():
             linked_level = level_of_linked_build(view)
         self.picker.show(view.state.passes, has_run=has_run, linked_level=linked_level)
 
-    def _own_pipeline(self) -> str:
+    def _compiler_pipeline(self) -> str:
         """Return the pipeline that the open program's compiler builds; "" if it has none."""
         program = program_with_command(self._session.view)
         return program.front_end.pipeline if program and program.front_end else ""
 
-    def _show_departures(self) -> None:
-        """Mark the pipeline if it is not the command's, and count all that departs from that."""
+    def _mark_changes(self) -> None:
+        """Mark the pipeline if it is not the command's, and count all the changes."""
         view = self._session.view
         usual = self.settings.usual
         counts = self.settings.form.changed_counts()
         self._show_counts(counts)
-        own_pipeline = str(usual.settings.pipeline) if usual.has_command else None
-        has_other_pipeline = own_pipeline not in (None, view.state.passes.text)
-        self.picker.mark_own_pipeline(
-            own_pipeline, departs=has_other_pipeline, is_linked=bool(level_of_linked_build(view))
+        command_pipeline = str(usual.settings.pipeline) if usual.has_command else None
+        has_other_pipeline = command_pipeline not in (None, view.state.passes.text)
+        self.picker.mark_command_pipeline(
+            command_pipeline,
+            is_changed=has_other_pipeline,
+            is_linked=bool(level_of_linked_build(view)),
         )
-        self._reset_pipeline.tooltip = f"Go back to the command's pipeline, {own_pipeline}"
+        self._reset_pipeline.tooltip = f"Go back to the command's pipeline, {command_pipeline}"
         controls.set_visible(self._reset_pipeline, when=has_other_pipeline)
 
         has_steps_off = usual.has_command and bool(view.state.settings.skip)
-        count = sum(counts) + (has_other_pipeline or has_steps_off)
+        count = sum(counts)
+        if has_other_pipeline or has_steps_off:
+            count += 1
         self._reset_all.description = f"Reset {counted(count, 'change')}"
         self._reset_all.tooltip = f"Take back {counted(count, 'change')}, and go by {usual.title}"
         # The pipeline has a button of its own.
-        is_needed = count > has_other_pipeline and not why_settings_are_locked(view)
+        is_only_pipeline_changed = has_other_pipeline and count == 1
+        is_needed = count > 0 and not is_only_pipeline_changed and not why_settings_are_locked(view)
         controls.set_visible(self._reset_all, when=is_needed)
 
     def _lock_pipeline(self, reason: str) -> None:
@@ -114,10 +119,10 @@ class TopBar:
         self._why_locked.value = html.escape(reason)
         controls.set_visible(self.picker.text, self.picker.presets, when=not reason)
         controls.set_visible(self._why_locked, when=bool(reason))
-        self._show_departures()
+        self._mark_changes()
 
     def _change_pipeline(self, next_state: Callable[[State], State]) -> None:
-        """Change the pipeline. That leaves a command that has failed, but not one under way."""
+        """Change the pipeline. That drops a command that has failed, but keeps one under way."""
         is_running = self._session.view.result.is_running
 
         def with_command_kept(state: State) -> State:
@@ -137,7 +142,9 @@ class TopBar:
         """Run a preset's pipeline. With link-time optimisation, build all at its level instead."""
         if level_of_linked_build(self._session.view):
             level = level_of_preset(pipeline)
-            self._session.run(functools.partial(with_build_at_level, level, self._own_pipeline()))
+            self._session.run(
+                functools.partial(with_build_at_level, level, self._compiler_pipeline())
+            )
         else:
             self._run_whole_pipeline(pipeline)
 
@@ -147,7 +154,7 @@ class TopBar:
             lambda state: state.with_every_step().with_arguments(pipeline=pipeline)
         )
 
-    def _choose_own_pipeline(self) -> None:
+    def _choose_command_pipeline(self) -> None:
         self._run_whole_pipeline(str(self.settings.usual.settings.pipeline))
 
     def _take_typed_text(self, typed: str) -> None:

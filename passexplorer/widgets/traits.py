@@ -67,7 +67,7 @@ class ForwardingTrait(ConvertingTrait):
 
 
 class ForwardingStepTrait(ForwardingTrait):
-    """An Explorer's step. It passes the present value on too, as `StepTrait` has a use for that."""
+    """An Explorer's step. Even an unchanged value is written, since `StepTrait` acts on it."""
 
     def set(self, obj: Any, value: Any) -> None:
         """Convert a value, and write it."""

@@ -56,7 +56,7 @@ class TypedCall(NamedTuple):
 
 def _notebook_variables() -> Mapping[str, object]:
     ipython = sys.modules.get("IPython")
-    shell = ipython and ipython.get_ipython()
+    shell = ipython.get_ipython() if ipython else None
     return shell.user_ns if shell else {}
 
 

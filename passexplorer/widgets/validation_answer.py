@@ -43,16 +43,16 @@ def _parse_seconds(text: str) -> float:
     raise InputError(f"Seconds is how long each step may take, such as 10 or 0.5, not {text!r}.")
 
 
-def _row(run: RecordedRun, known: StepVerdict) -> AnswerRow:
+def _row(run: RecordedRun, step_verdict: StepVerdict) -> AnswerRow:
     """A step's row, which opens its verdict."""
-    step, verdict = run.data.step(known.number), known.verdict
-    function = verdict.function and in_words(verdict.function)
+    step, verdict = run.data.step(step_verdict.number), step_verdict.verdict
+    function = in_words(verdict.function) if verdict.function else None
     # Nearly all proofs have the same reason, which would hide the other rows.
     reason = None if verdict.result == "proved" else reason_on_screen(verdict).replace("`", "")
     tooltip = "Show the counterexample" if verdict.result == "wrong" else "Show this verdict"
-    cells = [known.number, step.name, verdict.result, function, reason]
-    action = SelectStep(known.number, tooltip, view="validate")
-    return AnswerRow(str(known.number), cells, action)
+    cells = [step_verdict.number, step.name, verdict.result, function, reason]
+    action = SelectStep(step_verdict.number, tooltip, view="validate")
+    return AnswerRow(str(step_verdict.number), cells, action)
 
 
 def _reply(rows: dict[int, tuple[str, AnswerRow]], step_count: int, detail: str) -> Reply:
@@ -87,9 +87,9 @@ def validate_steps(trace: Trace, function: str | None, typed_seconds: str) -> Re
     next_reply_at = 0.0
     verdicts = run.cached(KnownVerdicts).decide_each(numbers, function, seconds)
     with progress("Validating", "step") as report, contextlib.closing(verdicts):
-        for known in verdicts:
-            result = known.verdict.result
-            rows[known.number] = result, _row(run, known)
+        for step_verdict in verdicts:
+            result = step_verdict.verdict.result
+            rows[step_verdict.number] = result, _row(run, step_verdict)
             report(len(rows))
             is_due = time.monotonic() >= next_reply_at
             if is_due or result == "wrong" or len(rows) == len(numbers):

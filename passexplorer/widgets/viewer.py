@@ -71,28 +71,28 @@ class Viewer(ScriptedWidget):
             raise InputError(f"A Viewer shows a Trace, from px.run, not {type(trace)}.")
         self._answers: Answers | None = None
         self._shown: Trace | None = None
-        # What the user chose last. A run that lacks it does not make us forget it.
-        self._chosen = Selection()
+        # What the user selected last. It is kept even while the shown run lacks it.
+        self._user_selection = Selection()
         # The step and function at which a new run was opened, until the user goes elsewhere.
         self._opened_at: tuple[int | None, str | None] | None = None
         self._is_following_browser = False
         self._is_whole_run = step is None
-        # What the browser may have done, by name, and whether that depends on the shown run.
+        # The actions that the browser may call, by name, and whether each is about the shown run.
         self._actions: dict[str, tuple[Callable[..., object], bool]] = {}
         # The run before this one, by its number. A click on it may still be on its way.
         self._previous_run: dict[int, TraceData] = {}
-        self._own_lock = threading.RLock()
+        self._viewer_lock = threading.RLock()
         self._slow_questions = SlowQuestions()
         self.offer("cancel_question", self._slow_questions.stop, is_about_run=True)
         super().__init__("widget.js", _polls=kernel_sender().needs_polling)
         kernel_sender().add_poller(self)
         self.on_msg(self._receive)
         self._show(trace, step, function)
-        self._chosen = Selection(None, self.function)
+        self._user_selection = Selection(None, self.function)
 
     def _exclusively(self) -> contextlib.AbstractContextManager[object]:
         """Keep other threads from the viewer for a block: a click waits for a new trace."""
-        return self._own_lock
+        return self._viewer_lock
 
     def _comparison_for(self, trace: Trace) -> RunComparison | None:
         """A trace beside the run to compare it with. A viewer that stands alone has none."""
@@ -121,7 +121,7 @@ class Viewer(ScriptedWidget):
         self.send(Message(run=0, view=name))
 
     def _ipython_display_(self) -> None:
-        display_with_stand_in(self, self, self._own_lock)
+        display_with_stand_in(self, self, self._viewer_lock)
 
     # If the task that calls this were cancelled part-way, the viewer would have half of a run.
     @outside_any_task()
@@ -135,7 +135,8 @@ class Viewer(ScriptedWidget):
         self._shown = trace
         overview = None
         if trace is None:
-            self._answers = function = None
+            self._answers = None
+            function = None
         else:
             answers = self._answers = Answers(trace.recording, self._comparison_for(trace))
             function = self._symbol_of(function)
@@ -179,7 +180,7 @@ class Viewer(ScriptedWidget):
 
     def _send_selection(self) -> None:
         """Tell the browser the selected step, the anchor of the range, and the function."""
-        run = self._overview and self._overview["run"]
+        run = None if self._overview is None else self._overview["run"]
         anchor = self.step if self._anchor is None else self._anchor
         self._selection = Selected(
             run=run,
@@ -200,7 +201,7 @@ class Viewer(ScriptedWidget):
         if change.name == "function" and not self._is_following_browser:
             self._move_to_function(self._answers)
         if change.name != "step":
-            finder = self._chosen.step
+            finder = self._user_selection.step
         elif self.step is not None:
             finder = StepFinder.of(self._answers.run.data, self.step)
         else:
@@ -222,7 +223,7 @@ class Viewer(ScriptedWidget):
 
     def _remember(self, selection: Selection) -> None:
         """Keep the user's selection, so that it can be found again in the next run."""
-        self._chosen = selection
+        self._user_selection = selection
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
         """Take the values that the browser has changed. ipywidgets calls this."""
@@ -239,10 +240,12 @@ class Viewer(ScriptedWidget):
         anchor = selected.get("anchor")
         self._is_whole_run = selected.get("isWholeRun", False)
         if run != self._overview["run"]:
-            alike = None
+            similar_step = None
             if run in self._previous_run and step is not None:
-                alike = StepFinder.of(self._previous_run[run], step).most_alike(answers.run.data)
-            step = self.step if alike is None else alike
+                similar_step = StepFinder.of(self._previous_run[run], step).most_alike(
+                    answers.run.data
+                )
+            step = self.step if similar_step is None else similar_step
             function = function if function in answers.functions.owned else None
             anchor = None
         # All three change at once. A selection with another anchor would be sent to the browser,
@@ -266,10 +269,10 @@ class Viewer(ScriptedWidget):
             step = function = None
             if change.old is not None and change.new is not None:
                 new_run = change.new.recording
-                if self._chosen.function in new_run.cached(Functions).owned:
-                    function = self._chosen.function
-                if self._chosen.step is not None:
-                    step = self._chosen.step.most_alike(new_run.data)
+                if self._user_selection.function in new_run.cached(Functions).owned:
+                    function = self._user_selection.function
+                if self._user_selection.step is not None:
+                    step = self._user_selection.step.most_alike(new_run.data)
                 elif self.step is not None:
                     finder = StepFinder.of(change.old.recording.data, self.step)
                     step = finder.same_change(new_run.data)

@@ -19,7 +19,7 @@ from passexplorer.widgets.session_viewer import SessionViewer
 
 
 class WrongPassNote:
-    """Keeps `text` true of the run that is shown, and calls `redraw` whenever it changes."""
+    """Keeps `text` up to date for the shown run, and calls `redraw` whenever it changes."""
 
     def __init__(self, session: Session, viewer: SessionViewer, redraw: Callable[[], None]) -> None:
         self._session = session
@@ -53,7 +53,7 @@ class WrongPassNote:
                 self._viewer.open_view("validate")
 
     def _start(self, _: object) -> None:
-        """Stop the work. Start it on the shown run, unless another run is on its way."""
+        """Stop validating, and start again on the shown run, unless another run is on its way."""
         view = self._session.view
         task = self._latest_work.replace()
         run = None if view.trace is None else view.trace.recording
@@ -70,12 +70,12 @@ class WrongPassNote:
         """Wait until the browser has drawn the run. Then mark each step as it is decided."""
         self._viewer.wait_until_drawn()
         task.check()
-        # Nobody asked. Whoever does ask about such a step is shown its error.
+        # The user did not ask for this, so an error is shown only when they validate the step.
         with contextlib.suppress(Error):
-            for known in validate_python_steps(run):
+            for step_verdict in validate_python_steps(run):
                 with self._session.drawing(), outside_any_task():
                     task.check()
                     self._viewer.send_verdict_marks()
-                    if known.verdict.result == "wrong":
-                        self._wrong_steps[known.number] = known
+                    if step_verdict.verdict.result == "wrong":
+                        self._wrong_steps[step_verdict.number] = step_verdict
                         self._redraw()

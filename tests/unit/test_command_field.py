@@ -165,7 +165,7 @@ def test_departures_are_marked_counted_and_reset():
     assert vectorise.field.control.label == "auto: off"
     assert row(user, "inliner_threshold").field.control.placeholder == "auto: 250"
     user.pick(vectorise.field.control, "off")
-    assert not vectorise.departs
+    assert not vectorise.is_changed
     user.pick(vectorise.field.control, "on")
     assert "The command implies <b>off</b>" in vectorise._text.value
     user.type(row(user, "licm_mssa_opt_cap").field.control, "7")

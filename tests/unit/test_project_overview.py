@@ -10,6 +10,7 @@ from waiting import wait_until
 
 import passexplorer as px
 from passexplorer import cli
+from passexplorer.widgets import stand_in
 
 
 class ProjectUser(User):
@@ -174,3 +175,18 @@ def test_the_commands_take_a_build_folder(build, monkeypatch, capsys):
     ]:
         with pytest.raises(SystemExit, match=complaint):
             cli.main(words)
+
+
+def test_a_saved_notebook_shows_the_overview_until_a_file_is_opened(build, monkeypatch):
+    user = ProjectUser(px.project(build))
+    pictures = []
+    monkeypatch.setattr(stand_in, "is_in_kernel", lambda: True)
+    monkeypatch.setattr(stand_in.controls, "display", lambda _: None)
+    monkeypatch.setattr(stand_in.CellOutput, "show", lambda _, bundle: pictures.append(bundle))
+    user.explorer._ipython_display_()
+    assert "the first 4 of 4" in pictures[0]["text/html"]
+    assert "twice" in pictures[0]["text/html"]
+
+    user.click("functions", "report")
+    wait_until(lambda: "at the end of the run" in pictures[-1]["text/html"], "the file's picture")
+    assert "the first 4 of 4" not in pictures[-1]["text/html"]

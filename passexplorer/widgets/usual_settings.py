@@ -1,4 +1,4 @@
-"""What an Explorer's settings are held against: those of its command, or else the defaults."""
+"""The settings that an Explorer marks changes against: its command's, or else the defaults."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -14,12 +14,12 @@ from passexplorer.widgets.session_view import SessionView
 
 @dataclass(frozen=True)
 class UsualSettings:
-    """The settings from which the user's may depart, and what the knobs are when left alone."""
+    """The settings before the user changed any, and the value of each knob that is not set."""
 
     settings: Settings = field(default_factory=Settings)
     # Whether they are those of a command, and not just the defaults.
     has_command: bool = False
-    # By a knob's name: its value in the run that is shown if it is not set, where that is known.
+    # The value that each knob has in the shown run if it is not set, as far as that is known.
     values_in_force: Mapping[str, object] = field(default_factory=dict)
     # The same for the command's own run, whose level or runner may be another.
     values_of_command: Mapping[str, object] = field(default_factory=dict)
