@@ -2,8 +2,6 @@
 
 import functools
 import statistics
-import tempfile
-from pathlib import Path
 
 from oracles import CASES, tool
 from real_code import real
@@ -50,13 +48,11 @@ def _library() -> None:
     report("compare", "one function", figures)
 
 
-def comparing(folder: Path) -> None:
-    """Measure px.compare. It needs no files."""
-    del folder
+def comparing() -> None:
+    """Measure px.compare on a small file and on a library."""
     _examples()
     _library()
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        comparing(Path(scratch))
+    comparing()

@@ -17,6 +17,7 @@ import workloads
 from asking_why import asking_why
 from browser import in_browser
 from classroom import classroom
+from comparing import comparing
 from diagnosing import diagnosing
 from log_reading import reading_logs
 from measuring import measuring
@@ -134,6 +135,7 @@ def _main(folder: Path) -> None:
     selection(folder)
     validation()
     diagnosing(folder)
+    comparing()
     measuring()
     projects(folder)
     classroom()

@@ -59,7 +59,6 @@ def test_two_compilers_then_two_functions_then_a_page(page, notebook, tmp_path):
     saved.show(first="Where they part")
     saved.first.get_by_label("The first difference that lasts").click()
     expect(saved.first.locator(".px-added")).to_contain_text("2147483640")
-    tab.screenshot(path="/tmp/scratch/parting/d.png")
     saved.first.get_by_label("Show the summary").click()
     expect(saved.first).to_contain_text("which a page does not have")
     tab.close()

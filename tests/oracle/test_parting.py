@@ -39,7 +39,10 @@ def own_dumps(major, arguments, step, function):
     else:
         module = output_of(*clang, "-Xclang", "-disable-llvm-passes")
         command = [tool(f"opt{suffix}"), "-passes=default<O2>", "-disable-output"]
-    command += [f"-print-{when}={step.name}" for when in ("before", "after")]
+    name = step.name
+    if major < 22:
+        name = name.replace("-leas", "-LEAs")
+    command += [f"-print-{when}={name}" for when in ("before", "after")]
     command.append(f"-filter-print-funcs={function}")
     done = subprocess.run(command, input=module, capture_output=True, text=True, check=True)
     dumps = re.split(r"(?m)^[;#]? ?\*\*\* IR Dump (Before|After) .*", done.stderr)

@@ -5,6 +5,7 @@ import heapq
 import itertools
 import threading
 
+from passexplorer.analysis.dags.record import has_dags
 from passexplorer.analysis.inlining import definition_at
 from passexplorer.analysis.symbols import labels_of, nearest_names, symbol_of
 from passexplorer.diffs.counterparts import namesakes
@@ -42,6 +43,11 @@ class RunParting:
     """Pairs the functions of two runs, and keeps what is worked out about each pair."""
 
     def __init__(self, a: Recording, b: Recording) -> None:
+        if has_dags(a.data) or has_dags(b.data):
+            raise InputError(
+                "The inside of instruction selection holds DAGs, which cannot be compared as code. "
+                "Compare the whole runs, or use px.diff on two snapshots."
+            )
         self.runs = a, b
         self._partings: dict[tuple[str, str], FunctionParting] = {}
         self._lock = threading.Lock()
