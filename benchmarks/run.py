@@ -26,6 +26,7 @@ from projects import projects
 from selection import selection
 from timing import ROUNDS, ratio, report, seconds, spread
 from validation import validation
+from variables import measure_variables
 
 import passexplorer as px
 
@@ -133,6 +134,7 @@ def _main(folder: Path) -> None:
     reading_logs(folder)
     asking_why(folder)
     selection(folder)
+    measure_variables()
     validation()
     diagnosing(folder)
     comparing()
