@@ -16,7 +16,7 @@ from passexplorer.analysis.dags.record import (
 )
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.source_files import SourceFiles
-from passexplorer.ir.dag_nodes import DagNode
+from passexplorer.ir.dag_nodes import DagNode, result_named_by
 from passexplorer.ir.listing import short_name
 from passexplorer.ir.names import escaped
 from passexplorer.probes.inside.machine_repeats import MachineRepeat
@@ -79,6 +79,19 @@ class WatchedDags:
         all_events = [NodeEvent(node, stack, translated(taker)) for node, stack, taker in events]
         return DagChange(nodes, start, end, inserted, all_events)
 
+    def _without_unscheduled(self, dag: Dag) -> list[DagChange]:
+        """Return the change that takes out the nodes that a selector made and left unused, if any.
+
+        The scheduler passes them by. They come after the root, the first node that has no user.
+        """
+        results = (result_named_by(operand) for node in dag.nodes for operand in node.operands)
+        used = {result[0] for result in results if result}
+        end = next(index for index, number in enumerate(dag.order, 1) if number not in used)
+        unscheduled = dag.order[end:]
+        if not unscheduled or any(number in self._instructions for number in unscheduled):
+            return []
+        return [DagChange([], end, len(dag.order), [], [])]
+
     def _steps_of(self, position: int, phases: Any) -> list[DagStep]:
         """Return a step for each phase of one DAG, and one that shows its machine instructions."""
         steps = [
@@ -86,6 +99,7 @@ class WatchedDags:
             for name, split, changes in phases
         ]
         last_dag = Dag(change for step in steps for change in step.changes)
+        steps[-1].changes.extend(self._without_unscheduled(last_dag))
         emitted = [
             node._replace(instructions=tuple(self._instructions[node.number]))
             for node in last_dag.nodes
