@@ -1,5 +1,6 @@
 """Writes TypeScript's declarations of the viewer's protocol, for `make lint` to check against."""
 
+import importlib
 import inspect
 import json
 import types
@@ -8,17 +9,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from passexplorer.viewer import (
-    machine_protocol,
-    parting_protocol,
-    project_protocol,
-    protocol,
-    variable_protocol,
-)
+from passexplorer.viewer import protocol
 from passexplorer.viewer.answers import all_questions
+from passexplorer.viewer.script_constants import CONSTANTS
 
 _PLAIN = {int: "number", float: "number", str: "string", bool: "boolean", types.NoneType: "null"}
-_CONSTANTS = {**_PLAIN, list: "string[]", dict: "Record<string, string>"}
+_TYPES_OF_CONSTANTS = {**_PLAIN, list: "string[]", dict: "Record<string, string>"}
 
 
 def _joined_types(kinds: Any, separator: str = ", ") -> str:
@@ -49,7 +45,8 @@ def _type(kind: Any) -> str:
 
 def _shapes() -> Iterator[str]:
     """Yields a declaration for each TypedDict and NamedTuple of the protocol."""
-    modules = protocol, machine_protocol, parting_protocol, project_protocol, variable_protocol
+    paths = sorted(Path(protocol.__file__).parent.glob("*protocol.py"))
+    modules = [importlib.import_module(f"passexplorer.viewer.{path.stem}") for path in paths]
     shapes = {name: shape for module in modules for name, shape in vars(module).items()}
     for name, shape in shapes.items():
         if typing.is_typeddict(shape):
@@ -83,8 +80,8 @@ def _questions() -> Iterator[str]:
 def declarations() -> str:
     """Returns the text of protocol.d.ts."""
     constants = (
-        f"export const {name}: {_CONSTANTS[type(value)]};"
-        for name, value in protocol.CONSTANTS.items()
+        f"export const {name}: {_TYPES_OF_CONSTANTS[type(value)]};"
+        for name, value in CONSTANTS.items()
     )
     return "\n".join([*constants, *_shapes(), *_questions(), ""])
 

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from passexplorer.support import palette
-from passexplorer.viewer.protocol import CONSTANTS
+from passexplorer.viewer.script_constants import CONSTANTS
 
 _STATIC = Path(__file__).parent / "static"
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+\.js)";\n', re.MULTILINE)

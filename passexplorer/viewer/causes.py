@@ -49,7 +49,10 @@ def _passes_of(pipeline: str | tuple[str, ...]) -> list[str]:
     passes = [""]
     depth = 0
     for character in text:
-        depth += (character in "(<") - (character in ")>")
+        if character in "(<":
+            depth += 1
+        elif character in ")>":
+            depth -= 1
         if character == "," and not depth:
             passes.append("")
         else:
@@ -122,7 +125,7 @@ def _with_cpu_named(settings: Settings, program: Program) -> Settings:
 
 
 def _switched_off(run: RecordedRun) -> dict[object, str]:
-    """The steps that are switched off in a run, in words, by what tells each from the others."""
+    """The steps that are switched off in a run, in words, under keys that hold in any run."""
     numbers = [number for number in run.data.switched_off if number < len(run.data.steps)]
     finders = [StepFinder.of(run.data, number) for number in numbers]
     return {(finder.texts, finder.earlier[-1][0]): str(finder) for finder in finders}

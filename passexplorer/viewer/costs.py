@@ -5,14 +5,14 @@ from passexplorer.errors import InputError
 from passexplorer.probes import cycles, inline_costs
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.support.markup import counted
-from passexplorer.viewer import protocol
+from passexplorer.viewer.fact_protocol import Costs
 from passexplorer.viewer.facts import module_at
 from passexplorer.viewer.lines import unlinked
 
 
 def inline_cost(
     run: RecordedRun, number: int, function: str, callee: str, cost: int | None
-) -> protocol.Costs:
+) -> Costs:
     """The items of the call that a step's remark is about. `cost` is the remark's total."""
     step = run.data.step(number)
     items_by_total: dict[int, list[inline_costs.CostItem]] = {}

@@ -8,9 +8,10 @@ from passexplorer.analysis.provenance import Provenance
 from passexplorer.analysis.symbols import readable
 from passexplorer.ir.names import defined_by
 from passexplorer.runners.runner import RecordedRun
+from passexplorer.viewer.event_protocol import AppearanceRow, HistoryRow
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.lines import unlinked
-from passexplorer.viewer.protocol import MINE, AppearanceRow, HistoryRow
+from passexplorer.viewer.protocol import MINE
 
 
 def lines_with(run: RecordedRun, text: str, function: str | None) -> list[search.Appearance]:
@@ -44,7 +45,8 @@ def rows_of(run: RecordedRun, lines: list[search.Appearance]) -> list[Appearance
             step=step, name=name, function=owner, where=where, event=event, count=0, text=line
         )
         rows.setdefault((step, owner, event), first)["count"] += 1
-    for row, line in zip(rows.values(), readable(*(r["text"] for r in rows.values())), strict=True):
+    readable_lines = readable(*(row["text"] for row in rows.values()))
+    for row, line in zip(rows.values(), readable_lines, strict=True):
         row["text"] = line
     return list(rows.values())
 

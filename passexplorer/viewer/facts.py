@@ -18,9 +18,10 @@ from passexplorer.probes.facts_over_time import fact_history
 from passexplorer.probes.marks import omissions_note
 from passexplorer.probes.value_facts import function_facts
 from passexplorer.runners.runner import ModuleOfRun, RecordedRun
-from passexplorer.viewer import protocol
+from passexplorer.viewer.fact_protocol import FactChange, Facts, NotedLine
 from passexplorer.viewer.lines import linked, shortened_text, unlinked
 from passexplorer.viewer.pictures import picture, with_source_names
+from passexplorer.viewer.protocol import Picture
 
 _LABELS = {
     "range": "unsigned range",
@@ -55,7 +56,7 @@ def _labelled_facts(known: dict[str, Any], names: list[str]) -> list[tuple[str, 
 def _identify(
     run: RecordedRun, function: str, key: int, value: str | None, version: int
 ) -> tuple[int, str]:
-    """An instruction's or a block's identity and ""; or, for an argument, 0 and its name."""
+    """Return (its identity, "") for an instruction or a block, or (0, its name) for an argument."""
     if value is None:
         return key, ""
     if has_argument(run, function, value):
@@ -76,7 +77,7 @@ def _block_facts(
 
 def facts_of_value(
     run: RecordedRun, now: int, function: str, key: int, value: str | None, version: int
-) -> protocol.Facts | None:
+) -> Facts | None:
     """What is known of a value or a block at the version `now`; None if it is not there."""
     if value and (meaning := meaning_of_non_value(run, function, value, version)):
         return {"line": unlinked(value), "rows": [("what it is", meaning)], "clobber": 0}
@@ -102,12 +103,12 @@ def facts_of_value(
 
 def facts_over_time(
     run: RecordedRun, function: str, key: int, value: str | None, version: int
-) -> list[protocol.FactChange]:
+) -> list[FactChange]:
     """Each step that changed what is known of a value, with the facts that it changed."""
     if value and meaning_of_non_value(run, function, value, version):
         return []
     key, argument = _identify(run, function, key, value, version)
-    changes: list[protocol.FactChange] = []
+    changes: list[FactChange] = []
     before: dict[str, str] = {}
     for step, known in fact_history(run, function, (key,), argument).changes:
         now = dict(_labelled_facts(known.facts, list(facts.VALUE_COLUMNS)))
@@ -121,14 +122,12 @@ def facts_over_time(
     return changes
 
 
-def ir_with_overlay(
-    run: RecordedRun, version: int, function: str, kind: str
-) -> list[protocol.NotedLine]:
+def ir_with_overlay(run: RecordedRun, version: int, function: str, kind: str) -> list[NotedLine]:
     """A function's lines, each with a fact of one of the kinds of `OVERLAYS`."""
     module, files = module_at(run, version), run.cached(SourceFiles)
     notes = overlays.notes_on(module, function, kind)
     entry = module.listing(function).blocks[0]
-    lines: list[protocol.NotedLine] = []
+    lines: list[NotedLine] = []
     noted_keys = set()
     for line in module.lines(module.find(function), metadata=False):
         key = (line.instruction or line.block).id if line.block else 0
@@ -137,16 +136,14 @@ def ir_with_overlay(
         if not (lines or entry.label):
             words = "; ".join(filter(None, (words, notes[entry.id].words)))
         # An instruction of several lines has its note beside the first.
-        lines.append(
-            protocol.NotedLine(linked(files, line), "" if key in noted_keys else words, heat)
-        )
+        lines.append(NotedLine(linked(files, line), "" if key in noted_keys else words, heat))
         noted_keys.add(key)
     return lines
 
 
 def graph_with_overlay(
     run: RecordedRun, version: int, function: str, kind: str, names_only: bool, symbols: bool
-) -> protocol.Picture:
+) -> Picture:
     """A function's CFG with facts of one of the kinds of `OVERLAYS`."""
     graph = overlays.graph_with(module_at(run, version), function, kind, names_only=names_only)
     return picture(graph if symbols else with_source_names(graph), "blocks")

@@ -38,7 +38,7 @@ def _result_view(data: TraceData) -> str:
         return "assembly"
     changing_passes = set(data.steps["name"][data.steps["changed"]].tolist())
     was_given_ir = is_ir(data.language) and bool(data.source.strip())
-    # Whoever gave IR, or ran one pass, is after the difference.
+    # A user who gave IR, or ran one pass, wants to see the difference.
     if len(changing_passes) == 1 or (changing_passes and was_given_ir):
         return "diff"
     return "ir"

@@ -31,7 +31,7 @@ class Functions:
     def __init__(self, run: RecordedRun) -> None:
         self.deltas = run.history.between(0, run.data.last_version)
         self.labels = labels_of(delta.name for delta in self.deltas)
-        # For each function that is ever defined: whether it is from the user's own files.
+        # Every function that is ever defined, each with whether it is from the user's own files.
         self.owned = run.cached(SourceFiles).owned
         self.mine = frozenset(name for name, is_mine in self.owned.items() if is_mine)
         # The viewer starts on the user's own functions, if the run has those and others too.

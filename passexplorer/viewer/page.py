@@ -31,7 +31,7 @@ from passexplorer.viewer.timeline import Timeline
 
 # Each change takes three layouts of a graph or, in a page of a whole run, twelve.
 MOST_CHANGES = 1000
-# Up to here, a page holds library code and the whole module too.
+# With up to this many changes and functions, a page holds library code and the whole module too.
 _MOST_OF_A_WHOLE_RUN = 300
 _PAGE = """\
 <!doctype html>
@@ -77,30 +77,28 @@ def _functions_to_keep(
     timeline, known_functions = Timeline(run), run.cached(Functions)
     typed_names = [functions] if isinstance(functions, str) else functions or []
     named = [function_named(str(name), known_functions.owned) for name in typed_names]
-    if (
-        not named
-        and max(len(_changing_steps(timeline, None)), len(known_functions.owned))
-        <= _MOST_OF_A_WHOLE_RUN
-    ):
-        return None
+    if not named:
+        change_count = len(_changing_steps(timeline, None))
+        if max(change_count, len(known_functions.owned)) <= _MOST_OF_A_WHOLE_RUN:
+            return None
     failing = run.data.failing_step
     wanted = named or [
         *(failing.functions if failing else ()),
         *(() if step is None else run.data.step(step).functions),
-        *(f for f in known_functions.owned if f in known_functions.shown_first),
+        *(name for name in known_functions.owned if name in known_functions.shown_first),
     ]
     kept: list[str] = []
     steps: set[int] = set()
     for name in dict.fromkeys(wanted):
-        more = steps | _changing_steps(timeline, name)
-        if len(more) <= MOST_CHANGES and len(kept) < MOST_CHANGES:
+        steps_with_function = steps | _changing_steps(timeline, name)
+        if len(steps_with_function) <= MOST_CHANGES and len(kept) < MOST_CHANGES:
             kept.append(name)
-            steps = more
+            steps = steps_with_function
         elif named:
             raise InputError(
                 f"A page holds up to {MOST_CHANGES:,} changes, and with "
-                f"{known_functions.labels[name]} this one would have {len(more):,}. Name fewer in "
-                "functions=[...], or use trace.save."
+                f"{known_functions.labels[name]} this one would have "
+                f"{len(steps_with_function):,}. Name fewer in functions=[...], or use trace.save."
             )
     if not kept:
         raise InputError(f"Each function has over {MOST_CHANGES:,} changes. Use trace.save.")
@@ -108,33 +106,32 @@ def _functions_to_keep(
 
 
 def _extract_note(run: RecordedRun, kept: list[str]) -> str:
-    """Says that a page holds only the `kept` functions, and which of the user's it lacks."""
+    """A note that a page holds only the `kept` functions. It names the user's that it lacks."""
     known_functions = run.cached(Functions)
     left_out = [
         known_functions.labels[name]
         for name in known_functions.owned
         if name in known_functions.mine and name not in kept
     ]
-    rest = (
-        f"Of the program's own, it lacks {list_briefly(left_out)}."
-        if left_out
-        else "The rest are library code."
-    )
-    return (
-        f"This page is an extract: {len(kept):,} of "
-        f"{counted(len(known_functions.owned), 'function')}. "
-        f"{rest if len(kept) < len(known_functions.owned) else ''}"
-    ).strip()
+    total = len(known_functions.owned)
+    note = f"This page is an extract: {len(kept):,} of {counted(total, 'function')}."
+    if len(kept) >= total:
+        return note
+    if left_out:
+        return f"{note} Of the program's own, it lacks {list_briefly(left_out)}."
+    return f"{note} The rest are library code."
 
 
 def _answer_all(answers: Answers, questions: Iterable[Question]) -> dict[tuple[object, ...], str]:
     """The answer to each question, as JSON."""
-    asked = dict.fromkeys(map(tuple, questions))
+
+    def answer_as_json(question: Question) -> str:
+        return json.dumps(answers.answer(question))
+
+    distinct = dict.fromkeys(map(tuple, questions))
     with TaskPool(2) as pool:
-        futures = [
-            pool.submit(lambda q: json.dumps(answers.answer(q)), [*question]) for question in asked
-        ]
-        return dict(zip(asked, wait_for(futures, "Drawing the page", "view"), strict=True))
+        futures = [pool.submit(answer_as_json, [*question]) for question in distinct]
+        return dict(zip(distinct, wait_for(futures, "Drawing the page", "view"), strict=True))
 
 
 def _first_screen(answers: Answers) -> OnScreen:
@@ -153,10 +150,12 @@ def _command_of_run(run: RecordedRun) -> str:
         return ""
 
 
-def _page_data(whole: RecordedRun, kept: list[str] | None, on_screen: OnScreen | None) -> PageData:
+def _page_data(
+    full_run: RecordedRun, kept: list[str] | None, on_screen: OnScreen | None
+) -> PageData:
     """All that a page holds: of the `kept` functions or, with None, of the whole run."""
-    run = whole.with_empty_cache()
-    share_debug_run(whole, run)
+    run = full_run.with_empty_cache()
+    share_debug_run(full_run, run)
     if kept is not None:
         run.cached(Functions).narrow_to(kept)
     comparison = None
@@ -172,15 +171,17 @@ def _page_data(whole: RecordedRun, kept: list[str] | None, on_screen: OnScreen |
     overview["others"] += (symbol for symbol in overview["functions"] if symbol.name not in names)
     overview["functions"] = [symbol for symbol in overview["functions"] if symbol.name in names]
     overview["all"] = kept is None
-    asked = [prefetch.all_questions(answers, overview["passes"], scopes)]
-    asked += (prefetch.history_questions(answers, name) for name in names)
-    asked += (variables.questions_about_function(run, name) for name in names)
-    asked.append(
-        prefetch.step_questions(answers, on_screen.step, on_screen.function, whole=kept is None)
+    question_groups = [prefetch.all_questions(answers, overview["passes"], scopes)]
+    question_groups += (prefetch.history_questions(answers, name) for name in names)
+    question_groups += (variables.questions_about_function(run, name) for name in names)
+    question_groups.append(
+        prefetch.step_questions(
+            answers, on_screen.step, on_screen.function, holds_whole_run=kept is None
+        )
     )
     if comparison:
-        asked.append(comparison_questions(answers, comparison, scopes))
-    texts = _answer_all(answers, itertools.chain(*asked))
+        question_groups.append(comparison_questions(answers, comparison, scopes))
+    texts = _answer_all(answers, itertools.chain(*question_groups))
     texts |= _answer_all(answers, prefetch.source_questions(answers))
     # Many questions have the same answer. Sorted, like answers lie together, and compress better.
     position = {text: index for index, text in enumerate(sorted(set(texts.values())))}
@@ -194,9 +195,9 @@ def _page_data(whole: RecordedRun, kept: list[str] | None, on_screen: OnScreen |
         "step": on_screen.step,
         "function": on_screen.function,
         "isWholeRun": on_screen.is_whole_run,
-        "command": _command_of_run(whole),
+        "command": _command_of_run(full_run),
         "failure": run.data.failure,
-        "hints": [*([] if kept is None else [_extract_note(whole, kept)]), *hints],
+        "hints": [*([] if kept is None else [_extract_note(full_run, kept)]), *hints],
         "names": {name: events.names_given(run, name) for name in names},
         "questions": [([*question], position[text]) for question, text in texts.items()],
         "answers": list(position),

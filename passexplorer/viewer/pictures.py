@@ -34,12 +34,12 @@ def _around(graph: Graph, centre: list[int], most: int) -> Graph:
     reached = dict.fromkeys(centre)
     queue = list(reached)
     for position in queue:
-        fresh = dict.fromkeys(n for n in neighbours[position] if n not in reached)
+        fresh = dict.fromkeys(other for other in neighbours[position] if other not in reached)
         reached |= fresh
         queue += fresh
     kept = {old: new for new, old in enumerate(sorted(queue[:most]))}
     inside = (edge for edge in edges if edge.source in kept and edge.target in kept)
-    moved = [replace(e, source=kept[e.source], target=kept[e.target]) for e in inside]
+    moved = [replace(edge, source=kept[edge.source], target=kept[edge.target]) for edge in inside]
     return graph.with_parts([nodes[old] for old in kept], moved)
 
 
@@ -50,7 +50,8 @@ def with_source_names(graph: Graph) -> Graph:
         readable(*(line for node in nodes for line in (node.label or node.name, *node.lines)))
     )
     renamed = [
-        replace(n, label=next(lines), lines=tuple(next(lines) for _ in n.lines)) for n in nodes
+        replace(node, label=next(lines), lines=tuple(next(lines) for _ in node.lines))
+        for node in nodes
     ]
     return graph.with_parts(renamed, edges)
 

@@ -1,4 +1,6 @@
-"""The shapes of all that crosses between the viewer and whoever holds the trace.
+"""The shapes of what crosses between the viewer and whoever holds the trace.
+
+Those that many views share are here. Each file named *_protocol.py has those of one feature.
 
 The questions themselves are declared where they are answered: see questions.py and probe_table.py.
 TypeScript holds the JavaScript to both, through what scripts/declare_protocol.py makes of them.
@@ -10,15 +12,8 @@ place is a line of a source file: the file's number times LINES, plus the line.
 
 from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
-from passexplorer.analysis.function_spans import FunctionSpan as FunctionSpan
-from passexplorer.analysis.source_files import LINES
-from passexplorer.ir.glossary import explanations
-from passexplorer.ir.lifetime import MARKER_PATTERN
-from passexplorer.ir.tokens import KINDS, TokenKind
-from passexplorer.probes import overlays
-from passexplorer.support import palette
-
-PAGE = 40
+# The list of steps is asked for in pages of so many.
+STEPS_PER_PAGE = 40
 # A project's overview starts with so many rows of a table, and maps so many functions at a time.
 FIRST_ROW_COUNT = 200
 MOST_FUNCTION_TILES = 1200
@@ -74,98 +69,6 @@ class Table(TypedDict):
     linkColumn: int  # the column whose text is drawn as the row's link
     sortedBy: NotRequired[tuple[int, Literal["ascending", "descending"]]]  # a column, at first
 
-
-class ShownAnswer(TypedDict):
-    """The answer to a question of the Ask panel, or as much of it as has been found."""
-
-    question: str  # its title
-    heading: str
-    detail: str
-    notes: list[str]  # caveats, and then the error if there was one
-    table: Table | None
-    canMeasure: bool  # whether its rows stand for runs that can be timed
-
-
-class AnswerStatus(TypedDict):
-    """What changes about the shown answer while its rows stay the same."""
-
-    question: str
-    asked: list[str]  # the titles of all the questions that have an answer
-    text: str  # the progress, or why the answer is incomplete or stale; or ""
-    isWorking: bool
-    isStale: bool
-    canAskAgain: bool
-    rowInUse: str | None  # the key of the row whose change the shown run has
-
-
-class EditorText(TypedDict):
-    """The source of the program that an Explorer has open."""
-
-    viewer: str  # the id of the viewer's model
-    version: int  # tells one program, or edit of it, from another
-    original: int  # the same for all the edits of one program
-    name: str
-    text: str | None  # None if it cannot be edited
-    language: str
-    whyNot: str
-
-
-class Diagnostic(NamedTuple):
-    """What a compiler's front end says about a line."""
-
-    line: int
-    kind: Literal["error", "warning"]
-    message: str
-
-
-class EditorStatus(TypedDict):
-    """All that the editor shows besides the text, which is too long to send as often."""
-
-    version: int  # the one that `diagnostics` and `editedLines` are about
-    diagnostics: list[Diagnostic] | None  # None until it has been compiled
-    editedLines: tuple[int, ...]  # by Try it
-    runProgram: str  # `Source.program` of the shown run, or "" if that is of another program
-    takenEdit: tuple[str, int] | None  # the id of the last edit that came, and its version
-    reveals: int  # how often the main file has been asked onto the screen
-    isUnsaved: bool
-    savePath: str
-    runsOnPause: bool
-
-
-class PartingChoice(TypedDict):
-    """What an Explorer was opened to compare. See `viewer/parting.py`."""
-
-    other: str | None
-    shown: str
-    where: Literal["earlier", "same"]
-
-
-class SessionParts(TypedDict):
-    """What an Explorer's viewer shows besides the run. Each part crosses whole when it changes."""
-
-    answer: ShownAnswer | None
-    answerStatus: AnswerStatus | None
-    editor: EditorText | None
-    editor_status: EditorStatus | None
-    parting: PartingChoice | None
-
-
-# What the JavaScript imports from protocol.js.
-CONSTANTS = {
-    "PAGE": PAGE,
-    "FIRST_ROW_COUNT": FIRST_ROW_COUNT,
-    "MOST_FUNCTION_TILES": MOST_FUNCTION_TILES,
-    "MINE": MINE,
-    "LINES": LINES,
-    "ASSEMBLY_MARK": ASSEMBLY_TOKENS[0],
-    "MARKER_PATTERN": MARKER_PATTERN,
-    "SESSION_PARTS": list(SessionParts.__annotations__),
-    "KINDS": KINDS,
-    "LIGHT_COLOURS": palette.LIGHT,
-    "OVERLAYS": list(overlays.KINDS),
-    "GLOSSARY": explanations(),
-    "TOKEN_KINDS": [kind.name.lower() for kind in TokenKind],
-}
 
 Question = list[Any]
 # For each piece of a line, its length in characters times KINDS, plus its TokenKind.
@@ -261,13 +164,6 @@ class Poll(TypedDict):
     poll: int
 
 
-class FrameMessage(TypedDict):
-    """From the box around an Explorer: a key or a link, by the name of what it does."""
-
-    act: str
-    given: list[int | str]
-
-
 class PageData(TypedDict):
     """What an exported page holds."""
 
@@ -282,28 +178,6 @@ class PageData(TypedDict):
     names: dict[str, list[tuple[str, int, int]]]
     questions: list[tuple[Question, int]]  # each with the position of its answer
     answers: list[str]  # as JSON
-
-
-class Fold(NamedTuple):
-    """Steps in a row of the list that ran on one function, and its size before and after."""
-
-    start: int
-    length: int
-    where: str
-    first: int
-    last: int
-    before: int
-    after: int
-
-
-class ListOutline(TypedDict):
-    """How long the list is, the step with which each page starts, and how many it leaves out."""
-
-    length: int
-    firsts: list[int]
-    folds: list[Fold]
-    idle: int
-    linkStart: int | None  # how many of the listed steps come before the link, if there is one
 
 
 class StepRow(TypedDict):
@@ -354,39 +228,6 @@ class StepRange(TypedDict):
     allocation: Allocation | None
 
 
-class StoryStep(NamedTuple):
-    """A step that mattered to a function, and what it did."""
-
-    number: int
-    name: str
-    phrase: str
-    is_back_end: bool
-
-
-class Story(TypedDict):
-    """The steps that mattered most to a function, and the chart of its size."""
-
-    steps: list[StoryStep]
-    failedPass: str  # the pass that failed on it, or ""
-    points: list[tuple[int, int]]
-
-
-class Printout(NamedTuple):
-    """What one step printed, and whether it wrote graphs."""
-
-    step: int
-    title: str
-    text: str
-    has_graphs: bool
-
-
-class Printouts(TypedDict):
-    """The first of a run's steps that printed something, and how many did."""
-
-    rows: list[Printout]
-    total: int
-
-
 class CodeLine(NamedTuple):
     """A line of code. A field that does not apply to it is 0."""
 
@@ -429,53 +270,6 @@ class ResultDiff(SectionedDiff):
     unchanged: list[CodeLine]
 
 
-class Code(TypedDict):
-    """The lines of one global. `function` is its name if it is a defined function."""
-
-    function: str | None
-    lines: list[CodeLine]
-
-
-class Source(TypedDict):
-    """A file of the program as it was written."""
-
-    path: str
-    isIR: bool
-    lines: list[str]
-    note: str
-    program: str  # the name of the run's program
-
-
-class MarginRemark(NamedTuple):
-    """A remark at a line of a source file, with the pass and the first step that made it."""
-
-    line: int
-    kind: str
-    message: str
-    name: str  # "" if the step is not known
-    step: int | None
-    owner: str
-
-
-class InlinedFrame(NamedTuple):
-    """The function and the file of one place that an instruction was inlined through."""
-
-    function: str
-    file: str
-
-
-class FlowBlock(TypedDict):
-    """A block, with its immediate dominator, its frontier and its places in the source."""
-
-    key: int
-    name: str
-    reference: str  # how instructions name it
-    knowsEdges: bool  # if not, neither its parent nor its frontier is known
-    parent: int
-    frontier: list[int]
-    places: list[int]
-
-
 class DrawnNode(NamedTuple):
     """A node of a picture, and the values that each line of its text names."""
 
@@ -514,79 +308,6 @@ class Picture(Drawing):
     note: str
 
 
-class Mention(NamedTuple):
-    """A place that a remark points to, and the opcode there if it says so."""
-
-    words: str
-    place: int
-    column: int
-    opcode: str
-
-
-class ListedRemark(TypedDict):
-    """A remark, with the first step that made it, and how many times it was made."""
-
-    step: int | None  # None if that is not known, and then the pass's name is ""
-    times: int
-    name: str
-    kind: str
-    where: str
-    function: str
-    message: str
-    details: str
-    hotness: int | None
-    mentions: list[Mention]  # its own place first, if it has one
-    callee: str  # whose inlining it is about, or ""
-    cost: int | None
-
-
-class AppearanceRow(TypedDict):
-    """How many lines of a function gained or lost some text in one step, and the first of them."""
-
-    step: int | None
-    name: str
-    function: str | None
-    where: str
-    event: str
-    count: int
-    text: str
-
-
-class Output(TypedDict):
-    """What a step printed and drew."""
-
-    text: str
-    graphs: list[Drawing]
-    note: str
-
-
-class InstructionRef(TypedDict):
-    """An instruction: its function, its identity, and a version of the module that has it."""
-
-    owner: str
-    key: int
-    version: int
-
-
-class HistoryRow(TypedDict):
-    """One event of `Trace.history`. If it is about a copy or the original, `other` names that."""
-
-    step: int | None
-    name: str
-    event: str
-    line: CodeLine
-    where: str
-    other: InstructionRef | None
-
-
-class Timings(TypedDict):
-    """The time of each pass and analysis, their total, and in words what has no time."""
-
-    table: Table
-    seconds: float
-    notTimed: str
-
-
 class StepPair(NamedTuple):
     """A step of an earlier run and its counterpart here. At least one of them changed the IR."""
 
@@ -618,87 +339,3 @@ class EditRow(TypedDict):
     owner: str
     key: int
     replacement: str
-
-
-class VerdictMark(NamedTuple):
-    """What is known of whether a step is right, and the longest time that a search was allowed."""
-
-    number: int
-    only_function: str | None  # None if it covers all that the step changed
-    result: Literal["proved", "bounded", "wrong", "unknown"]
-    seconds: float
-
-
-class VerdictMarks(TypedDict):
-    """The marks of a run's steps, with the run that they are about."""
-
-    run: int
-    marks: list[VerdictMark]
-
-
-class ValueRow(NamedTuple):
-    """A line of a diff, and its value on each side. That is None where it did not run."""
-
-    tag: Literal["+", "-", " "]
-    line: CodeLine
-    is_instruction: bool
-    before: str | None
-    after: str | None
-    is_first_difference: bool
-
-
-class VerdictPath(TypedDict):
-    """How one side ended on a counterexample, and the blocks that it went through."""
-
-    ending: str
-    blocks: list[str]
-    picture: Picture | None
-    isSameAsOther: bool  # whether the other side has the same CFG, and took the same path
-
-
-class ShownVerdict(TypedDict):
-    """A `Verdict`, as the Validate view shows it."""
-
-    mark: VerdictMark
-    function: str | None
-    reason: str
-    inputs: list[str]
-    memory: list[str]
-    rows: list[ValueRow | int]  # a number stands for so many rows that are left out
-    paths: tuple[VerdictPath, VerdictPath] | None  # before and after, for a counterexample
-    rewrite: tuple[int | None, str, list[str]] | None  # its number, who made it, their callers
-    parts: list[tuple[str | None, Literal["proved", "bounded", "wrong", "unknown"], str]]
-    pair: str | None
-    mayNeedMoreTime: bool  # whether it is neither proved nor wrong, and time may be the reason
-
-
-class Facts(TypedDict):
-    """What is known of a value or a block, in words, and the instruction that clobbers it, or 0."""
-
-    line: CodeLine
-    rows: list[tuple[str, str]]
-    clobber: int
-
-
-class FactChange(TypedDict):
-    """A step, and the facts of a value that it changed."""
-
-    step: int | None
-    name: str
-    rows: list[tuple[str, str]]
-
-
-class NotedLine(NamedTuple):
-    """A line, a fact about it, and how hot it is, from 0 to 1."""
-
-    line: CodeLine
-    words: str
-    heat: float
-
-
-class Costs(TypedDict):
-    """The rows of `Snapshot.inline_cost` for one call."""
-
-    rows: list[tuple[CodeLine, int, str]]
-    total: int
-    note: str

@@ -12,10 +12,10 @@ from passexplorer.ir.parsing import opcode_of
 from passexplorer.probes.remarks import remarks_of
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.remarks import Remark
+from passexplorer.viewer.event_protocol import InstructionRef, ListedRemark, Mention
 from passexplorer.viewer.facts import module_at
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.imports import remarks_with_imports
-from passexplorer.viewer.protocol import InstructionRef, ListedRemark, Mention
 
 
 def _mention(files: SourceFiles, what: str, file: str, line: int, column: int) -> Mention:

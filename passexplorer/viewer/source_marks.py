@@ -9,10 +9,10 @@ from passexplorer.errors import Error
 from passexplorer.ir.locations import File
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.remarks import Remark
+from passexplorer.viewer.event_protocol import MarginRemark
 from passexplorer.viewer.facts import module_at
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.imports import remarks_with_imports
-from passexplorer.viewer.protocol import MarginRemark
 
 # LLVM's names for the register allocator's totals, which it always reports as missed.
 _ALLOCATORS_TOTALS = ("SpillReloadCopies", "LoopSpillReloadCopies")

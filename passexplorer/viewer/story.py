@@ -9,9 +9,10 @@ from passexplorer.analysis.symbols import readable
 from passexplorer.errors import Error
 from passexplorer.probes.remarks import remarks_of
 from passexplorer.runners.runner import RecordedRun
-from passexplorer.viewer import protocol
+from passexplorer.viewer.code_protocol import FunctionSpan
 from passexplorer.viewer.lines import shortened_text
 from passexplorer.viewer.questions import slow_question
+from passexplorer.viewer.step_protocol import Printout, Printouts, Story, StoryStep
 from passexplorer.viewer.timeline import Timeline
 
 _MOST_PRINTOUTS = 40
@@ -25,7 +26,7 @@ class Stories:
         self._timeline = timeline
 
     @slow_question
-    def story(self, function: str, has_remarks: bool) -> protocol.Story:
+    def story(self, function: str, has_remarks: bool) -> Story:
         """The steps that mattered most to a function. With `has_remarks`, they are read too."""
         run = self._run
         steps = run.cached(key_steps, function)
@@ -38,7 +39,7 @@ class Stories:
         has_failed_here = failing and (not failing.functions or function in failing.functions)
         return {
             "steps": [
-                protocol.StoryStep(step.number, step.name, phrase, step.is_back_end)
+                StoryStep(step.number, step.name, phrase, step.is_back_end)
                 for step, phrase in zip(steps, phrases, strict=True)
             ],
             "failedPass": failing.name if failing and has_failed_here else "",
@@ -46,13 +47,13 @@ class Stories:
         }
 
     @slow_question
-    def spans(self, file: int) -> list[protocol.FunctionSpan]:
+    def spans(self, file: int) -> list[FunctionSpan]:
         """The lines that each function takes up in a source file, given the file's number."""
         return self._run.cached(function_spans, file)
 
     @slow_question
-    def printouts(self) -> protocol.Printouts:
-        """What the first few of the steps that printed or drew something printed."""
+    def printouts(self) -> Printouts:
+        """The output of the first few steps that printed or drew something."""
         data = self._run.data
         ends = [0, *data.steps["printed"].tolist()]
         printing = {number for number, end in enumerate(ends[1:]) if end > ends[number]}
@@ -63,7 +64,5 @@ class Stories:
             step = data.step(number)
             [where] = readable(step.where)
             text = shortened_text(output_of(data, number), f"trace[{number}].output")
-            rows.append(
-                protocol.Printout(number, f"{step.name} on {where}", text, number in drawing)
-            )
+            rows.append(Printout(number, f"{step.name} on {where}", text, number in drawing))
         return {"rows": rows, "total": len(numbers)}

@@ -30,17 +30,16 @@ from passexplorer.store.rows import Rows
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.probe_table import reasons_for
 from passexplorer.viewer.protocol import (
-    PAGE,
+    STEPS_PER_PAGE,
     Allocation,
-    Fold,
     Listed,
-    ListOutline,
     StepDetails,
     StepRange,
     StepRow,
 )
 from passexplorer.viewer.questions import question, slow_question
 from passexplorer.viewer.remarks import remark_counts
+from passexplorer.viewer.step_protocol import Fold, ListOutline
 
 _CHART_POINTS = 300
 
@@ -59,8 +58,8 @@ class Timeline:
         for delta in self._deltas:
             self._versions[delta.name].append(delta.version)
         self.listed = functools.lru_cache(16)(self._listed)
-        self._changed = functools.lru_cache(16)(self._changing)
-        self._counts = functools.cache(self._count)
+        self._cached_changes = functools.lru_cache(16)(self._changes_to)
+        self._cached_line_counts = functools.cache(self._line_counts)
 
     def _changing_any(self, names: Collection[str]) -> Rows:
         """For each step, whether it changed one of these globals."""
@@ -73,7 +72,7 @@ class Timeline:
         has_changed: Rows = steps["changed"] & (after > before)
         return has_changed
 
-    def _changing(self, function: str | None) -> Rows:
+    def _changes_to(self, function: str | None) -> Rows:
         """For each step, whether it changed what a question is about."""
         names = self._functions.among(function)
         return self._data.steps["changed"] if names is None else self._changing_any(names)
@@ -93,7 +92,7 @@ class Timeline:
             notable[:] = True
         if names is not None:
             notable &= tables.given_any(data, names)
-        kept = self._changed(function) | notable
+        kept = self._cached_changes(function) | notable
         # If the remarks cannot be had, their own view says why.
         with contextlib.suppress(Error):
             if listed == "remarks":
@@ -122,7 +121,7 @@ class Timeline:
             return self.first_step(function)
         step = self._data.step(number)
         has_changed_others = step.changed and not step.functions
-        if self._changed(function)[number]:
+        if self._cached_changes(function)[number]:
             return number
         if number in self.listed(function, None, "all") and not has_changed_others:
             return number
@@ -195,7 +194,7 @@ class Timeline:
         numbers = self.listed(function, name, listed)
         return {
             "length": len(numbers),
-            "firsts": numbers[::PAGE].tolist(),
+            "firsts": numbers[::STEPS_PER_PAGE].tolist(),
             "folds": self._folds(numbers),
             "idle": len(self.listed(function, name, "all")) - len(numbers),
             "linkStart": self._link_start(numbers),
@@ -218,7 +217,9 @@ class Timeline:
 
     def _page(self, function: str | None, name: str | None, listed: Listed, page: int) -> list[int]:
         """The numbers of the steps on one page of the list."""
-        numbers: list[int] = self.listed(function, name, listed)[page * PAGE :][:PAGE].tolist()
+        numbers: list[int] = self.listed(function, name, listed)[page * STEPS_PER_PAGE :][
+            :STEPS_PER_PAGE
+        ].tolist()
         return numbers
 
     @question
@@ -226,11 +227,12 @@ class Timeline:
         self, function: str | None, name: str | None, listed: Listed, page: int
     ) -> list[StepRow]:
         """One page of the list of steps that these filters leave."""
-        return [self._row(self._data.step(n)) for n in self._page(function, name, listed, page)]
+        numbers = self._page(function, name, listed, page)
+        return [self._row(self._data.step(number)) for number in numbers]
 
-    def _count(self, number: int, function: str | None) -> tuple[int, int]:
+    def _line_counts(self, number: int, function: str | None) -> tuple[int, int]:
         """How many lines a step added and removed."""
-        if not self._changed(function)[number]:
+        if not self._cached_changes(function)[number]:
             return 0, 0
         sides = ModuleState.before(self._run, number), ModuleState.after(self._run, number)
         if function is not None and not any(function in side.definitions for side in sides):
@@ -245,7 +247,7 @@ class Timeline:
         """How many lines each step of a page added and removed."""
         single_function = function if function in self._functions.labels else None
         numbers = self._page(function, name, listed, page)
-        return [self._counts(number, single_function) for number in numbers]
+        return [self._cached_line_counts(number, single_function) for number in numbers]
 
     def _best_of(self, names: Collection[str]) -> str | None:
         """The first of these functions that is the user's, or else the first."""
@@ -306,12 +308,12 @@ class Timeline:
             first_step, last_step = self._data.step(first), self._data.step(last)
             before, after = first_step.before, last_step.after
             focus = function or self._focus(first_step, last_step)
+            is_on_users_code = not self._functions.mine.isdisjoint(last_step.functions)
             step = {
                 **self._row(last_step),
                 "summary": self._summary(last_step),
                 "function": last_step.functions[0] if len(last_step.functions) == 1 else None,
-                "mine": not last_step.functions
-                or not self._functions.mine.isdisjoint(last_step.functions),
+                "mine": is_on_users_code or not last_step.functions,
                 "optional": last_step.optional,
                 "switchedOff": last in self._data.switched_off,
                 "whyNot": self._reasons_at(last_step.number),

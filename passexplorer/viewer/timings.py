@@ -3,7 +3,8 @@
 from passexplorer.analysis import tables
 from passexplorer.store.data import UNKNOWN_TIME, TraceData
 from passexplorer.support.markup import counted, list_briefly
-from passexplorer.viewer.protocol import ColumnKind, RowLink, Timings
+from passexplorer.viewer.protocol import ColumnKind, RowLink
+from passexplorer.viewer.step_protocol import Timings
 from passexplorer.viewer.tables import make_table
 
 _KINDS: dict[str, ColumnKind] = {

@@ -8,7 +8,7 @@ from passexplorer.runners.runner import RecordedRun
 from passexplorer.validation.problem import OUT_OF_TIME
 from passexplorer.viewer.lines import unlinked
 from passexplorer.viewer.pictures import picture
-from passexplorer.viewer.protocol import (
+from passexplorer.viewer.verdict_protocol import (
     ShownVerdict,
     ValueRow,
     VerdictMark,
@@ -30,10 +30,13 @@ def reason_on_screen(verdict: Verdict) -> str:
     return verdict.reason.replace(OUT_OF_TIME, "The search ran out of time.")
 
 
-def _mark_of(known: StepVerdict) -> VerdictMark:
+def _mark_of(step_verdict: StepVerdict) -> VerdictMark:
     """What the list of steps shows of a verdict."""
     return VerdictMark(
-        known.number, known.only_function, known.verdict.result, known.seconds_allowed
+        step_verdict.number,
+        step_verdict.only_function,
+        step_verdict.verdict.result,
+        step_verdict.seconds_allowed,
     )
 
 
@@ -112,16 +115,17 @@ def shown_verdict(
     run: RecordedRun, number: int, function: str | None, seconds: float
 ) -> ShownVerdict:
     """The verdict on a step or, if it changed a function among others, on that function."""
-    known = run.cached(KnownVerdicts).decide(number, function, seconds)
-    verdict = known.verdict
+    step_verdict = run.cached(KnownVerdicts).decide(number, function, seconds)
+    verdict = step_verdict.verdict
     paths = None
     if verdict.result == "wrong" and verdict.before and verdict.after:
         before = _path_of("The path before", verdict.before, verdict.after)
         paths = before, _path_of("The path after", verdict.after, verdict.before)
     rewrite = verdict.rewrite
-    is_open = verdict.result in ("bounded", "unknown")
+    is_undecided = verdict.result in ("bounded", "unknown")
+    was_long_search = verdict.seconds >= step_verdict.seconds_allowed * _SHARE_OF_LONG_SEARCH
     return {
-        "mark": _mark_of(known),
+        "mark": _mark_of(step_verdict),
         "function": verdict.function,
         "reason": reason_on_screen(verdict),
         "inputs": [f"{name} = {value}" for name, value in verdict.inputs.items()],
@@ -131,6 +135,5 @@ def shown_verdict(
         "rewrite": (rewrite.number, rewrite.by, list(rewrite.stack)) if rewrite else None,
         "parts": [(part.function, part.result, reason_on_screen(part)) for part in verdict.parts],
         "pair": verdict.pair,
-        "mayNeedMoreTime": is_open
-        and verdict.seconds >= known.seconds_allowed * _SHARE_OF_LONG_SEARCH,
+        "mayNeedMoreTime": is_undecided and was_long_search,
     }

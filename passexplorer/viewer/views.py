@@ -16,12 +16,16 @@ from passexplorer.ir.source_names import shortened
 from passexplorer.programs.loading import language_of
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.support.markup import counted
-from passexplorer.viewer import assembly, events, protocol, source
+from passexplorer.viewer import assembly, events, source
+from passexplorer.viewer.code_protocol import Code, FlowBlock, InlinedFrame, Source
 from passexplorer.viewer.diffs import diff_of
+from passexplorer.viewer.event_protocol import AppearanceRow, HistoryRow
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.lines import linked, shortened_text, unlinked
 from passexplorer.viewer.pictures import picture, with_source_names
+from passexplorer.viewer.protocol import CodeLine, Picture, SectionedDiff, Tokens
 from passexplorer.viewer.questions import question, slow_question
+from passexplorer.viewer.step_protocol import Output, Timings
 from passexplorer.viewer.timings import timings_of
 
 _MOST_LINES = 20_000
@@ -34,32 +38,36 @@ class Views:
     def __init__(self, run: RecordedRun) -> None:
         self._run = run
         self._functions, self._files = run.cached(Functions), run.cached(SourceFiles)
-        self._at = functools.lru_cache(16)(functools.partial(ModuleState, run))
+        self._module_at = functools.lru_cache(16)(functools.partial(ModuleState, run))
         self._line = functools.lru_cache(2**16)(functools.partial(linked, self._files))
 
     def _defines(self, function: str | None, *versions: int) -> bool:
         """Whether a function has a body in any of these versions."""
-        return any(function in self._at(version).definitions for version in versions)
+        return any(function in self._module_at(version).definitions for version in versions)
 
     @question
-    def diff(
-        self, before: int, after: int, function: str | None, metadata: bool
-    ) -> protocol.SectionedDiff:
+    def diff(self, before: int, after: int, function: str | None, metadata: bool) -> SectionedDiff:
         """What changed between two versions of the module, or of one function."""
         if function is not None and not self._defines(function, before, after):
             return {"sections": [], "note": ""}
-        change = changes_between(self._at(before), self._at(after), function, metadata=metadata)
+        change = changes_between(
+            self._module_at(before), self._module_at(after), function, metadata=metadata
+        )
         is_library = self._functions.is_library
         ordered = sorted(change.sections, key=lambda section: is_library(*section.states))
         if self._functions.is_extract:
-            ordered = [s for s in ordered if not (is_library(*s.states) and any(s.states))]
+            ordered = [
+                section
+                for section in ordered
+                if not (is_library(*section.states) and any(section.states))
+            ]
         return diff_of(change, ordered, self._line, self._functions.labels)
 
     @question
-    def ir(self, version: int, function: str | None, metadata: bool) -> list[protocol.Code]:
+    def ir(self, version: int, function: str | None, metadata: bool) -> list[Code]:
         """The lines of one function, or of the whole module, at a version."""
-        parts: list[protocol.Code] = []
-        module = self._at(version)
+        parts: list[Code] = []
+        module = self._module_at(version)
         size = 0
         for state in module.globals if function is None else [module.find(function)]:
             if size > _MOST_LINES:
@@ -72,7 +80,7 @@ class Views:
         return parts
 
     @question
-    def source(self, file: int) -> protocol.Source:
+    def source(self, file: int) -> Source:
         """The text of a source file, given its number."""
         try:
             text, note = self._files.text(file)
@@ -87,7 +95,7 @@ class Views:
         }
 
     @slow_question
-    def source_tokens(self, file: int) -> list[protocol.Tokens]:
+    def source_tokens(self, file: int) -> list[Tokens]:
         """The tokens of each line of a source file, which take longer than its text."""
         language: str | None = self._run.data.language
         if file and is_ir(self._run.data.language):
@@ -95,25 +103,25 @@ class Views:
         return source.tokens_in(self.source(file)["lines"], language or "c++")
 
     @slow_question
-    def typed_tokens(self, text: str, language: str) -> list[protocol.Tokens]:
+    def typed_tokens(self, text: str, language: str) -> list[Tokens]:
         """The tokens of each line of some source that is being typed."""
         return source.tokens_in(text.split("\n"), language)
 
     @question
-    def frames(self, places: list[int]) -> list[protocol.InlinedFrame]:
+    def frames(self, places: list[int]) -> list[InlinedFrame]:
         """The function and the file of each place that an instruction was inlined through."""
         names, paths = self._files.functions_at(tuple(places)), self._files.paths
         return [
-            protocol.InlinedFrame(shortened(name), Path(paths[place // LINES]).name)
+            InlinedFrame(shortened(name), Path(paths[place // LINES]).name)
             for name, place in zip(names, places, strict=True)
         ]
 
     @question
-    def flow(self, version: int, function: str | None) -> list[protocol.FlowBlock]:
+    def flow(self, version: int, function: str | None) -> list[FlowBlock]:
         """A function's blocks, with their dominators and frontiers; none if it is not there."""
         if not self._defines(function, version):
             return []
-        text = self._at(version).listing(function)
+        text = self._module_at(version).listing(function)
         blocks = text.blocks
         knows_edges = not (text.has_dags or any(block.lacks_edges for block in blocks))
         if not knows_edges:
@@ -131,7 +139,11 @@ class Views:
                 "parent": 0 if parent in (None, -1) else blocks[parent or 0].id,
                 "frontier": [blocks[other].id for other in frontier],
                 "places": sorted(
-                    {p for line in block.lines(metadata=False) for p in self._line(line).frames}
+                    {
+                        place
+                        for line in block.lines(metadata=False)
+                        for place in self._line(line).frames
+                    }
                 ),
             }
             for block, parent, frontier in zip(blocks, dominators, frontiers, strict=True)
@@ -147,7 +159,7 @@ class Views:
         names_only: bool,
         symbols: bool,
         markers: bool = False,
-    ) -> protocol.Picture:
+    ) -> Picture:
         """A function's cfg, domtree or postdomtree. Between two versions, it marks the changes.
 
         Lifetime markers are folded, unless `markers` is set.
@@ -155,7 +167,7 @@ class Views:
         if kind not in get_args(structure.GraphKind):
             raise Error(f"There is no graph {kind!r}.")
         graph_kind = cast(structure.GraphKind, kind)
-        old, new = self._at(before), self._at(after)
+        old, new = self._module_at(before), self._module_at(after)
         if before != after:
             graph = graph_diff(old, new, graph_kind, function, names_only=names_only)
         else:
@@ -165,17 +177,17 @@ class Views:
         return picture(named, "blocks", folds_markers=not markers)
 
     @slow_question
-    def callgraph(self, version: int, function: str | None) -> protocol.Picture:
+    def callgraph(self, version: int, function: str | None) -> Picture:
         """The call graph, or the part of it around a function."""
         return picture(structure.callgraph(self._run.history, version), "functions", function)
 
     @slow_question
-    def find(self, text: str, function: str | None) -> list[protocol.AppearanceRow]:
+    def find(self, text: str, function: str | None) -> list[AppearanceRow]:
         """Every step at which some text appears in the module or disappears from it."""
         return events.appearances(self._run, text, function)
 
     @slow_question
-    def output(self, number: int) -> protocol.Output:
+    def output(self, number: int) -> Output:
         """What a step printed, and the graphs that it drew."""
         graphs = output.graphs_of(self._run.data, number)
         shown = graphs[:_MOST_GRAPHS]
@@ -192,19 +204,17 @@ class Views:
         }
 
     @slow_question
-    def assembly(self) -> list[protocol.CodeLine]:
+    def assembly(self) -> list[CodeLine]:
         """The lines of the assembly, without those that only a debugger or a linker reads."""
         return self._run.cached(assembly.assembly_lines)
 
     @slow_question
-    def history(
-        self, function: str, key: int, value: str | None, version: int
-    ) -> list[protocol.HistoryRow]:
+    def history(self, function: str, key: int, value: str | None, version: int) -> list[HistoryRow]:
         """What happened to an instruction or, if a value was clicked, to its definition."""
         return events.history(self._run, function, key, value, version)
 
     @slow_question
-    def timings(self) -> protocol.Timings:
+    def timings(self) -> Timings:
         """The time that each pass and analysis took."""
         return timings_of(self._run.data)
 

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
-from passexplorer.viewer.protocol import AnswerStatus, ShownAnswer
+from passexplorer.viewer.session_protocol import AnswerStatus, ShownAnswer
 from passexplorer.widgets.background_answer import CANCELLED, BackgroundAnswer, PanelQuestion
 from passexplorer.widgets.replies import Reply, RowAction, SelectStep, TryChange
 from passexplorer.widgets.session import Session

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from passexplorer.tasks.sender import kernel_sender
-from passexplorer.viewer.protocol import FrameMessage
+from passexplorer.viewer.session_protocol import FrameMessage
 from passexplorer.widgets import toolkit as w
 from passexplorer.widgets.scripted import ScriptedWidget
 

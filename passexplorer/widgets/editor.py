@@ -7,7 +7,7 @@ from passexplorer.errors import Error, InputError
 from passexplorer.programs.program import NO_FILE, Program
 from passexplorer.programs.source_text import bytes_after_typing, shown_text
 from passexplorer.toolchains.diagnostics import mistakes_in, warnings_in
-from passexplorer.viewer.protocol import Diagnostic, EditorStatus, EditorText
+from passexplorer.viewer.session_protocol import Diagnostic, EditorStatus, EditorText
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.session_view import SessionView
 from passexplorer.widgets.session_viewer import SessionViewer

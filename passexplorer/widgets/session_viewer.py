@@ -12,7 +12,8 @@ from passexplorer.queries.comparison import Comparison, step_to_open_at
 from passexplorer.trace.trace import Trace
 from passexplorer.viewer.answers import Answers
 from passexplorer.viewer.comparison import RunComparison
-from passexplorer.viewer.protocol import Message, Overview, SessionParts
+from passexplorer.viewer.protocol import Message, Overview
+from passexplorer.viewer.session_protocol import SessionParts
 from passexplorer.widgets.baseline import is_of_same_program
 from passexplorer.widgets.session import Session
 from passexplorer.widgets.session_view import ShownRun

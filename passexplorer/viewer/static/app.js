@@ -1,17 +1,18 @@
-// The viewer, which holds the selected steps and keeps all its parts up to date with them.
+// The viewer: its parts, and what is selected in it. renderer.js keeps the parts up to date with that.
 
 import { Chart } from "./chart.js";
 import { button, el } from "./dom.js";
 import { Filters } from "./filters.js";
 import { ChangeFollower } from "./follow_changes.js";
 import { Footer } from "./footer.js";
-import { copyButtons, describeSteps, isGreyed, updateSkipButton } from "./header.js";
+import { copyButtons, isGreyed } from "./header.js";
 import { StepInside } from "./inside.js";
 import { keepKeysIn } from "./keys.js";
 import { Layout } from "./layout.js";
 import { pagedList } from "./paged_list.js";
 import { PanePair } from "./pane_pair.js";
-import { cachedAsk, latestOnly } from "./request_cache.js";
+import { Renderer } from "./renderer.js";
+import { cachedAsk } from "./request_cache.js";
 import { Search } from "./search.js";
 import { Selection } from "./selection.js";
 import { runShortcut } from "./shortcuts.js";
@@ -20,12 +21,8 @@ import { RunStory } from "./story.js";
 import { StepVerdicts } from "./verdict_marks.js";
 
 /** @import { Overview, SessionParts, StepRange } from "./protocol.js" */
-/** @import { Choices } from "./filters.js" */
-/** @import { SharedScene } from "./pane.js" */
-/** @import { Ask, Choice, Host } from "./types.js" */
-
-// A list with more steps than this starts folded.
-const MOST_STEPS_UNFOLDED = 40;
+/** @import { FilterChoices } from "./filters.js" */
+/** @import { Ask, SelectedSteps, Host } from "./types.js" */
 
 /** The whole viewer: the list of steps, the header and two panes, all showing the selected step. */
 export class App {
@@ -57,10 +54,10 @@ export class App {
     this.labels = new Map();
     this.showsSymbols = false;
     this.showsMarkers = false;
-    this.queue = latestOnly();
+    this.renderer = new Renderer(this);
     this.pendingMoves = Promise.resolve();
 
-    this.selection = new Selection((origin) => this.markSelection(origin));
+    this.selection = new Selection((origin) => this.renderer.markSelection(origin));
     this.filters = new Filters((change) => this.changeFilters(change));
     this.list = new StepList((step, extend) => this.selectStep(step, extend));
     this.chart = new Chart((step) => this.selectStep(step));
@@ -132,7 +129,7 @@ export class App {
     }
     this.setMode(isWholeRun);
     this.tellHost();
-    this.render(true);
+    this.renderer.render(true);
   }
 
   /** Tells the host what is selected. It knows nothing of the inside of a step. */
@@ -169,7 +166,7 @@ export class App {
   /**
    * Shows a new run from the host, with what is selected in it.
    * @param {Overview} overview
-   * @param {Choice} choice
+   * @param {SelectedSteps} choice
    */
   load(overview, choice) {
     const previous = this.inside.forget()?.overview ?? this.overview;
@@ -193,7 +190,7 @@ export class App {
     this.overview = overview;
     this.ask = ask;
     this.stepRange = null;
-    this.queue = latestOnly();
+    this.renderer.leaveRun();
     this.pendingMoves = Promise.resolve();
     const symbols = [...overview.functions, ...overview.others];
     this.labels = new Map();
@@ -214,15 +211,15 @@ export class App {
     this.list.opened.clear();
     this.filters.choices.filter = filter;
     this.filters.load(overview);
-    this.refreshList();
-    this.render(true);
+    this.renderer.refreshList();
+    this.renderer.render(true);
     this.changes.followOpened(overview);
     if (!this.search.results.hidden) this.search.update();
   }
 
   /**
    * Selects the step and the function that were chosen in Python.
-   * @param {Choice} choice
+   * @param {SelectedSteps} choice
    */
   followKernel({ step, function: filter, isWholeRun }) {
     const shown = this.inside.outer ?? this;
@@ -237,14 +234,14 @@ export class App {
     this.filters.choices.filter = filter;
     if (isRefiltered) {
       this.selection.leaveFunction();
-      this.refreshList();
+      this.renderer.refreshList();
     }
-    this.render(true);
+    this.renderer.render(true);
   }
 
   /**
    * Changes the filters. The selection goes to the nearest step that they list.
-   * @param {Partial<Choices>} change
+   * @param {Partial<FilterChoices>} change
    * @param {number} [from] The step to start looking at.
    */
   changeFilters(change, from = undefined) {
@@ -254,13 +251,13 @@ export class App {
 
   /**
    * Changes the filters as `changeFilters` does, but keeps the selected value and source line.
-   * @param {Partial<Choices>} change
+   * @param {Partial<FilterChoices>} change
    * @param {number} [from]
    */
   async applyFilters(change, from = this.isWholeRun ? 0 : (this.step ?? 0)) {
     const { ask } = this;
     Object.assign(this.filters.choices, change);
-    this.refreshList();
+    this.renderer.refreshList();
     if ("folded" in change || change.idle) return;
     if (!this.search.results.hidden) this.search.update();
     const list = this.filteredList();
@@ -284,44 +281,6 @@ export class App {
     return pagedList(this.ask, [this.filters.scope, this.filters.choices.pass, kind]);
   }
 
-  /** Shows the list that the filters choose: at once, and again when the remarks have come. */
-  async refreshList() {
-    const { ask, filters, overview } = this;
-    const list = this.filteredList();
-    const isCurrent = () => this.latestList === list;
-    this.latestList = list;
-    filters.show();
-    this.list.element.ariaBusy = "true";
-    this.list.range = this.markedRange;
-    // If they cannot be had, the view of the remarks says why.
-    const remarkCounts = ask("remarked", filters.scope).catch(() => []);
-    const [{ length, folds }, { idle }, points, remarks] = await Promise.all([
-      list.outline(),
-      this.filteredList(false).outline(),
-      list.chart(),
-      this.hasRemarks ? remarkCounts : [],
-    ]);
-    if (!isCurrent()) return;
-    const [, firstFoldLength = length] = folds[0] ?? [];
-    const canFold = firstFoldLength < length && filters.choices.filter === null;
-    const isFolded = canFold && (filters.choices.folded ?? length > MOST_STEPS_UNFOLDED);
-    this.remarkCounts = new Map(remarks);
-    this.chart.show(points);
-    this.story.countSteps(length);
-    filters.describeList(idle, canFold ? isFolded : null);
-    await this.list.show(list, this.remarkCounts, isFolded, overview?.run ?? null);
-    if (this.hasRemarks) {
-      if (isCurrent()) this.list.element.ariaBusy = "false";
-      if (this.isWholeRun) this.story.refresh();
-      else if (this.remarkCounts.has(this.step ?? -1)) this.render();
-      return;
-    }
-    await remarkCounts;
-    if (!isCurrent()) return;
-    this.hasRemarks = true;
-    this.refreshList();
-  }
-
   /**
    * Selects a step, or with `extend` the range up to it, and tells the host.
    * @param {number | null} step
@@ -334,7 +293,7 @@ export class App {
     // An exported page holds the diff of each step, not of each pair.
     if (!isRange || !this.overview?.live || this.anchor === null) this.anchor = step;
     this.tellHost();
-    this.render();
+    this.renderer.render();
   }
 
   /**
@@ -351,9 +310,9 @@ export class App {
     }
     if (ask !== this.ask) return;
     filters.choices.filter = owner ?? (ranOnFilter ? filter : null);
-    if (this.filter !== filter) this.refreshList();
+    if (this.filter !== filter) this.renderer.refreshList();
     this.selectStep(step);
-    this.render(true);
+    this.renderer.render(true);
   }
 
   /**
@@ -369,7 +328,7 @@ export class App {
     if (!length) filters.choices.idle = true;
     // An extract holds only the steps of its own functions.
     if (!this.overview?.all) return this.changeFilters({ pass }, step);
-    this.refreshList();
+    this.renderer.refreshList();
     return this.revealStep(step);
   }
 
@@ -400,149 +359,5 @@ export class App {
     const next = blocks.at((Math.max(index + direction, -1) + blocks.length) % blocks.length);
     if (next)
       this.selection.choose(null, { block: { owner: focus, key: next.key, name: next.name } });
-  }
-
-  /**
-   * Shows a warning that the kernel does not answer, or with "" removes it.
-   * @param {string} warning
-   */
-  warn(warning) {
-    const shownStep = this.stepRange?.step?.number;
-    const isBehind = warning !== "" && shownStep !== undefined && shownStep !== this.step;
-    this.warning.textContent = isBehind
-      ? `${warning} The panes still show step ${shownStep}.`
-      : warning;
-    this.element.classList.toggle("px-behind", isBehind);
-  }
-
-  /**
-   * Returns the state and the actions that the views of both panes are given for these steps.
-   * @param {StepRange} stepRange
-   * @param {Overview} overview
-   * @returns {SharedScene}
-   */
-  sharedScene(stepRange, overview) {
-    const { ask, filter, selection, remarkCounts, labels, session, panes } = this;
-    return {
-      ask,
-      overview,
-      stepRange,
-      filter,
-      selection,
-      remarkCounts,
-      session,
-      act: this.host.act,
-      verdicts: this.verdicts,
-      scope: this.filters.scope,
-      pass: this.filters.choices.pass,
-      labels: this.showsSymbols ? new Map() : labels,
-      showsSymbols: this.showsSymbols && labels.size > 0,
-      showsMarkers: this.showsMarkers,
-      showMarkers: (isOn) => {
-        this.showsMarkers = isOn;
-        this.render();
-      },
-      labelOf: (name) => labels.get(name) ?? name,
-      go: (step, owner) => this.revealStep(step, owner),
-      showPass: (pass, step) => this.showPass(pass, step),
-      showEffectOf: (table) => panes.showEffectOf(table),
-      showInstruction: (instruction, place = 0) => {
-        selection.choose(null, { instruction, place });
-        panes.ensureOpen("ir", ["remarks", "facts"]);
-      },
-      showSource: (place) => {
-        selection.choose(null, { place });
-        if (!panes.all.some((pane) => pane.showsSource)) panes.ensureOpen("source", ["remarks"]);
-      },
-    };
-  }
-
-  /**
-   * Clears the filters that would keep this step out of the list.
-   * @param {StepRange} stepRange
-   */
-  widenFiltersFor({ step }) {
-    const { choices, scope } = this.filters;
-    const isOtherPass = step && choices.pass !== null && choices.pass !== step.name;
-    const isLibrary = step && !step.mine && scope !== null && choices.filter === null;
-    if (isOtherPass) choices.pass = null;
-    if (isLibrary) choices.library = true;
-    if (isOtherPass || isLibrary) this.refreshList();
-  }
-
-  /**
-   * Brings the list, the chart, the header and the panes up to date with the selected step.
-   * @param {boolean} isFromOutside Whether the step was chosen elsewhere than in the list.
-   */
-  render(isFromOutside = false) {
-    const { anchor, filter, overview, isWholeRun } = this;
-    if (!overview) return;
-    this.markStepsInList();
-    const step = isWholeRun ? null : this.step;
-    const [first, last] =
-      step === null ? [null, null] : [anchor ?? step, step].sort((a, b) => a - b);
-    this.queue(async (isStale) => {
-      const stepRange = await this.ask("moment", first, last, filter);
-      if (isFromOutside && step === this.step) this.widenFiltersFor(stepRange);
-      this.selection.carryTo(stepRange.focus);
-      await this.locateSelection(stepRange);
-      if (isStale()) return;
-      this.stepRange = stepRange;
-      const remarks = this.remarkCounts.get(step ?? -1) ?? 0;
-      if (isWholeRun) this.story.show(stepRange, overview);
-      else this.description.replaceChildren(...describeSteps(stepRange, overview, remarks));
-      updateSkipButton(this.skipButton, stepRange, overview);
-      this.inside.updateButton(stepRange, overview);
-      this.verdicts.followPanes();
-      for (const pane of this.panes.all) pane.show(this.sharedScene(stepRange, overview));
-      if (overview.live && step !== null) this.fetchAhead(step, overview);
-    });
-  }
-
-  /**
-   * Asks ahead for what the panes would show at the next step and at the previous one.
-   * @param {number} step
-   * @param {Overview} overview
-   */
-  async fetchAhead(step, overview) {
-    for (const direction of /** @type {const} */ ([1, -1])) {
-      const next = await this.filteredList().neighbour(step, direction);
-      if (next === null) continue;
-      for (const pane of this.panes.all) {
-        const stepRange = await this.ask("moment", next, next, this.filter);
-        if (this.step !== step) return;
-        await pane.fetchAhead(this.sharedScene(stepRange, overview));
-      }
-    }
-  }
-
-  /**
-   * Finds the selected block among its function's blocks at this step, and writes the legend.
-   * @param {StepRange} stepRange
-   */
-  async locateSelection(stepRange) {
-    const { selection } = this;
-    const { now, after, focus } = stepRange;
-    selection.variableMarks.follow(selection.variable, this.ask, stepRange, (isNewVariable) => {
-      this.footer.describeSelection();
-      for (const pane of this.panes.all) pane.shown?.mark?.(isNewVariable);
-    });
-    const owner = selection.block?.owner ?? focus;
-    const canAskForBlocks =
-      !selection.isEmpty && owner !== null && (owner === focus || this.overview?.live);
-    selection.assignRoles(
-      canAskForBlocks ? await this.ask("flow", owner === focus ? now : after, owner) : [],
-    );
-    this.footer.describeSelection();
-  }
-
-  /**
-   * Shows a new selection in the legend and in both panes.
-   * @param {Element | null} origin The view in which the selection was made.
-   */
-  async markSelection(origin) {
-    if (this.stepRange) await this.locateSelection(this.stepRange);
-    for (const pane of this.panes.all) pane.followSelection(origin);
-    this.story.followPlace();
   }
 }

@@ -175,11 +175,11 @@ export class Camera {
    * @param {Element[]} nodes
    * @param {Element} line The line of the first node to show, if that node is too tall.
    */
-  open(nodes, line) {
+  showNodes(nodes, line) {
     if (this.scaleToFit(this.size) >= SMALLEST_SCALE) return this.fit();
-    const [all, first, { y: lineTop }] = [nodes, [nodes[0]], [line]].map((parts) =>
-      this.boxOf(...parts),
-    );
+    const all = this.boxOf(...nodes);
+    const first = this.boxOf(nodes[0]);
+    const lineTop = this.boxOf(line).y;
     const box = this.scaleToFit(all) >= SMALLEST_SCALE ? all : first;
     // What is cut off at its sides cannot be read, whatever its size.
     const widths = [this.size.width, box.width].map((width) =>

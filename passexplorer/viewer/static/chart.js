@@ -57,7 +57,7 @@ export class Chart {
    * Puts a dot on the line at each of these steps.
    * @param {number[]} steps
    */
-  dot(steps) {
+  markSteps(steps) {
     const { points } = this;
     const highestCount = Math.max(...points.map(([, count]) => count), 1);
     const dots = steps.map((step) => {

@@ -193,10 +193,10 @@ export function codeBox(scene, rows, classes, start = 0) {
  */
 export function keepScrollPosition({ memory, selection }, shown, subject) {
   const top = memory.subject === subject ? memory.top : 0;
-  const isNewSelection = memory.choices !== selection.changeCount;
+  const isNewSelection = memory.selectionChangeCount !== selection.changeCount;
   memory.subject = subject;
   memory.top = top;
-  memory.choices = selection.changeCount;
+  memory.selectionChangeCount = selection.changeCount;
   shown.element.onscroll = () => {
     memory.top = shown.element.scrollTop;
   };

@@ -138,7 +138,7 @@ const isChange = ({ tag }) => tag !== " ";
  * Returns the sentence for a function in which nothing changed but these folded markers.
  * @param {DiffEntry[]} markers
  */
-function onlyMarkers(markers) {
+function onlyMarkersSentence(markers) {
   const [added, removed] = ["+", "-"].map(
     (sign) => markers.filter(({ tag }) => tag === sign).length,
   );
@@ -163,7 +163,10 @@ export function diffBox(scene, sections) {
     if (!hasOnlyMarkers) {
       return [heading, ...withFolds(sectionRows(section, entries, scene.options.split), scene)];
     }
-    return [heading, { lines: [], build: () => el("div", "only-markers", onlyMarkers(folded)) }];
+    return [
+      heading,
+      { lines: [], build: () => el("div", "only-markers", onlyMarkersSentence(folded)) },
+    ];
   });
   return codeBox(scene, rows, "ir");
 }

@@ -54,7 +54,9 @@ export class SourceEditor {
     area.onkeydown = (event) => this.handleKey(event);
     // Not while the button is down, since a line's remarks may move the text under the pointer.
     area.onclick = followCaret;
-    area.onkeyup = ({ key }) => key !== "Escape" && followCaret();
+    area.onkeyup = ({ key }) => {
+      if (key !== "Escape") followCaret();
+    };
     area.onblur = () => {
       this.updateBookmark();
       draft.send("leave");

@@ -6,7 +6,7 @@ import { MINE } from "./protocol.js";
 /** @import { Overview } from "./protocol.js" */
 
 /**
- * @typedef {object} Choices
+ * @typedef {object} FilterChoices
  * @property {string | null} filter The one function whose steps are listed.
  * @property {string | null} pass The one pass whose steps are listed.
  * @property {boolean} idle Whether to list the steps that did nothing.
@@ -33,11 +33,11 @@ export function functionOptions(functions) {
 export class Filters {
   /**
    * Builds the controls, which call `choose` with each change that the user makes.
-   * @param {(change: Partial<Choices>) => void} choose
+   * @param {(change: Partial<FilterChoices>) => void} choose
    */
   constructor(choose) {
     this.choose = choose;
-    /** @type {Choices} */
+    /** @type {FilterChoices} */
     this.choices = { filter: null, pass: null, idle: false, library: false, folded: null };
     this.libraryCount = 0;
     this.isExtract = false;

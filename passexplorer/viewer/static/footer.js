@@ -18,7 +18,7 @@ export class Footer {
     this.glossaryLine = el("div", "meaning");
     this.sourceNamesSwitch = checkbox("Source names", true, (isOn) => {
       app.showsSymbols = !isOn;
-      app.render();
+      app.renderer.render();
     });
     this.element = el("div", "foot", this.glossaryLine, this.legend, this.sourceNamesSwitch);
   }

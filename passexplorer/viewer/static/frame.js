@@ -37,7 +37,9 @@ function announceToggles(box) {
   };
   const isOutsideViewer = (/** @type {MutationRecord} */ { target }) =>
     target instanceof Element && !target.closest(".px-viewer");
-  const observer = new MutationObserver((changes) => changes.some(isOutsideViewer) && announce());
+  const observer = new MutationObserver((changes) => {
+    if (changes.some(isOutsideViewer)) announce();
+  });
   observer.observe(box, { subtree: true, childList: true, attributeFilter: ["class"] });
   announce();
 }
@@ -51,7 +53,13 @@ function closeNotesWhenLeft(box) {
     const opener = box.querySelector(".px-notes-opener.mod-active");
     if (opener instanceof HTMLElement) opener.click();
   };
-  box.addEventListener("keydown", ({ key }) => key === "Escape" && close(), true);
+  box.addEventListener(
+    "keydown",
+    ({ key }) => {
+      if (key === "Escape") close();
+    },
+    true,
+  );
   box.addEventListener("pointerdown", ({ target }) => {
     if (target instanceof Element && target.closest(".px-bench")) close();
   });

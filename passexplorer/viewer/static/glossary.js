@@ -26,10 +26,10 @@ function wordInPicture(text, { clientX, clientY }) {
   point.y = clientY;
   const position = text.getCharNumAtPosition(point.matrixTransform(text.getScreenCTM()?.inverse()));
   const words = [...(text.textContent ?? "").matchAll(/[%@!]?[\w.]+/g)];
-  return (
-    words.find(({ 0: word, index }) => index <= position && position < index + word.length)?.[0] ??
-    ""
-  );
+  for (const { 0: word, index } of words) {
+    if (index <= position && position < index + word.length) return word;
+  }
+  return "";
 }
 
 /**

@@ -191,7 +191,7 @@ export function showPicture(scene, picture, kind) {
     if (!wanted.length) wanted.push(...fallback.map(({ element }) => element));
     const lines = [...wanted[0].querySelectorAll("text")];
     const changedLine = lines.find(({ textContent }) => /^[-+]/.test(textContent ?? ""));
-    camera.open(wanted, changedLine ?? wanted[0]);
+    camera.showNodes(wanted, changedLine ?? wanted[0]);
   };
   const resizeObserver = new ResizeObserver(() => {
     const size = `${frame.clientWidth} ${frame.clientHeight}`;

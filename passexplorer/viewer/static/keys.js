@@ -64,7 +64,7 @@ async function goToNextCell(root) {
 }
 
 /**
- * Returns whether an element can have the focus, as far as being on the page and in use goes.
+ * Returns whether an element is visible and enabled, and so can keep the focus.
  * @param {Element} element
  */
 function isUsable(element) {

@@ -10,7 +10,7 @@ const VIEW_WIDTH = 490;
 const LIST_WIDTH = 215;
 const TWO_VIEWS_ICON = "M1.5 2.5h13v11h-13zM8 2.5v11";
 
-/** @typedef {{list?: boolean, bothViews?: boolean}} Wishes What the user has shown or hidden. */
+/** @typedef {{list?: boolean, bothViews?: boolean}} LayoutChoices What the user has shown or hidden. */
 
 /**
  * The viewer's header, list, panes and footer. Beside an open panel of the Explorer, the list and the
@@ -23,17 +23,17 @@ export class Layout {
    */
   constructor(app) {
     this.app = app;
-    /** @type {{alone: Wishes, besidePanel: Wishes}} */
-    this.wishes = { alone: {}, besidePanel: {} };
+    /** @type {{alone: LayoutChoices, besidePanel: LayoutChoices}} */
+    this.choices = { alone: {}, besidePanel: {} };
     const { search, filters, chart, list, panes } = app;
     const sideParts = [search.box, filters.element, chart.element, list.element];
     sideParts.push(app.story.element, search.results);
     this.side = el("div", "side", ...sideParts);
     this.listButton = button("List", "Show or hide the list of steps", () =>
-      this.wish({ list: Boolean(this.side.hidden) }),
+      this.overrule({ list: Boolean(this.side.hidden) }),
     );
     this.viewsButton = iconButton("Two views", TWO_VIEWS_ICON, () =>
-      this.wish({ bothViews: !panes.showsBoth }),
+      this.overrule({ bothViews: !panes.showsBoth }),
     );
     const middle = el("div", "middle", this.side, el("div", "main", panes.element));
     const head = this.buildHeader();
@@ -68,30 +68,30 @@ export class Layout {
   }
 
   /** What the user has shown or hidden, with a panel open or with none, as is now the case. */
-  get currentWishes() {
-    return this.wishes[this.isBesidePanel ? "besidePanel" : "alone"];
+  get currentChoices() {
+    return this.choices[this.isBesidePanel ? "besidePanel" : "alone"];
   }
 
   /**
    * Shows or hides the list or the second view, whatever room there is.
-   * @param {Wishes} wishes
+   * @param {LayoutChoices} choices
    */
-  wish(wishes) {
-    Object.assign(this.currentWishes, wishes);
+  overrule(choices) {
+    Object.assign(this.currentChoices, choices);
     this.arrange();
   }
 
   /** Shows the list and the second view if the user wants them, or else if they fit. */
   arrange() {
-    const { app, currentWishes, isBesidePanel } = this;
+    const { app, currentChoices, isBesidePanel } = this;
     const width = this.element.clientWidth;
-    const showsList = currentWishes.list ?? (!isBesidePanel || width >= LIST_WIDTH + VIEW_WIDTH);
+    const showsList = currentChoices.list ?? (!isBesidePanel || width >= LIST_WIDTH + VIEW_WIDTH);
     const wasHidden = this.side.hidden;
     this.side.hidden = !showsList;
     if (wasHidden && showsList) app.markStepsInList();
     const needsRoom = isBesidePanel || app.verdicts.isInFront;
     const fitsBoth = !needsRoom || width - this.side.offsetWidth >= 2 * VIEW_WIDTH;
-    app.panes.showBoth(currentWishes.bothViews ?? fitsBoth);
+    app.panes.showBoth(currentChoices.bothViews ?? fitsBoth);
     this.listButton.ariaPressed = `${showsList}`;
     this.viewsButton.ariaPressed = `${app.panes.showsBoth}`;
   }

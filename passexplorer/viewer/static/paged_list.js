@@ -1,6 +1,6 @@
 // Finds steps in a list that is known a page at a time.
 
-import { PAGE } from "./protocol.js";
+import { STEPS_PER_PAGE } from "./protocol.js";
 
 /** @import { Questions } from "./protocol.js" */
 /** @import { Ask } from "./types.js" */
@@ -27,7 +27,7 @@ export function pagedList(ask, filters) {
     const page = (await outline()).firsts.findLastIndex((first) => first <= step);
     if (page < 0) return 0;
     const earlierOnPage = (await rows(page)).filter((row) => row.number < step);
-    return page * PAGE + earlierOnPage.length;
+    return page * STEPS_PER_PAGE + earlierOnPage.length;
   }
 
   /**
@@ -38,7 +38,7 @@ export function pagedList(ask, filters) {
   async function neighbour(step, direction) {
     const index = direction > 0 ? await rank(step + 1) : (await rank(step)) - 1;
     if (index < 0 || index >= (await outline()).length) return null;
-    return (await rows(Math.floor(index / PAGE)))[index % PAGE].number;
+    return (await rows(Math.floor(index / STEPS_PER_PAGE)))[index % STEPS_PER_PAGE].number;
   }
 
   /**

@@ -67,7 +67,7 @@ const VIEWS = {
 
 /**
  * Asks a question that is given as one list.
- * @param {SharedScene} stage
+ * @param {SharedScene} scene
  * @param {any[]} question
  */
 const askFor = ({ ask }, [name, ...args]) => ask(name, ...args);
@@ -121,7 +121,7 @@ export class Pane {
     /** The views by name: those above, and the tables that the kernel offers. */
     this.views = VIEWS;
     /** @type {Pick<Scene, "overview" | "session"> | null} What decides which views it offers. */
-    this.offer = null;
+    this.menuContext = null;
     /** @type {SharedScene | null} */
     this.sharedScene = null;
     /** @type {RenderedView | null} */
@@ -133,7 +133,7 @@ export class Pane {
     this.queue = latestOnly();
     this.waitTimer = 0;
     /** The question whose answer is shown or awaited, and the subject of what is shown. */
-    this.asked = "";
+    this.shownQuestion = "";
     this.subject = "";
     this.chooser = menu(`${side} view`, [], name, (viewName) => this.choose(viewName));
     this.controls = el("span", "controls", this.chooser);
@@ -229,14 +229,14 @@ export class Pane {
     this.sharedScene = null;
     const tables = overview.tables.map((label) => [label, tableView(label)]);
     this.views = { ...VIEWS, ...Object.fromEntries(tables) };
-    this.offer = { overview, session };
+    this.menuContext = { overview, session };
     this.fillMenu();
   }
 
   /** Lists in the menu the views that the run has. If the chosen one is not among them, it goes. */
   fillMenu() {
-    if (!this.offer) return;
-    const { overview, session } = this.offer;
+    if (!this.menuContext) return;
+    const { overview, session } = this.menuContext;
     const views = Object.entries(this.views)
       .filter(([name]) => (overview.hasDags ? VIEWS_OF_DAGS.includes(name) : name !== "dag"))
       .filter(([, view]) => !view.needsSessionPart || session[view.needsSessionPart])
@@ -310,7 +310,8 @@ export class Pane {
    */
   followSelection(origin) {
     const scene = this.sharedScene && this.sceneFor(this.sharedScene);
-    if (scene && JSON.stringify(this.viewOf(scene).question(scene)) !== this.asked) this.refresh();
+    if (scene && JSON.stringify(this.viewOf(scene).question(scene)) !== this.shownQuestion)
+      this.refresh();
     else this.shown?.mark?.(!this.element.contains(origin));
   }
 
@@ -328,7 +329,7 @@ export class Pane {
   }
 
   /** Notes that a hidden pane waits for nothing, and drops what another view has left in it. */
-  rest() {
+  idleWhileHidden() {
     this.element.ariaBusy = "false";
     if (this.shownName === this.name) return;
     this.shown?.removed?.();
@@ -339,15 +340,15 @@ export class Pane {
 
   /** Asks the view's question and shows the answer, unless that is on screen already. */
   refresh() {
-    if (this.element.hidden) this.rest();
+    if (this.element.hidden) this.idleWhileHidden();
     if (!this.sharedScene || this.element.hidden) return;
     const scene = this.sceneFor(this.sharedScene);
     const view = this.viewOf(scene);
     const question = view.question(scene);
-    this.asked = JSON.stringify(question);
+    this.shownQuestion = JSON.stringify(question);
     const viewSubject = view.subject?.(scene);
     const subject = viewSubject
-      ? `${scene.overview.run} ${scene.showsSymbols} ${this.asked} ${viewSubject}`
+      ? `${scene.overview.run} ${scene.showsSymbols} ${this.shownQuestion} ${viewSubject}`
       : "";
     if (subject && subject === this.subject) return;
     this.subject = "";
@@ -396,7 +397,9 @@ export class Pane {
     this.shownName = this.name;
     // What is there already stays if the rest cannot be had.
     shown.more?.then(
-      () => this.shown === shown && this.refresh(),
+      () => {
+        if (this.shown === shown) this.refresh();
+      },
       () => {},
     );
     this.note.textContent = this.shown.note ?? "";

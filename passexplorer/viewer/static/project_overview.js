@@ -32,8 +32,8 @@ export class ProjectOverview {
     this.measure = 0;
     /** @type {MapNode[]} From the root to the node that the map shows. */
     this.trail = [];
-    /** @type {{summary: ProjectSummary, key: string, found: FoundRows} | null} */
-    this.largest = null;
+    /** @type {{summary: ProjectSummary, key: string, rows: FoundRows} | null} The map's functions. */
+    this.mapRows = null;
     this.isFetching = false;
     this.isFetchDue = false;
 
@@ -196,13 +196,14 @@ export class ProjectOverview {
       count: MOST_FUNCTION_TILES,
     };
     const key = JSON.stringify(forMap);
-    const known = this.largest?.summary === summary && this.largest.key === key && this.largest;
-    const answers = await this.host.find(known ? queries : [...queries, forMap]);
-    const found = known ? known.found : answers[queries.length];
-    this.largest = { summary, key, found };
+    const { mapRows } = this;
+    const cachedRows = mapRows?.summary === summary && mapRows.key === key ? mapRows.rows : null;
+    const answers = await this.host.find(cachedRows ? queries : [...queries, forMap]);
+    const rows = cachedRows ?? answers[queries.length];
+    this.mapRows = { summary, key, rows };
     this.tables.show(queries, answers);
 
-    addFunctions(top, summary, measure, found);
+    addFunctions(top, summary, measure, rows);
     this.showTrail(trail);
     const words = queries[0].text.toLowerCase().split(/\s+/).filter(Boolean);
     const filtersMap = ["functions", "files"].includes(this.tables.chosen);

@@ -175,7 +175,7 @@ function showRemarks(scene, remarks, keepsItsPane) {
     memory.remarks?.length === remarks.length &&
     remarks.every((remark, index) => remark === memory.remarks[index]);
   if (!isSame) Object.assign(memory, { remarks, tableOfRemarks: tableOfRemarks(remarks) });
-  const listsAllSteps = options.every || !stepRange.step;
+  const listsAllSteps = options.allSteps || !stepRange.step;
   /**
    * Goes to a place that a remark mentions or, with null, to its step.
    * @param {ListedRemark} remark
@@ -183,7 +183,7 @@ function showRemarks(scene, remarks, keepsItsPane) {
    */
   const follow = (remark, mention) => {
     // A link selects a step, and the other steps' remarks must stay.
-    if (!stepRange.step) options.every = true;
+    if (!stepRange.step) options.allSteps = true;
     if (mention) followMention(scene, remark, mention);
     else if (remark.step !== null) scene.go(remark.step);
   };
@@ -209,12 +209,12 @@ export const remarksView = {
   label: "Remarks",
   probe: "remarks",
   needsWholeRun: true,
-  switches: { every: ["All steps", false] },
-  stepSwitches: ["every"],
+  switches: { allSteps: ["All steps", false] },
+  stepSwitches: ["allSteps"],
   costly: true,
   doing: "Collecting remarks",
   question: ({ stepRange: { first, step }, scope, options }) =>
-    options.every || !step || first === null
+    options.allSteps || !step || first === null
       ? ["remarks", 0, 2 ** 31, scope]
       : ["remarks", first, step.number, scope],
   show(scene, answer) {
@@ -229,7 +229,7 @@ export const remarksView = {
     ];
     if (shown.length) return { ...showRemarks(scene, shown, false), tools };
     if (answer?.length) return { ...messageView("No remark matches the filters."), tools };
-    const listsAllSteps = options.every || !scene.stepRange.step;
+    const listsAllSteps = options.allSteps || !scene.stepRange.step;
     return messageView(
       listsAllSteps ? "No pass made a remark here." : "No remarks here. Try All steps.",
     );

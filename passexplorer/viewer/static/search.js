@@ -156,7 +156,7 @@ export class Search {
   /**
    * Returns the result for a step at which the text appears or disappears.
    * @param {string} text
-   * @param {AppearanceRow} found
+   * @param {AppearanceRow} appearance
    */
   appearanceButton(text, { step, name, where, event, count, text: line, function: owner }) {
     const { app } = this;

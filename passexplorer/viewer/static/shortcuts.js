@@ -66,7 +66,7 @@ function actionsByKey(app, extend) {
     h: () => moveByWord(app.element, -1),
     "?": () => toggleKeyList(app.tray),
     "/": () => {
-      app.layout.wish({ list: true });
+      app.layout.overrule({ list: true });
       app.search.box.focus();
     },
     x: () => {

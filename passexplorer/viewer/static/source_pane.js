@@ -94,7 +94,7 @@ export class SourcePane {
     /** How many of the draft's requests for the main file this pane has seen to. */
     this.revealCount = draft?.reveals.done ?? 0;
     this.followDraft = () => {
-      if (this.wantsMainFile && this.links?.file !== 0) this.scene.set("input", true);
+      if (this.wantsMainFile && this.links?.file !== 0) this.scene.set("mainFile", true);
       else this.update();
     };
   }
@@ -150,7 +150,9 @@ export class SourcePane {
     if (source && source.lines !== sheet.lines) sheet.setLines(source.lines);
     if (isOtherText) this.restoreScroll();
     if (isOtherText || scene.overview.run !== this.links?.run) {
-      const links = new SourceLinks(scene, file, () => this.links === links && this.update());
+      const links = new SourceLinks(scene, file, () => {
+        if (this.links === links) this.update();
+      });
       this.links = links;
       links.hasText.then(() => {
         // A new run has cleared the selection, and the line that is being typed has links again.
@@ -231,7 +233,11 @@ export class SourcePane {
     Object.assign(colouring, { lines, run: overview.run });
     // Without them the text only stays plain.
     const colourWith = (/** @type {Promise<number[][]>} */ answer) =>
-      answer.then((tokens) => sheet.lines === lines && sheet.setTokens(tokens)).catch(() => {});
+      answer
+        .then((tokens) => {
+          if (sheet.lines === lines) sheet.setTokens(tokens);
+        })
+        .catch(() => {});
     if (draft && this.isEditing && draft.text.trimEnd() !== links.compiled.lines.join("\n")) {
       const { text, base } = draft;
       colouring.timer = setTimeout(
@@ -296,9 +302,9 @@ export class SourcePane {
     const { selection } = this.scene;
     const place = this.links?.placeOf(line) ?? 0;
     // The main file stays, though the function may be a header's.
-    if (this.isEditing && this.scene.stepRange.place >= LINES) this.scene.options.input = true;
-    const isOwnSelection = this.picked.changeCount === selection.changeCount;
-    if (place !== selection.place || !isOwnSelection) selection.choose(this.element, { place });
+    if (this.isEditing && this.scene.stepRange.place >= LINES) this.scene.options.mainFile = true;
+    const wasPickedHere = this.picked.changeCount === selection.changeCount;
+    if (place !== selection.place || !wasPickedHere) selection.choose(this.element, { place });
     this.picked = { line, changeCount: selection.changeCount };
     this.markSelection(false);
   }

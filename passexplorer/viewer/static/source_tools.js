@@ -16,7 +16,7 @@ export class SourceTools {
     this.pane = pane;
     this.name = el("span", "subject");
     this.mainFileSwitch = checkbox("Main file", false, (isOn) => {
-      pane.scene.options.input = isOn;
+      pane.scene.options.mainFile = isOn;
       pane.scene.selection.choose(null, {});
     });
     this.nextNote = button("", "Go to the next line that is marked in the margin (F8)", () =>

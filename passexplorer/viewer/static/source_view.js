@@ -16,7 +16,7 @@ function fileOf(scene) {
   const { options, selection, stepRange } = scene;
   const { editor, wantsMainFile } = sourcePaneOf(scene);
   if (editor?.hasFocus || wantsMainFile) return 0;
-  if (options.input && !selection.place) return 0;
+  if (options.mainFile && !selection.place) return 0;
   return Math.floor((selection.place || stepRange.place) / LINES);
 }
 
@@ -82,7 +82,7 @@ export const sourceView = {
     const { draft } = pane;
     const file = fileOf(scene);
     // The main file, once it has been asked for, stays on screen.
-    if (file === 0 && stepRange.place >= LINES && !selection.place) options.input = true;
+    if (file === 0 && stepRange.place >= LINES && !selection.place) options.mainFile = true;
     if (file === 0 && selection.place >= LINES) selection.leaveFunction();
     const wasOnPage = pane.element.isConnected;
     pane.show(scene, file, answer, whyReadOnly(scene));

@@ -1,7 +1,7 @@
 // The list of steps. Only the rows in view are on the page, and only their pages are asked for.
 
 import { el } from "./dom.js";
-import { PAGE } from "./protocol.js";
+import { STEPS_PER_PAGE } from "./protocol.js";
 import { latestOnly } from "./request_cache.js";
 import { addCounts, foldRow, stageRow, stepRow } from "./step_rows.js";
 
@@ -213,7 +213,7 @@ export class StepList {
   async buildRow(list, row) {
     if (typeof row === "string") return stageRow(row);
     if (typeof row !== "number") return foldRow(row);
-    const step = (await list.rows(Math.floor(row / PAGE)))[row % PAGE];
+    const step = (await list.rows(Math.floor(row / STEPS_PER_PAGE)))[row % STEPS_PER_PAGE];
     return stepRow(step, this.remarks.get(step.number) ?? 0);
   }
 
@@ -225,7 +225,10 @@ export class StepList {
     for (const [row, element] of this.drawn) {
       if (typeof row !== "number" || element.dataset.counted || !element.parentNode) continue;
       if (this.list !== list) return;
-      addCounts(element, (await list.counts(Math.floor(row / PAGE)))[row % PAGE]);
+      addCounts(
+        element,
+        (await list.counts(Math.floor(row / STEPS_PER_PAGE)))[row % STEPS_PER_PAGE],
+      );
       element.dataset.counted = "yes";
     }
   }

@@ -144,7 +144,7 @@ export class RunStory {
     const endsInMir = steps.some(([, , , isBackEnd]) => isBackEnd);
     this.chart.subject = endsInMir ? "IR and MIR" : "Instructions";
     this.chart.show(points);
-    this.chart.dot(steps.map(([number]) => number));
+    this.chart.markSteps(steps.map(([number]) => number));
   }
 
   /**

@@ -1,15 +1,15 @@
-// The shapes that only the JavaScript has. Those that cross from Python are in ../protocol.py. This
+// The shapes that only the JavaScript has. Those that cross from Python are in ../*protocol.py. This
 // file holds no code.
 
 /** @import { Answer, AnswerTo, StepRange, Name, Overview, Question, QuestionOf, Questions, Selected, SessionParts } from "./protocol.js" */
 
-/** @typedef {Omit<Selected, "run">} Choice */
+/** @typedef {Omit<Selected, "run">} SelectedSteps */
 
 /**
  * Whoever holds the trace: a kernel, or the page itself.
  * @typedef {object} Host
  * @property {(question: Question, run: number) => Promise<Answer>} ask
- * @property {(choice: Choice) => void} selected Tells it what the user has selected.
+ * @property {(choice: SelectedSteps) => void} selected Tells it what the user has selected.
  * @property {(action: string, ...given: unknown[]) => void} act Has an Explorer do one of the things
  *   that were given to its viewer's `offer`.
  */
@@ -101,7 +101,7 @@
  * @property {boolean} [needsLink] Whether it is offered only for a run that goes through a link.
  * @property {boolean} [needsComparison] Whether it is offered only where runs can be compared.
  * @property {boolean} [heavy] Whether it is slow to paint, and so lets the other pane go first.
- * @property {boolean} [costly] Whether it is not worth fetching ahead.
+ * @property {boolean} [costly] Whether its answer takes too much work to fetch ahead.
  */
 
 export {};

@@ -170,7 +170,7 @@ export class StepVerdicts {
     app.inside.leave();
     // The kernel is not told, since its own selection may still be on its way here.
     app.setMode(false);
-    app.render();
+    app.renderer.render();
     this.open();
   }
 

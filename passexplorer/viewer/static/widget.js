@@ -60,7 +60,7 @@ function showViewer(model, container) {
   const watch = new KernelWatch(
     () => sendIfAlive(() => model.send({ run })),
     status,
-    (warning) => app.warn(warning),
+    (warning) => app.renderer.warn(warning),
   );
   /** @param {() => void} send */
   const sendAndWatch = (send) => {
