@@ -88,8 +88,8 @@ class Alignment:
         """Whether one LLVM made both runs, and was given the same IR in both."""
         if not are_of_one_llvm(*self._runs):
             return False
-        old, new = (run.history.logged(0, 1) for run in self._runs)
-        return old == new
+        old, new = (run.history.logged(0, 1)[1] for run in self._runs)
+        return old == new or NODES.masked(old) == NODES.masked(new)
 
     def _first_change(self) -> Pair | None:
         """The first pair of steps after which the text of the two runs' IR differs, if any."""
