@@ -3,6 +3,7 @@
 import functools
 import math
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import pandas as pd
@@ -24,6 +25,7 @@ from passexplorer.store.history import GlobalState
 from passexplorer.support.frames import frame, with_notes
 
 _VIRTUAL_REGISTER = re.compile(r"%(?!(?:ir|bb|stack|const|subreg)\.)\w+(?![-\w])")
+_COPY_FROM_PHYSICAL = re.compile(r"(?:undef )?(%\w+)\S* = COPY (?:killed )?(\$\w+)")
 _COLUMNS = {
     "kind": str,
     "slot": str,
@@ -70,10 +72,24 @@ class _AllocatedValues:
     @functools.cached_property
     def _variables(self) -> dict[str, tuple[str, ...]]:
         try:
-            return variables_in_registers(self._run, self._function, self._given.version)
+            variables = variables_in_registers(self._run, self._function, self._given.version)
         except Error as error:
             self.why_no_variables = str(error).partition("\n")[0]
             return {}
+        # An argument may be described only in the physical register in which it arrives.
+        copied = {virtual: variables.get(physical, ()) for virtual, physical in self._arguments()}
+        return copied | variables
+
+    def _arguments(self) -> Iterator[tuple[str, str]]:
+        """Each virtual register that gets an argument, and the physical one that it comes in."""
+        instructions = self._given.instructions
+        for instruction in instructions:
+            text = instruction.text
+            may_overwrite = text.startswith("$") or "<regmask" in text or "implicit-def $" in text
+            if may_overwrite or instruction.block_key != instructions[0].block_key:
+                return
+            if copy := _COPY_FROM_PHYSICAL.match(text):
+                yield copy[1], copy[2]
 
     @functools.cached_property
     def _lines(self) -> dict[str, int]:

@@ -13,6 +13,7 @@ from passexplorer.store.schema import Kind
 from passexplorer.viewer.facts import module_at
 from passexplorer.viewer.lines import linked
 from passexplorer.viewer.machine_protocol import Registers, SpillMark
+from passexplorer.viewer.protocol import CodeLine
 
 
 def _spill_mark(spill: Spill, place_of_line: Callable[[int], int]) -> SpillMark:
@@ -71,7 +72,7 @@ def register_chart(
     def place_of_line(line: int) -> int:
         return files.place_of(start.file, line) if start else 0
 
-    instructions = []
+    instructions: list[CodeLine] = []
     labels = []
     for block in run.history.listing(state).blocks:
         labels.append(

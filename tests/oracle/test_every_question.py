@@ -141,8 +141,6 @@ def cells_of(trace, folder, left_out):
             refused.add(name)
             # Only trying tells whether our pass makes the step's change.
             is_found_by_trying = isinstance(answer, px.RunError) and name in ("edits", "inside")
-            # And whether our back end generates a log's code.
-            is_found_by_trying |= name in REGISTERS and "its back end does not have" in str(answer)
             if control and not is_found_by_trying:
                 assert str(answer) == reason, name
         else:
@@ -152,7 +150,7 @@ def cells_of(trace, folder, left_out):
 
 
 REGISTERS = {"live_intervals", "spills"}
-OF_A_LOG = {*REGISTERS, "cycles", "remarks", "timings", "script", "sweep", "unblock"}
+OF_A_LOG = {"cycles", "remarks", "timings", "script", "sweep", "unblock"}
 NEED_ALL_BODIES = {"module", "inline_cost", "load"}
 OF_AN_INSIDE = {
     *(OF_A_LOG - {"remarks"} | NEED_ALL_BODIES),
@@ -168,8 +166,8 @@ KINDS = {
     ),
     "rustc": (recorded("rustc -O --crate-type=lib f.rs", codegen=True), set(), set()),
     "built-in": (built_in, set(), set()),
-    "clang-14": (recorded("clang-14 -O2 -c f.c", codegen=True), REGISTERS, set()),
-    "clang-19": (recorded("clang-19 -O2 -c f.c", codegen=True), REGISTERS, set()),
+    "clang-14": (recorded("clang-14 -O2 -c f.c", codegen=True), set(), set()),
+    "clang-19": (recorded("clang-19 -O2 -c f.c", codegen=True), set(), set()),
     "after": (logged(AFTER), OF_A_LOG, set()),
     "before": (logged(BEFORE), OF_A_LOG, set()),
     "changed": (logged(CHANGED), OF_A_LOG, set()),

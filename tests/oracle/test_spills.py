@@ -74,6 +74,7 @@ def test_an_eviction_names_the_heavier_value_and_a_split_its_kind(crowded):
     assembly, _ = llc(crowded.final.module, "-O2", "-relocation-model=pic")
     assert len(spills) == len(re.findall(r"-byte (?:Folded )?(?:Spill|Reload)", assembly))
     assert spills.reason.str.contains("no register free: of 15 in gr").all()
+    assert set(spills.query("variable == 'p'").line) == {4}
     rare = spills[spills.variable == "rare"]
     assert (list(rare.kind), set(rare.line)) == (["spill", "reload"], {6})
 

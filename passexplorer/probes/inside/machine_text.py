@@ -5,6 +5,7 @@ unnamed globals and temporary symbols.
 """
 
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from passexplorer.ir.listing import BlockText, InstructionText, short_name, visible_text
@@ -106,7 +107,7 @@ class MachineTextMatcher:
         return matched
 
     def match(
-        self, printed: list[Any], version: int, functions: tuple[str, ...]
+        self, printed: list[Any], version: int, functions: Sequence[str]
     ) -> dict[str, list[RecordedInstruction]] | None:
         """The instructions of some functions at a version, or of all if none is named.
 
