@@ -226,6 +226,8 @@ def provide_for_testing() -> None:
         from_apt("gdb", "gdb"),
         from_conda("gdb", "gdb"),
     )
+    if not shutil.which("patch") and not debian.install("patch"):
+        sys.exit("The tests need patch. Install it, as with: sudo apt-get install patch")
     roots = (Path("/"), UNPACKED)
     lacking = [
         package

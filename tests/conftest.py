@@ -11,10 +11,6 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 pytest.register_assert_rewrite("oracles", "unusual_code")
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "own_page: loads JupyterLab in a page that no test shares")
-
-
 @pytest.fixture(scope="module", autouse=True)
 def _python_passes_are_copied_whole(request):
     """Has a test's Python pass sent to its job with all that it uses, as a notebook's is.

@@ -11,24 +11,26 @@ import passexplorer as px
 
 
 def line_of(row):
-    """A row of a table, with a bar before and after each cell."""
+    """Returns a row of a table as text, with a bar before and after each cell."""
     return "|" + "".join(f"{'' if cell is None else cell}|" for cell in row["cells"])
 
 
 def text_of(reply):
-    """A reply as text: its heading and detail, its notes, and then a line for each row."""
+    """Returns a reply as text: its heading and detail, its notes, and a line for each row."""
     rows = reply.rows.table["rows"] if reply.rows else []
     return "\n".join([f"{reply.heading} {reply.detail}", *reply.notes, *map(line_of, rows)])
 
 
 def records_of(reply):
-    """The rows of a reply's table, each by its columns' titles."""
+    """Returns each row of a reply's table as a dict, by its columns' titles."""
     table = reply.rows.table
     titles = [column["title"] for column in table["columns"]]
     return [dict(zip(titles, row["cells"], strict=True)) for row in table["rows"]]
 
 
 class User:
+    """Opens an Explorer. Most methods act on it, wait for the run, and return the Explorer."""
+
     def __init__(self, *arguments, **settings):
         self.explorer = explorer = px.Explorer(*arguments, **settings)
         self.session, self.picker = explorer._session, explorer._tabs.picker

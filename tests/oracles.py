@@ -67,14 +67,14 @@ def _run_command(trace, program):
 
 
 def same_as_its_command(trace, program):
-    """Whether trace.command, pasted into a shell with the input, gives the trace's IR."""
+    """Returns whether trace.command, pasted into a shell with the input, gives the trace's IR."""
     done = _run_command(trace, program)
     assert done.returncode == 0, f"{trace.command}\n{done.stderr.decode()[-2000:]}"
     return body(done.stdout.decode()) == body(trace.final.module)
 
 
 def fails_as_its_command(trace, program):
-    """Whether LLVM's own programs fail too: opt or, on what that gives, llc."""
+    """Returns whether LLVM's own programs fail too: opt or, on what that gives, llc."""
     done = _run_command(trace, program)
     if done.returncode == 0:
         done = subprocess.run([tool("llc")], input=done.stdout, capture_output=True, check=False)
@@ -84,6 +84,13 @@ def fails_as_its_command(trace, program):
 def case(name):
     """Loads a file of tests/cases as a Program."""
     return px.load(CASES / name)
+
+
+def reopened(trace, folder):
+    """Saves a trace in a new file of a folder, and returns the trace that is read from that."""
+    path = folder / f"{len(list(folder.glob('*.pxtrace')))}.pxtrace"
+    trace.save(path)
+    return px.read_trace(path)
 
 
 def steps_named(trace, name):

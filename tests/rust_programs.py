@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from compilers import clang_words, output_of, write_files
-from oracles import tool
+from oracles import TOOLS, tool
 
 from passexplorer.toolchains import cargo
 
@@ -74,11 +74,19 @@ def write_project(folder, profile="", sources=None):
     return write_files(folder, {**SOURCES, **(sources or {}), "Cargo.toml": manifest + profile})
 
 
+def run_cargo(*words, cwd, **variables):
+    """Runs cargo, which must succeed, with more environment variables. It finds rustc on PATH."""
+    environment = os.environ | {"PATH": f"{TOOLS}{os.pathsep}{os.environ['PATH']}"} | variables
+    done = subprocess.run(
+        [tool("cargo"), *words], cwd=cwd, env=environment, capture_output=True, check=False
+    )
+    assert done.returncode == 0, done.stderr.decode()[-2000:]
+
+
 def objects_of_real_build(tree, target, *options):
     """Runs `cargo build --release`, and returns the objects of machine code that rustc made."""
-    words = [tool("cargo"), "build", "--release", f"--target-dir={target}", *options]
-    variables = os.environ | {"RUSTFLAGS": "-Csave-temps"}
-    subprocess.run(words, cwd=tree, env=variables, check=True, capture_output=True)
+    words = ["build", "--release", f"--target-dir={target}", *options]
+    run_cargo(*words, cwd=tree, RUSTFLAGS="-Csave-temps")
     paths = sorted(target.glob("release/deps/*.rcgu.o"))
     return [path for path in paths if path.read_bytes().startswith(b"\x7fELF")]
 

@@ -2,6 +2,8 @@
 
 import time
 
+import psutil
+
 # How long any one thing is waited for. Only a test that fails waits so long.
 SECONDS = 60
 _SECONDS_BETWEEN_LOOKS = 0.02
@@ -21,3 +23,15 @@ def wait_until(condition, awaited):
             description = awaited() if callable(awaited) else awaited
             raise AssertionError(f"Waited {SECONDS} s for {description}.")
         time.sleep(_SECONDS_BETWEEN_LOOKS)
+
+
+def wait_until_ended(processes):
+    """Waits until each of some `psutil` processes is gone, or is a zombie."""
+
+    def has_ended(process):
+        try:
+            return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    wait_until(lambda: all(map(has_ended, processes)), "the processes to end")

@@ -9,8 +9,9 @@ import functools
 from pathlib import Path
 
 import pytest
-from lab import SECONDS, Notebook, launch, serving
+from lab import Notebook, launch, serving
 from playwright.sync_api import expect, sync_playwright
+from waiting import SECONDS
 
 expect.set_options(timeout=SECONDS * 1000)
 _VIEWPORT = {"width": 1600, "height": 1300}

@@ -6,13 +6,13 @@ import json
 import os
 import re
 import secrets
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import forked_kernels
 import nbformat
+from oracles import tool
 from playwright.sync_api import expect
 from waiting import SECONDS, wait_until
 
@@ -40,9 +40,7 @@ _CLOSE_EVERYTHING = """async () => {
 
 def launch(playwright):
     """Starts the Chromium that `make test` provides, and returns it."""
-    path = shutil.which("chromium", path=os.pathsep.join([f"{sys.prefix}/bin", os.environ["PATH"]]))
-    assert path, "chromium is missing: run the tests with `make test`"
-    return playwright.chromium.launch(executable_path=path)
+    return playwright.chromium.launch(executable_path=tool("chromium"))
 
 
 @contextlib.contextmanager

@@ -15,7 +15,7 @@ def firefox(tmp_path_factory):
         yield browser
         # That one only says that a change of size is told a frame later.
         errors = browser.value("window.errors")
-        assert [each for each in errors if "ResizeObserver loop" not in each] == []
+        assert [error for error in errors if "ResizeObserver loop" not in error] == []
 
 
 def _step_and_read(firefox):

@@ -85,7 +85,10 @@ def test_no_shortcut_fires_from_any_part(page, notebook):
         expect(panel).to_have_count(0)
     for box in (boxes.nth(1), boxes.nth(2), Viewer(page, 1).root):
         results.append(box.evaluate(_EVERY_SHORTCUT_EVERYWHERE, _FOCUSABLE))
-    tried, ran = sum(count for count, _ in results), {name for _, own in results for name in own}
+    tried, ran = (
+        sum(count for count, _ in results),
+        {name for _, names in results for name in names},
+    )
     assert tried > 300
     assert {"docmanager:save"} <= ran <= _THE_APPLICATIONS
 

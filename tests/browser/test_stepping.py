@@ -14,14 +14,16 @@ from playwright.sync_api import expect
 SOLVE = """
 function = px.run(px.example("ssa"), "mem2reg").final.function()
 start = {"</script><img src=x onerror=hit=1>"}
-found = px.dataflow(function, lambda b, v: v | {b.name}, set.union, initial=set(), boundary=start)
-found
+solution = px.dataflow(
+    function, lambda b, v: v | {b.name}, set.union, initial=set(), boundary=start
+)
+solution
 """
 
 
 @pytest.fixture(scope="module")
 def executed():
-    sources = (f"import passexplorer as px\n{SOLVE}", "found")
+    sources = (f"import passexplorer as px\n{SOLVE}", "solution")
     cells = [nbformat.v4.new_code_cell(source) for source in sources]
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
     return nbclient.execute(nbformat.v4.new_notebook(cells=cells, metadata=kernel))
@@ -51,12 +53,11 @@ def step_through(page):
     return unquote(image.get_attribute("src").partition(",")[2])
 
 
-def test_in_jupyterlab(notebook, page, tmp_path):
-    opened = notebook(SOLVE, "found")
+def test_in_jupyterlab(notebook, page):
+    opened = notebook(SOLVE, "solution")
     # The picture in a cell also has a style for a dark page.
     picture = re.sub("<style>@media.*</style>", "", step_through(page))
-    assert picture == opened.python("found.graph(3).svg")
-    page.screenshot(path=tmp_path / "stepping.png")
+    assert picture == opened.python("solution.graph(3).svg")
 
 
 def test_in_an_exported_page(page, executed):
@@ -98,7 +99,7 @@ def test_in_a_small_window(page, executed):
         assert place["y"] + foot * place["height"] < 700
 
 
-def test_in_an_untrusted_notebook(notebook, page, server, executed, tmp_path):
+def test_in_an_untrusted_notebook(notebook, page, server, executed):
     opened = notebook("")
     nbformat.write(executed, server[1] / "untrusted.ipynb")
     opened.command("docmanager:open", path="untrusted.ipynb")
@@ -112,4 +113,3 @@ def test_in_an_untrusted_notebook(notebook, page, server, executed, tmp_path):
     assert output.locator("button, input").count() == 0
     assert "customElements" not in output.inner_text()
     assert "pieces" not in output.inner_text()
-    page.screenshot(path=tmp_path / "untrusted.png")

@@ -174,4 +174,4 @@ def test_code_stays_in_one_column_whatever_its_line_numbers(notebook, page):
     expect(viewer.second.locator(".px-fact")).to_have_text("0…0 ????")
     for pane in (viewer.first, viewer.second):
         expect(pane.locator(".px-gutter", has_text="1201").first).to_be_visible()
-        assert len({each.bounding_box()["x"] for each in pane.locator(".px-text").all()}) == 1
+        assert len({line.bounding_box()["x"] for line in pane.locator(".px-text").all()}) == 1

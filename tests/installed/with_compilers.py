@@ -21,9 +21,9 @@ def output_of(*command: str | Path) -> str:
 
 def instructions(assembly: str) -> list[str]:
     lines = (line.partition("#")[0].split() for line in assembly.splitlines())
-    found = [words[0] for words in lines if words and words[0][0] != "." and words[0][-1] != ":"]
-    assert len(found) > 10, assembly
-    return found
+    opcodes = [words[0] for words in lines if words and words[0][0] != "." and words[0][-1] != ":"]
+    assert len(opcodes) > 10, assembly
+    return opcodes
 
 
 def check_cxx_plugin(llvm_config: str) -> None:
@@ -32,7 +32,7 @@ def check_cxx_plugin(llvm_config: str) -> None:
     trace = px.run(
         px.from_source(IR), "shift-not-times", plugins=["./shift.so"], flags=["-shift-loudly"]
     )
-    [step] = (each for each in trace if each.name == "shift-not-times")
+    [step] = (step for step in trace if step.name == "shift-not-times")
     assert "%shift = shl i32 %x, 3" in step.after.module
     assert step.output == "shifted\n"
 
@@ -40,23 +40,25 @@ def check_cxx_plugin(llvm_config: str) -> None:
 def check_python_pass() -> None:
     @px.function_pass
     def shifts(function):
-        for each in function.instructions:
-            if each.opcode == "mul":
-                each.replace_with(px.ir.Builder(before=each).shl(each.operands[0], 3))
+        for instruction in function.instructions:
+            if instruction.opcode == "mul":
+                instruction.replace_with(
+                    px.ir.Builder(before=instruction).shl(instruction.operands[0], 3)
+                )
                 # A refused edit is a C++ exception, which must arrive as Python's.
                 try:
-                    each.erase()
+                    instruction.erase()
                 except ReferenceError:
                     print("refused")
 
     trace = px.run(px.from_source(IR), [shifts])
-    [step] = (each for each in trace if each.changed)
+    [step] = (step for step in trace if step.changed)
     assert "shl i32 %x, 3" in step.after.module
     assert step.output == "refused\n"
 
 
 def check_edits_are_named() -> None:
-    [step] = (each for each in px.run(px.from_source(IR), "instcombine") if each.changed)
+    [step] = (step for step in px.run(px.from_source(IR), "instcombine") if step.changed)
     assert step.edits["by"].str.contains("visitMul").any(), step.edits
 
 
@@ -85,7 +87,7 @@ def check_png() -> None:
 def check_record(*command: str) -> None:
     trace = px.record(list(command), codegen=True)
     assert not any("may not end" in hint for hint in trace.hints), trace.hints
-    assert any(each.name == "loop-vectorize" and each.changed for each in trace)
+    assert any(step.name == "loop-vectorize" and step.changed for step in trace)
     output_of(*command)
     assert instructions(trace.assembly) == instructions(Path("sum.s").read_text())
 

@@ -33,9 +33,9 @@ def test_a_notebook_follows_the_conventions(stem):
     assert "**Predict.**" in text
     assert "px.Explorer(" in text
     assert not re.search(r"(?m)^assert ", text)
-    found = [cell for cell, _ in exercises(notebook)]
-    assert found == tagged(notebook, "exercise")
-    assert len(found) == text.count(BLANK) >= 2
+    exercise_cells = [cell for cell, _ in exercises(notebook)]
+    assert exercise_cells == tagged(notebook, "exercise")
+    assert len(exercise_cells) == text.count(BLANK) >= 2
     solutions = tagged(notebook, "solution")
     assert all(cell in solutions for cell in notebook.cells if "<summary>Solution" in cell.source)
 
@@ -63,9 +63,9 @@ def test_no_answers_or_claims_are_left_without_their_notebook():
 @pytest.mark.parametrize("stem", STEMS)
 def test_a_notebook(stem, exporter, tmp_path):
     notebook, expected = read(stem), []
-    found = exercises(notebook)
-    further = ANSWERS.get(stem, [([], [])] * len(found))
-    for (cell, solution), (right, wrong) in zip(found, further, strict=True):
+    with_solutions = exercises(notebook)
+    further = ANSWERS.get(stem, [([], [])] * len(with_solutions))
+    for (cell, solution), (right, wrong) in zip(with_solutions, further, strict=True):
         tries = [
             *((f"answer = {answer!r}", "✗", words) for answer, words in [("dce", ""), *wrong]),
             *((f"answer = {answer!r}", "✓", "") for answer in right),

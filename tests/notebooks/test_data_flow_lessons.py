@@ -4,16 +4,14 @@ import contextlib
 import functools
 import io
 import re
-from pathlib import Path
 
-import nbformat
 import pytest
+from kernels import exercises, read
 from oracles import CASES, steps_named
 
 import passexplorer as px
 
 LIVENESS, REACHING, LATTICES = "04-liveness", "05-reaching-definitions", "06-lattices"
-_SOLUTION = re.compile(r"</summary>\s*(?:```python\n((?s:.*?))\n```|`(answer = .*?)`)")
 OTHER_C = """
 struct P { int x; double y; };
 int table[4], ask(int *);
@@ -29,14 +27,10 @@ void second(void) {}
 """
 
 
-def cells_of(stem):
-    return nbformat.read(Path(__file__).parents[2] / "notebooks" / f"{stem}.ipynb", 4).cells
-
-
 def run(stem, source=None):
     """The notebook's names after its last cell. `source` takes the place of its C."""
     names = {}
-    for cell in cells_of(stem):
+    for cell in read(stem).cells:
         if cell.cell_type == "code" and "px.Explorer(" not in cell.source:
             code = cell.source
             if source:
@@ -54,12 +48,10 @@ def names_of(values):
 
 def verdict(stem, number, code=None):
     """What an exercise says of this code in the place of its blank, or else of its solution."""
-    cells = cells_of(stem)
-    at = [i for i, c in enumerate(cells) if "exercise" in c.metadata.get("tags", [])][number - 1]
-    code = code or next(filter(None, _SOLUTION.search(cells[at + 1].source).groups()))
+    cell, solution = exercises(read(stem))[number - 1]
     names = dict(lesson(stem))
     with contextlib.redirect_stdout(io.StringIO()) as said:
-        exec(re.sub(r"answer = \.\.\..*", lambda _: code, cells[at].source), names)
+        exec(re.sub(r"answer = \.\.\..*", lambda _: code or solution, cell.source), names)
     return said.getvalue()
 
 
@@ -165,7 +157,7 @@ ANSWERS = {
 @pytest.mark.parametrize(("stem", "number"), ANSWERS)
 def test_an_exercise_is_marked_rightly(stem, number):
     right, wrong = ANSWERS[stem, number]
-    for code in [None, *(f"answer = {each}" for each in right)]:
+    for code in [None, *(f"answer = {answer}" for answer in right)]:
         assert verdict(stem, number, code).startswith("✓"), code
     for answer, words in wrong.items():
         said = verdict(stem, number, f"answer = {answer}")
@@ -176,9 +168,9 @@ def test_an_exercise_is_marked_rightly(stem, number):
 @pytest.mark.parametrize("stem", [LIVENESS, REACHING, LATTICES])
 def test_a_notebook_runs_on_other_c(stem):
     names = run(stem, OTHER_C)
-    solutions = [each for each in names.values() if isinstance(each, px.Solution)]
+    solutions = [value for value in names.values() if isinstance(value, px.Solution)]
     assert solutions
-    assert all("data flow in another" in each._repr_html_() for each in solutions)
+    assert all("data flow in another" in solution._repr_html_() for solution in solutions)
 
 
 def test_what_liveness_says():
@@ -213,14 +205,16 @@ def test_the_notebooks_liveness_is_that_of_walking_up_from_each_use():
     for function in map(ir.function, ir.functions):
         expected = {block: set() for block in function.blocks}
         for value in (*function.arguments, *function.instructions):
-            home, feet = getattr(value, "block", None), []
+            home, to_visit = getattr(value, "block", None), []
             for user in value.users:
-                feet += (block for each, block in user.incoming if each is value)
-                feet += user.block.predecessors * (not user.incoming and user.block is not home)
-            while feet:
-                if value not in expected[block := feet.pop()]:
+                to_visit += (block for incoming, block in user.incoming if incoming is value)
+                if not user.incoming and user.block is not home:
+                    to_visit += user.block.predecessors
+            while to_visit:
+                if value not in expected[block := to_visit.pop()]:
                     expected[block].add(value)
-                    feet += block.predecessors * (block is not home)
+                    if block is not home:
+                        to_visit += block.predecessors
         assert dict(lesson(LIVENESS)["liveness"](function).OUT) == expected
 
 
@@ -239,7 +233,8 @@ def test_what_reaching_definitions_says():
     }
     _, cse, gvn = px.run(names["repeats"], "mem2reg,early-cse,gvn")
     before, between, after = (
-        names_of(each.function().instructions) for each in (cse.before, cse.after, gvn.after)
+        names_of(snapshot.function().instructions)
+        for snapshot in (cse.before, cse.after, gvn.after)
     )
     assert (before - between, between - after) == ({"mul6"}, {"sub2"})
     assert (

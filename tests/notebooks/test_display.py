@@ -34,9 +34,9 @@ def test_the_table_comes_before_slow_hints_which_then_join_it():
             client.execute_cell(cell, index)
             [output] = cells[0].outputs
             shown.append(output["data"]["text/html"])
-    assert ["mem2reg</td>" in each for each in shown] == [True, True]
-    assert ["hints take more runs" in each for each in shown] == [True, False]
-    assert ["loop-rotate" in each for each in shown] == [False, True]
+    assert ["mem2reg</td>" in text for text in shown] == [True, True]
+    assert ["hints take more runs" in text for text in shown] == [True, False]
+    assert ["loop-rotate" in text for text in shown] == [False, True]
 
 
 def test_a_line_of_progress_is_shown_and_leaves_nothing_behind():
@@ -50,7 +50,7 @@ def test_a_line_of_progress_is_shown_and_leaves_nothing_behind():
             return super().process_message(message, *rest)
 
     Client(nbformat.v4.new_notebook(cells=[cell]), timeout=60).execute()
-    assert any(each.startswith("Running passes: step") for each in shown)
+    assert any(text.startswith("Running passes: step") for text in shown)
     assert {text for output in cell.outputs for text in output["data"].values()} == {""}
 
 

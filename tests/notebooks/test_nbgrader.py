@@ -30,10 +30,10 @@ def graded(source, name, **roles):
 
 def test_nbgrader_gives_marks_only_for_right_answers(tmp_path):
     def nbgrader(*words):
-        own = {f"JUPYTER_{kind}_DIR": str(tmp_path / kind) for kind in ("CONFIG", "DATA")}
+        variables = {f"JUPYTER_{kind}_DIR": str(tmp_path / kind) for kind in ("CONFIG", "DATA")}
         # nbgrader starts alembic by its name.
-        own["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-        command, environment = [tool("nbgrader"), *words], os.environ | own
+        variables["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+        command, environment = [tool("nbgrader"), *words], os.environ | variables
         done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
         assert done.returncode == 0, done.stderr.decode()
 

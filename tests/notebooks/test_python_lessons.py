@@ -34,14 +34,14 @@ def lesson():
     names = {"__name__": "lesson"}
     for source in _sources():
         tree = ast.parse(source)
-        tree.body = [each for each in tree.body if not isinstance(each, ast.Expr | ast.Try)]
+        tree.body = [node for node in tree.body if not isinstance(node, ast.Expr | ast.Try)]
         exec(compile(tree, "lesson", "exec"), names)
     return names
 
 
-def test_each_is_short():
+def test_each_pass_is_short():
     for name in PASSES:
-        [source] = (each for each in _sources() if f"def {name}(" in each)
+        [source] = (code for code in _sources() if f"def {name}(" in code)
         assert len(source.splitlines()) <= 60
 
 
@@ -75,7 +75,8 @@ def seeded_program(seed, count=8):
     """`all` runs each function on some inputs, with p apart from q and inside it."""
     dice = random.Random(seed)
     functions = "".join(
-        f"unsigned f{n}(unsigned x, unsigned y, unsigned *p, unsigned *{'restrict' * (n % 2)} q) {{"
+        f"unsigned f{n}(unsigned x, unsigned y, unsigned *p, "
+        f"unsigned *{'restrict' if n % 2 else ''} q) {{"
         f"unsigned a = 1, b = y, k = {dice.randrange(5)}, unused; {' '.join(_statements(dice, 2))}"
         "return a ^ b; }\n"
         for n in range(count)
@@ -97,12 +98,12 @@ def results(snapshot, seed):
 
 
 @pytest.mark.parametrize("seed", in_matrix_except(range(30), [0]))
-def test_each_keeps_the_behaviour(lesson, seed):
+def test_each_pass_keeps_the_behaviour(lesson, seed):
     program = seeded_program(seed)
     expected = results(px.run(program, []).final, seed)
     assert len(set(expected)) > 20
     for name in PASSES:
-        before = [] if name == "to_ssa" else ["mem2reg", *["loop-rotate"] * (name == "hoist")]
+        before = {"to_ssa": [], "hoist": ["mem2reg", "loop-rotate"]}.get(name, ["mem2reg"])
         trace = px.run(program, [*before, lesson[name]])
         assert trace.steps.query("name == @name").changed.any(), name
         assert results(trace.final, seed) == expected, name
@@ -122,7 +123,7 @@ def test_what_the_text_says(lesson):
     step = px.run(lesson["program"], [lesson["shifts"]])[0]
     assert step.diff().added == ["  %a = shl i32 %x, 3", "  %c = lshr i32 %a, 2"]
     inside = px.run(lesson["program"], [lesson["dead_code"]])[0].inside()
-    assert [each.name for each in inside] == ["erase %unused", "erase %b"]
+    assert [rewrite.name for rewrite in inside] == ["erase %unused", "erase %b"]
     assert "alloca" not in px.run(px.example("ssa"), [lesson["to_ssa"]]).final.text()
     hoisted = px.run(px.example("licm"), [lesson["to_ssa"], "loop-rotate", lesson["hoist"]])
     assert "hoisted mul" in set(hoisted.remarks.message)

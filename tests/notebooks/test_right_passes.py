@@ -26,29 +26,25 @@ def definitions_of(stem):
 
 
 @pytest.fixture(scope="module")
-def lessons():
-    return {18: definitions_of("18-poison")}
+def poison_lesson():
+    return definitions_of("18-poison")
 
 
 @pytest.mark.parametrize(
-    ("notebook", "exercise", "right", "mistake", "objection"),
+    ("right", "mistake", "objection"),
     [
-        (18, 2, "power == width - 1", "False", "in by_top_bit is wrong. For %x = 1,"),
-        (18, 2, "power == width - 1", "power == 7", "in wide is wrong. For %x = 1,"),
-        (18, 2, "power == width - 1", "True", "An nsw has gone"),
-        (18, 2, '{"nsw"}', '{"nsw", "nuw"}', "A nuw has gone"),
+        ("power == width - 1", "False", "in by_top_bit is wrong. For %x = 1,"),
+        ("power == width - 1", "power == 7", "in wide is wrong. For %x = 1,"),
+        ("power == width - 1", "True", "An nsw has gone"),
+        ('{"nsw"}', '{"nsw", "nuw"}', "A nuw has gone"),
     ],
 )
-def test_a_solution_with_one_mistake(
-    lessons, capsys, notebook, exercise, right, mistake, objection
-):
-    definitions, solutions = lessons[notebook]
-    truths = {(18, 2): "shifts_rightly"}
-    solution = solutions[exercise - 1]
+def test_a_solution_with_one_mistake(poison_lesson, capsys, right, mistake, objection):
+    definitions, (_, solution, *_) = poison_lesson
     assert right in solution
     names = dict(definitions)
     exec(solution.replace(right, mistake), names)
-    assert not check(names["answer"], names[truths[notebook, exercise]])
+    assert not check(names["answer"], names["shifts_rightly"])
     assert objection in capsys.readouterr().out
 
 

@@ -7,7 +7,7 @@ import shutil
 import numpy as np
 import pytest
 from logged import AFTER, MODULE_SCOPE, for_clang, printed, read
-from oracles import body
+from oracles import body, reopened
 
 import passexplorer as px
 from passexplorer.viewer.probe_table import reasons_for
@@ -40,10 +40,7 @@ def source(tmp_path_factory):
 
 def _saved(trace, folder):
     """The trace after it has been saved and opened, twice."""
-    for name in ("once", "twice"):
-        trace.save(folder / f"{name}.pxtrace")
-        trace = px.read_trace(folder / f"{name}.pxtrace")
-    return trace
+    return reopened(reopened(trace, folder), folder)
 
 
 @pytest.fixture(scope="module")

@@ -1,17 +1,15 @@
 """px.record of a cargo command traces the very crate that cargo compiles."""
 
-import os
 import socket
-import subprocess
 
 import pytest
 from compilers import files_in, instructions, output_of, write_files
 from oracles import tool
+from rust_programs import PACKAGE, run_cargo
 
 import passexplorer as px
 from passexplorer.toolchains import cargo
 
-PACKAGE = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'.format
 WHICH = '#[no_mangle] pub fn which() -> u32 { if cfg!(feature = "fast") { 1111 } else { 2222 } }'
 WORKSPACE = {
     "Cargo.toml": '[workspace]\nmembers = ["core", "app"]\nresolver = "2"\n',
@@ -50,7 +48,7 @@ def test_features_are_cargos_and_the_library_is_no_test_harness(tree, options, n
 def test_a_lock_file_is_treated_as_cargo_treats_it(tree):
     with pytest.raises(px.InputError, match="--locked"):
         recorded("cargo build --locked", tree)
-    output_of(tool("cargo"), "generate-lockfile", cwd=tree)
+    run_cargo("generate-lockfile", cwd=tree)
     assert (
         "ret i32 2222" in recorded("cargo build --release --locked -pkern", tree, None).final.text()
     )
@@ -128,9 +126,8 @@ def test_sccache_is_left_out_and_serves_the_users_next_build(tree, tmp_path, mon
     assert "sccache" not in " ".join(trace.hints)
     assert not (tmp_path / "sccache").exists()
     try:
-        variables = os.environ | {"CARGO_INCREMENTAL": "0"}
-        words = [tool("cargo"), "rustc", "--release", "-pkern", "-Ffast", "--", "--emit=asm"]
-        subprocess.run(words, cwd=tree, env=variables, check=True, capture_output=True)
+        words = ["rustc", "--release", "-pkern", "-Ffast", "--", "--emit=asm"]
+        run_cargo(*words, cwd=tree, CARGO_INCREMENTAL="0")
     finally:
         output_of(tool("sccache"), "--stop-server")
     [theirs] = tree.glob("target/release/deps/kern-*.s")

@@ -219,7 +219,7 @@ def test_a_named_pipeline_that_is_opts_says_so(loops, pipeline):
 )
 def test_a_missing_attribute_gets_a_hint_and_a_fix(program, pipeline, attribute, sign):
     trace = px.run(program, pipeline)
-    [hint] = (each for each in all_hints(trace.recording) if attribute in each.text)
+    [hint] = (hint for hint in all_hints(trace.recording) if attribute in hint.text)
     fixed = px.run(hint.fix(trace.program, None)[0], pipeline)
     assert (sign in trace.final.module, sign in fixed.final.module) == (False, True)
     assert attribute not in " ".join(fixed.hints)

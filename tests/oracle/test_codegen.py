@@ -153,7 +153,8 @@ def test_the_machine_dominator_trees_are_llvms():
         path, theirs = [], set()
         for depth, name in re.findall(r"\[(\d+)\] +%?(.*?) \{", part):
             path[int(depth) - 1 :] = [name]
-            theirs |= {tuple(path[-2:])} if len(path) > 1 else set()
+            if len(path) > 1:
+                theirs.add(tuple(path[-2:]))
         edges = getattr(snapshot, tree)(function).edges[["source", "target"]]
         # Reading MIR numbers its blocks afresh.
         ours = edges.replace(
@@ -165,7 +166,7 @@ def test_the_machine_dominator_trees_are_llvms():
 
 def test_a_machine_step_can_be_skipped():
     trace = compiled("vec")
-    step = next(each for each in steps_named(trace, "block-placement") if each.changed)
+    step = next(step for step in steps_named(trace, "block-placement") if step.changed)
     without = px.run(px.example("vec"), target=TRIPLES[0], codegen=True, skip=[step])
     assert (without[step.number].skipped, without[step.number].changed) == (True, False)
     assert without.assembly != trace.assembly

@@ -43,7 +43,8 @@ def assert_is_recorded_and_writes_nothing(command, tree, **more):
     before = state_of(tree)
     trace = px.record(command, cwd=tree, **more)
     assert "i32 %x, 3" in trace.final.text("f")
-    assert trace.hints is not None
+    # Looking for hints runs the compiler again.
+    _ = trace.hints
     assert state_of(tree) == before
 
 

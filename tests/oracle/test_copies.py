@@ -49,10 +49,10 @@ def new_instructions(run):
     history, seen = run.history, set()
     for state in history.between(0, run.data.last_version):
         for block in history.listing(state).blocks if state.is_defined else []:
-            for each in block.instructions:
-                if each.id not in seen and state.version > 1:
-                    yield state.version, state.name, each
-                seen.add(each.id)
+            for instruction in block.instructions:
+                if instruction.id not in seen and state.version > 1:
+                    yield state.version, state.name, instruction
+                seen.add(instruction.id)
 
 
 def tag_of(instruction):
@@ -66,19 +66,19 @@ def verdicts(trace):
     @functools.cache
     def instructions(function, version):
         (state,) = (
-            each
-            for each in run.history.states(run.history.entities_named(function), version)
-            if each.name == function
+            candidate
+            for candidate in run.history.states(run.history.entities_named(function), version)
+            if candidate.name == function
         )
         return {e.id: e for block in run.history.listing(state).blocks for e in block.instructions}
 
     for version, function, copy in new_instructions(run):
-        found, name = original_of(run, function, copy.id), run.cached(Authors).name(version)
-        if found is None:
+        origin, name = original_of(run, function, copy.id), run.cached(Authors).name(version)
+        if origin is None:
             if tag_of(copy):
                 yield "missed", name, copy, None
             continue
-        original = instructions(found.function, found.version)[found.key]
+        original = instructions(origin.function, origin.version)[origin.key]
         # A call loses its tag when it becomes an invoke, and what a pass made never had one.
         is_converted = " invoke " in copy.text and " invoke " not in original.text
         if not tag_of(copy) and (is_converted or not tag_of(original)):
@@ -104,8 +104,8 @@ def staged_runs(ir):
         (["containers"], whole_run, False),
         in_matrix(["rects"], staged_runs, True),
         *(
-            pytest.param(["rects", "bmp-g", "containers"], *each, marks=pytest.mark.matrix)
-            for each in itertools.product([whole_run, staged_runs], [False, True])
+            pytest.param(["rects", "bmp-g", "containers"], *variant, marks=pytest.mark.matrix)
+            for variant in itertools.product([whole_run, staged_runs], [False, True])
         ),
     ],
 )
@@ -115,7 +115,6 @@ def test_inferred_copies_have_their_originals_tags(libraries, runs, is_bare):
     for program in [*map(px.example, EXAMPLES), *map(real, libraries)]:
         for trace in runs(bare(program) if is_bare else program.ir):
             counts.update(verdict for verdict, *_ in verdicts(trace))
-    print(runs.__name__, "bare" * is_bare, dict(counts))
     assert counts["right"] > 500
     assert counts["right"] >= precision * (counts["right"] + counts["wrong"]), counts
     assert counts["right"] >= recall * (counts.total() - counts["unknown"]), counts
@@ -123,8 +122,8 @@ def test_inferred_copies_have_their_originals_tags(libraries, runs, is_bare):
 
 def originals(trace):
     run = trace.recording
-    made = ((function, each.id) for _, function, each in new_instructions(run))
-    return {copy: original for copy in made if (original := original_of(run, *copy))}
+    created = ((function, instruction.id) for _, function, instruction in new_instructions(run))
+    return {copy: original for copy in created if (original := original_of(run, *copy))}
 
 
 def test_the_tags_play_no_part():
@@ -139,8 +138,8 @@ def test_copies_are_the_other_way_round():
         expected[original.function, original.key].append((original.step, *copy))
     assert len(expected) > 100
     for original, copies in expected.items():
-        found = copies_of(trace.recording, *original)
-        assert [(each.step, each.function, each.key) for each in found] == copies
+        inferred = copies_of(trace.recording, *original)
+        assert [(copy.step, copy.function, copy.key) for copy in inferred] == copies
 
 
 def run(source, pipeline):
@@ -166,7 +165,9 @@ define i32 @main(i32 %x) {
 
 def test_a_history_goes_on_through_copies_of_copies():
     trace = run(NESTED, "cgscc(inline),instcombine")
-    plain, full = (trace.history("twice", "%sum", copies=each) for each in (False, True))
+    plain, full = (
+        trace.history("twice", "%sum", copies=with_copies) for with_copies in (False, True)
+    )
     assert list(full) == [*plain, "function"] == ["step", "name", "event", "text", "function"]
     assert list(plain["event"]) == ["created", "deleted"]
     assert [(e.event, e.function, e.text.split()[0]) for e in full.itertuples()][:7] == [
@@ -211,12 +212,12 @@ def test_what_was_inlined_is_what_the_inliner_says(name):
         for remark in trace.remarks.itertuples()
         if (match := re.match(r"'(.*?)' inlined into '(.*?)'", remark.message))
     }
-    found = {
-        (recording.cached(Authors).step(each.after), callee.name, each.caller.name)
-        for each in inlinings(recording)
-        for callee in each.callees
+    inferred = {
+        (recording.cached(Authors).step(inlining.after), callee.name, inlining.caller.name)
+        for inlining in inlinings(recording)
+        for callee in inlining.callees
     }
-    assert found == said != set()
+    assert inferred == said != set()
 
 
 CALLS_F = "define void @g() { call void @f() \n ret void }\n"
@@ -262,6 +263,8 @@ BODY = "void @f() { ret void }\n"
 )
 def test_why_a_function_is_missing(source, pipeline, function, text):
     recording = run(f'target triple = "x86_64-linux-gnu"\n{source}', pipeline).recording
-    found = [absence(recording, function, each) for each in (1, recording.data.last_version)]
-    assert set(found) == {None, (text, int(re.search(r"step (\d+)", text)[1]))}
+    reasons = [
+        absence(recording, function, version) for version in (1, recording.data.last_version)
+    ]
+    assert set(reasons) == {None, (text, int(re.search(r"step (\d+)", text)[1]))}
     assert absence(recording, "never", 1) is None

@@ -36,11 +36,11 @@ def random_program(seed):
 
 
 def live_slots(block, live):
-    for each in reversed(block.instructions):
-        if each.opcode == "store":
-            live = live - {each.operands[1].name}
-        elif each.opcode == "load":
-            live = live | {each.operands[0].name}
+    for instruction in reversed(block.instructions):
+        if instruction.opcode == "store":
+            live = live - {instruction.operands[1].name}
+        elif instruction.opcode == "load":
+            live = live | {instruction.operands[0].name}
     return live
 
 
@@ -77,7 +77,7 @@ def test_liveness_and_dominance_of_any_graph(seed):
         assert live.OUT[block] == (after if block.successors else {"r"})
 
     everything = {block.name for block in function.blocks}
-    found = px.dataflow(
+    dominators = px.dataflow(
         function, lambda b, v: v | {b.name}, set.intersection, initial=everything, boundary=set()
     )
     tree = ir.domtree()
@@ -86,7 +86,7 @@ def test_liveness_and_dominance_of_any_graph(seed):
         chain = [name]
         while chain[-1] in parents:
             chain.append(parents[chain[-1]])
-        assert found.OUT[name] == set(chain)
+        assert dominators.OUT[name] == set(chain)
 
 
 @pytest.mark.parametrize("backward", [False, True])
@@ -94,8 +94,8 @@ def test_an_edge_is_given_in_the_direction_of_the_branch(collatz, backward):
     def edge(source, target, value):
         return value | {(source, target)}
 
-    found = liveness(collatz, lambda _, value: value, edge=edge, backward=backward)
-    seen = found.IN["entry"] if backward else found.OUT["while.end"]
+    solution = liveness(collatz, lambda _, value: value, edge=edge, backward=backward)
+    seen = solution.IN["entry"] if backward else solution.OUT["while.end"]
     assert seen == {(a, b) for a in collatz.blocks for b in a.successors}
 
 
@@ -106,7 +106,7 @@ def test_the_iterations_are_those_of_a_worklist(collatz):
     blocks = {block.name: block for block in collatz.blocks}
     for row, following in itertools.pairwise(rows.itertuples()):
         assert following.block == row.worklist[0]
-        woken = {each.name for each in blocks[following.block].predecessors if following.changed}
+        woken = {block.name for block in blocks[following.block].predecessors if following.changed}
         assert set(following.worklist) == set(row.worklist[1:]) | woken
     assert rows["worklist"].iloc[-1] == []
     assert rows.groupby("block")[["IN", "OUT"]].last().to_dict() == live.table.to_dict()
@@ -143,8 +143,8 @@ class Facts:
     ],
 )
 def test_a_value_may_be_of_any_type(collatz, start, transfer, meet, size):
-    found = px.dataflow(collatz, transfer, meet, initial=start, boundary=start)
-    assert size(found.OUT["while.end"]) == 7
+    solution = px.dataflow(collatz, transfer, meet, initial=start, boundary=start)
+    assert size(solution.OUT["while.end"]) == 7
 
 
 class Incomparable:
@@ -201,9 +201,9 @@ def test_solving_in_a_pass_needs_neither_pandas_nor_graphviz():
 
     @px.function_pass
     def solving(function):
-        found = px.dataflow(function, lambda _, value: value, max, initial=0, boundary=1)
+        solution = px.dataflow(function, lambda _, value: value, max, initial=0, boundary=1)
         slow = {"pandas", "graphviz", "pygraphviz", "matplotlib"}
-        print(str(found)[-5:], slow & set(sys.modules))
+        print(str(solution)[-5:], slow & set(sys.modules))
 
     assert px.run(px.example("ssa"), [solving])[0].output == "OUT 1 set()\n"
 
@@ -220,7 +220,7 @@ def frames_in(page):
 
 def test_each_frame_is_that_iterations_graph_and_blocks_stay_put(collatz):
     live = liveness(collatz)
-    graphs = [live.graph(each) for each in [*range(len(live.iterations) + 1), None]]
+    graphs = [live.graph(iteration) for iteration in [*range(len(live.iterations) + 1), None]]
     assert list(frames_in(live._repr_html_())) == [graph.svg for graph in graphs]
     places = set()
     for graph in graphs:
@@ -254,10 +254,10 @@ def test_the_picture_has_the_cfg_of_any_function():
         *((trace.final, n) for n in trace.final.functions),
         (machine.after, machine.function),
     ]:
-        found = px.dataflow(ir.function(name), lambda b, v: v, max, initial=0, boundary=1)
+        solution = px.dataflow(ir.function(name), lambda b, v: v, max, initial=0, boundary=1)
         columns = ["source", "target", "back"]
-        assert found.graph().edges[columns].equals(ir.cfg(name).edges[columns])
-        assert "<px-stepper>" in found._repr_html_()
+        assert solution.graph().edges[columns].equals(ir.cfg(name).edges[columns])
+        assert "<px-stepper>" in solution._repr_html_()
 
 
 def test_a_value_stays_text(collatz):

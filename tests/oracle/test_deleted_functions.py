@@ -68,7 +68,7 @@ def test_functions_whose_passes_are_skipped_stay(tree):
 
 @pytest.mark.parametrize("has_module_scope", [False, True])
 def test_a_recorded_log_ends_in_the_compilers_module(has_module_scope, tree, monkeypatch):
-    monkeypatch.setitem(log_route._MOST_FOR_MODULE_SCOPE, CHANGED, 10**9 * has_module_scope)
+    monkeypatch.setitem(log_route._MOST_FOR_MODULE_SCOPE, CHANGED, 10**9 if has_module_scope else 0)
     trace = px.record([tool("clang-14"), "-O2", "-c", "f.c"], cwd=tree)
     assert set(trace.final.functions) == set(functions_in(trace.final.module)) == LEFT
     if not has_module_scope:

@@ -117,8 +117,8 @@ class TestEachDetector:
         [step] = (step for step in steps_named(trace, "coro-split") if step.changed)
         change = step.diff(metadata=True)
         was, now = (
-            dict(re.findall(r"^(!\d+) = (distinct !DISubprogram.*)", "\n".join(each), re.MULTILINE))
-            for each in (change.removed, change.added)
+            dict(re.findall(r"^(!\d+) = (distinct !DISubprogram.*)", "\n".join(side), re.MULTILINE))
+            for side in (change.removed, change.added)
         )
         [edited] = was.keys() & now.keys()
         assert 'name: "squares"' in was[edited] != now[edited]
@@ -128,10 +128,10 @@ class TestEachDetector:
         [step] = steps_named(trace, "stack-coloring")
         printed = llc(program.ir, "-print-before=stack-coloring", "-print-after=stack-coloring")[1]
         ours = step.before.text(metadata=True) + step.after.text(metadata=True)
-        theirs, found = (re.findall(r":: .*", renumbered(each)) for each in (printed, ours))
-        assert [each.count("noalias") for each in found] == [1, 1, 0, 0]
-        assert [re.sub(r"<\d+>", "", each) for each in found] == [
-            re.sub(r"<\d+>", "", each) for each in theirs
+        theirs, recorded = (re.findall(r":: .*", renumbered(text)) for text in (printed, ours))
+        assert [operand.count("noalias") for operand in recorded] == [1, 1, 0, 0]
+        assert [re.sub(r"<\d+>", "", operand) for operand in recorded] == [
+            re.sub(r"<\d+>", "", operand) for operand in theirs
         ]
 
     def test_a_pass_that_makes_the_same_text_again_has_changed_nothing(self):
@@ -163,7 +163,9 @@ class TestEachDetector:
 def test_locations_outlast_the_merging_of_nodes_when_the_back_end_reads_the_module():
     plain, lowered = (px.run(unusual("coroutine"), "default<O1>", codegen=c) for c in (False, True))
     viewers = px.Viewer(plain), px.Viewer(lowered)
-    one, other = (each._answers.answer(["ir", 1, "_Z3sumi", False])["value"] for each in viewers)
+    one, other = (
+        viewer._answers.answer(["ir", 1, "_Z3sumi", False])["value"] for viewer in viewers
+    )
     assert one == other
     assert len({line[3] for line in one[0]["lines"]}) > 4
 
@@ -173,7 +175,7 @@ def test_what_is_logged_grows_in_proportion_when_passes_add_globals():
     def logged(count):
         data = data_of(many_printfs(count), "instcombine")
         assert data.steps["changed"].sum() == count
-        return sum(each.nbytes for each in vars(data).values() if isinstance(each, np.ndarray))
+        return sum(table.nbytes for table in vars(data).values() if isinstance(table, np.ndarray))
 
     assert logged(800) < 4.2 * logged(200)
 

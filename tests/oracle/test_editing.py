@@ -39,7 +39,9 @@ class Named:
 
     def __init__(self, function):
         values = (*function.arguments, *function.blocks, *function.instructions)
-        vars(self).update({each.name: each for each in values}, f=function, module=function.module)
+        vars(self).update(
+            {value.name: value for value in values}, f=function, module=function.module
+        )
 
 
 def edited(edit, make=px.function_pass):
@@ -53,7 +55,7 @@ def edited(edit, make=px.function_pass):
 
 def described(function):
     def names(values):
-        return [str(each) for each in values]
+        return [str(value) for value in values]
 
     def of_value(v):
         return [str(v), v.name, v.type, repr(v.constant), v.known_bits, v.element_type]
@@ -70,7 +72,13 @@ def described(function):
         rows.append([block.name, *edges, str(block.immediate_dominator), block.dominates(first)])
         for i in block.instructions:
             effects = i.may_read_memory, i.may_write_memory, i.has_side_effects, i.can_be_speculated
-            own = i.opcode, i.predicate, sorted(i.flags), sorted(i.attributes), i.is_terminator
+            properties = (
+                i.opcode,
+                i.predicate,
+                sorted(i.flags),
+                sorted(i.attributes),
+                i.is_terminator,
+            )
             operands = [[str(v), v.type, repr(v.constant), type(v).__name__] for v in i.operands]
             links = (
                 names(i.users),
@@ -78,7 +86,9 @@ def described(function):
                 str(i.callee),
                 i.dominates(first),
             )
-            rows.append([i.text, *of_value(i), *own, *effects, operands, *links, repr(i.location)])
+            rows.append(
+                [i.text, *of_value(i), *properties, *effects, operands, *links, repr(i.location)]
+            )
     return json.loads(json.dumps(rows))
 
 
@@ -113,10 +123,10 @@ def test_a_snapshot_is_only_to_read():
         function.instructions[0].erase()
     with pytest.raises(px.InputError, match="Snapshot cannot be edited"):
         Builder(before=function.instructions[0]).add(function.arguments[0], 1)
-    assert px.function_pass(lambda own: len(own.blocks))(function) == 3
+    assert px.function_pass(lambda given: len(given.blocks))(function) == 3
     assert function.alias(function.arguments[1], function.module.get("g")) == "MayAlias"
     assert function.module.get("g").element_type == "i32"
-    assert [each.name for each in function.module.functions] == ["other", "f"]
+    assert [defined.name for defined in function.module.functions] == ["other", "f"]
 
 
 def _to_a_loop(v):

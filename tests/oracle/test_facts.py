@@ -46,8 +46,8 @@ def blocked():
 
 
 def _snapshots(trace, function):
-    own = [step for step in trace if step.changed and step.function == function]
-    return [own[0].after, own[len(own) // 2].before, trace.final]
+    changes = [step for step in trace if step.changed and step.function == function]
+    return [changes[0].after, changes[len(changes) // 2].before, trace.final]
 
 
 def check_against_printers(snapshot, function):
@@ -61,8 +61,8 @@ def check_against_printers(snapshot, function):
     assert dict(evolutions) == facts.scev.dropna().to_dict()
 
     costs = printed(snapshot, "print<cost-model>", function)
-    found = re.findall(r"cost of (\d+) for instruction: ", costs)
-    assert [*map(int, found)] == list(snapshot.facts(function).cost.dropna())
+    printed_costs = re.findall(r"cost of (\d+) for instruction: ", costs)
+    assert [*map(int, printed_costs)] == list(snapshot.facts(function).cost.dropna())
 
     masks = re.findall(
         r"^DemandedBits: 0x(\w+) for   (%[\w.]+) = ",
@@ -184,10 +184,12 @@ def test_known_bits_and_ranges_hold_for_every_input(seed):
     initial.call("all", table)
     facts = initial.facts("one").loc[[f"%v{number}" for number in range(16)]]
     assert (facts.known_bits != "????????").any()
-    for seen, (_, own) in zip(table.T, facts.iterrows(), strict=True):
-        ones, known = (int(own.known_bits.replace("0", zero).replace("?", "0"), 2) for zero in "01")
+    for seen, (_, fact) in zip(table.T, facts.iterrows(), strict=True):
+        ones, known = (
+            int(fact.known_bits.replace("0", zero).replace("?", "0"), 2) for zero in "01"
+        )
         assert ((seen & known) == ones).all()
-        for values, text in ((seen, own.range), (seen.view(np.int8), own.signed_range)):
+        for values, text in ((seen, fact.range), (seen.view(np.int8), fact.signed_range)):
             least, most = map(int, text.strip("[]").split(", "))
             assert least <= values.min() <= values.max() <= most
 
@@ -232,7 +234,7 @@ def test_a_name_is_found_as_if_the_whole_function_were_followed(blocked):
     run = blocked.recording
     whole = Provenance(run, "sum")
     several = 0
-    for event in {each for key, own in whole.events.items() if key for each in own}:
+    for event in {change for key, events in whole.events.items() if key for change in events}:
         if event.kind in ("created", "changed") and event.text:
             for value in (event.text, event.text.partition(" = ")[0]):
                 for version in (None, event.version):
@@ -247,7 +249,7 @@ def test_a_position_is_the_same_with_no_decoding(blocked):
     for state in history.life(history.entities_named("fill")[0])[0]:
         values = locals_of(listing := history.listing(state))
         assert [local_at(listing, at) for at in range(len(values))] == values
-        inside = [each.key for each in values if each.key]
+        inside = [local.key for local in values if local.key]
         assert [history.position(state, key) for key in inside] == list(range(len(inside)))
         assert history.position(state, state.entity) is None
 
@@ -352,6 +354,6 @@ def test_a_frequency_is_called_a_guess_unless_there_is_a_profile(has_profile):
     ir = (CASES / "profiled.ll").read_text()
     trace = px.run(px.from_source(ir if has_profile else ir.replace(" !prof !0", "")), "verify")
     notes = notes_on(ModuleState.final(trace.recording), "callee", "Hot paths")
-    said = [each.words for each in notes.values() if each.words]
+    said = [note.words for note in notes.values() if note.words]
     mark = "" if has_profile else " (a guess)"
     assert said == ["1 per call", f"0.001 per call{mark}", f"1 per call{mark}"]

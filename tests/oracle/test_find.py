@@ -60,21 +60,21 @@ def points(trace):
 
 def lines_in_functions(snapshot):
     """Each line's function, and the line without its metadata and with it."""
-    found = Counter()
+    counts = Counter()
     for function in snapshot.functions:
         plain = iter(snapshot.text(function).splitlines())
         for line in snapshot.text(function, metadata=True).splitlines():
             is_hidden = re.match(r"    #dbg_|  DBG_|(save|restore)[ /]", line)
-            found[function, "" if is_hidden else next(plain), line] += 1
-    return found
+            counts[function, "" if is_hidden else next(plain), line] += 1
+    return counts
 
 
 def holding(text, lines):
-    found = Counter()
+    counts = Counter()
     for (function, plain, line), count in lines.items():
         if text in plain or text in line:
-            found[function, (plain if text in plain else line).strip()] += count
-    return found
+            counts[function, (plain if text in plain else line).strip()] += count
+    return counts
 
 
 def by_function(lines):
@@ -90,19 +90,19 @@ def test_every_word_in_functions_is_found_where_it_comes_and_goes(name):
         new = lines_in_functions(snapshot)
         changes[point], old = (old - new, new - old), new
     words = {
-        word for _, come in changes.values() for each in come for word in WORD.findall(each[2])
+        word for _, come in changes.values() for line in come for word in WORD.findall(line[2])
     }
     touched = {
-        point: "\n".join(line for each in gone + come for line in each[1:])
+        point: "\n".join(line for entry in gone + come for line in entry[1:])
         for point, (gone, come) in changes.items()
     }
     # Metadata numbers are most of the words, and all alike.
     numbers = sorted(word for word in words if re.fullmatch(r"!\d+", word))
     for text in sorted(words.difference(numbers)) + numbers[::10] + PHRASES:
         rows = defaultdict(Counter)
-        for each in find(trace.recording, text):
-            if each.function:
-                rows[each.step, each.name, each.event][each.function, each.text] += 1
+        for match in find(trace.recording, text):
+            if match.function:
+                rows[match.step, match.name, match.event][match.function, match.text] += 1
         for point, sides in changes.items():
             if text not in touched[point]:
                 continue
@@ -129,7 +129,7 @@ def lines_outside_functions(snapshot):
 @pytest.mark.parametrize("name", ["c++", "-g", "unnamed-type", "every-part"])
 def test_globals_types_and_metadata_come_and_go_as_in_the_printed_module(name):
     trace = run(name)
-    modules = {point: lines_outside_functions(each) for point, each in points(trace)}
+    modules = {point: lines_outside_functions(snapshot) for point, snapshot in points(trace)}
     words = {
         word
         for lines in modules.values()
@@ -140,9 +140,9 @@ def test_globals_types_and_metadata_come_and_go_as_in_the_printed_module(name):
     words = sorted(word for word in words if re.search("[a-zA-Z]", word))
     for text in [" = ", "= type", "comdat", *random.Random(1).sample(words, min(len(words), 40))]:
         balance = Counter()
-        for each in find(trace.recording, text):
-            if each.function is None:
-                balance[each.step, each.name] += 1 if each.event == "appeared" else -1
+        for match in find(trace.recording, text):
+            if match.function is None:
+                balance[match.step, match.name] += 1 if match.event == "appeared" else -1
         count = 0
         for point, lines in modules.items():
             count += balance.pop(point, 0)
@@ -151,7 +151,7 @@ def test_globals_types_and_metadata_come_and_go_as_in_the_printed_module(name):
 
 
 def rows(trace, text):
-    return [each[1:] for each in find(trace.recording, text)]
+    return [match[1:] for match in find(trace.recording, text)]
 
 
 def test_a_line_that_keeps_the_text_is_no_event_and_one_that_regains_it_is():
@@ -162,24 +162,24 @@ def test_a_line_that_keeps_the_text_is_no_event_and_one_that_regains_it_is():
         ("input", "f", "appeared", "%r = mul i32 %v, 8"),
         ("instcombine", "f", "disappeared", "%r = mul i32 %x, 8"),
     ]
-    assert [each[2] for each in rows(trace, "= alloca")] == ["appeared", "disappeared"] * 2
+    assert [row[2] for row in rows(trace, "= alloca")] == ["appeared", "disappeared"] * 2
 
 
 def test_a_type_is_not_kept_by_a_value_of_the_same_name():
     source = "%p = type { i32 }\ndefine i32 @f(i32 %a) {\n  %s = alloca %p\n"
     source += "  %p = add i32 %a, 1\n  %q = mul i32 %p, %p\n  ret i32 %q\n}"
-    events = [each[:3] for each in rows(px.run(px.from_source(source), "dce"), "= type")]
+    events = [row[:3] for row in rows(px.run(px.from_source(source), "dce"), "= type")]
     assert events == [("input", None, "appeared"), ("dce", None, "disappeared")]
 
 
 def test_renaming_a_function_leaves_its_lines_alone():
-    assert {each[0] for each in rows(px.run(px.example("inline"), "metarenamer"), "ret ")} == {
+    assert {row[0] for row in rows(px.run(px.example("inline"), "metarenamer"), "ret ")} == {
         "input"
     }
 
 
 def test_metadata_outlasts_instruction_selection():
-    assert [each[2] for each in rows(run("codegen"), "Simple C/C++ TBAA")] == ["appeared"]
+    assert [row[2] for row in rows(run("codegen"), "Simple C/C++ TBAA")] == ["appeared"]
 
 
 def test_a_failed_run_is_searched_up_to_its_failure():
@@ -193,12 +193,12 @@ def test_a_failed_run_is_searched_up_to_its_failure():
 
 def test_the_table():
     trace = run("vec")
-    found, nothing = trace.find("<4 x"), trace.find("nowhere")
-    assert list(found) == ["step", "name", "function", "event", "text"]
-    assert (found["name"][0], found["step"].dtype) == ("loop-vectorize", "Int64")
-    assert found["step"].is_monotonic_increasing
+    matches, nothing = trace.find("<4 x"), trace.find("nowhere")
+    assert list(matches) == ["step", "name", "function", "event", "text"]
+    assert (matches["name"][0], matches["step"].dtype) == ("loop-vectorize", "Int64")
+    assert matches["step"].is_monotonic_increasing
     assert nothing.empty
-    assert list(nothing.dtypes) == list(found.dtypes)
+    assert list(nothing.dtypes) == list(matches.dtypes)
     first = trace.find("target triple").iloc[0]
     assert (pd.isna(first["step"]), first["name"], pd.isna(first["function"])) == (
         True,

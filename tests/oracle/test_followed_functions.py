@@ -2,15 +2,14 @@
 
 import pickle
 import re
-from pathlib import Path
 
 import pytest
 from compilers import clang_words
+from oracles import CASES
 from real_code import real
 
 import passexplorer as px
 
-CASES = Path(__file__).parent.parent / "cases"
 # `scale` is inlined and deleted, `peek` gets a new signature, and `other` comes to call puts.
 _SOURCE = """
 int printf(const char *, ...);
@@ -161,8 +160,9 @@ def test_wrong_names_and_python_passes_are_refused(command):
         px.run(px.example("licm"), [nothing], functions="f")
 
 
-def test_the_two_detectors_agree(command, monkeypatch):
-    monkeypatch.setenv("PASSEXPLORER_DETECTOR", "check")
+@pytest.mark.fast_detector
+def test_the_two_detectors_agree(command, detector):
+    detector("check")
     assert len(px.record(command, functions=["sum", "peek"], codegen=True)) > 300
 
 

@@ -38,13 +38,14 @@ def printed_trees(program, printer):
         path, trees[function] = [], []
         for depth, name in re.findall(r"^ *\[(\d+)\] +%?(.*?) \{", part, re.MULTILINE):
             path[int(depth) - 1 :] = [name.strip('"')]
-            trees[function] += [tuple(path[-2:])] * (len(path) > 1)
+            if len(path) > 1:
+                trees[function].append(tuple(path[-2:]))
     return trees
 
 
 @pytest.mark.parametrize("tree", ["domtree", "postdomtree"])
 def test_trees_equal_those_that_opt_prints(tree):
-    modules = [real_trace(*each).final.module for each in (("bmp-g", "O2"), ("containers", "O3"))]
+    modules = [real_trace(*run).final.module for run in (("bmp-g", "O2"), ("containers", "O3"))]
     for program in map(px.from_source, [AWKWARD, *modules]):
         snapshot = px.run(program, []).final
         theirs = printed_trees(program, tree)
@@ -84,7 +85,9 @@ def test_unnamed_blocks_go_by_their_numbers():
 
 
 def texts(graph):
-    return ["".join(each.itertext()) for each in ET.fromstring(graph.svg).findall(".//{*}text")]
+    return [
+        "".join(element.itertext()) for element in ET.fromstring(graph.svg).findall(".//{*}text")
+    ]
 
 
 def test_names_only():

@@ -43,9 +43,9 @@ def test_edits_name_the_pass_and_not_the_builder():
 def test_load_pre_and_hoisting():
     source = "int f(int *p, int c) { int x = 0; if (c) x = *p; return x + *p; }"
     [gvn] = steps_named(px.run(px.from_source(source, "c"), "sroa,gvn"), "gvn")
-    made = gvn.edits.query("event == 'created' and text.str.contains('load')")
-    assert list(made.by) == ["GVNPass::eliminatePartiallyRedundantLoad"]
-    assert "GVNPass::PerformLoadPRE" in made["stack"].iloc[0]
+    new_loads = gvn.edits.query("event == 'created' and text.str.contains('load')")
+    assert list(new_loads.by) == ["GVNPass::eliminatePartiallyRedundantLoad"]
+    assert "GVNPass::PerformLoadPRE" in new_loads["stack"].iloc[0]
     licm = steps_named(px.run(px.example("licm"), "mem2reg,loop-rotate,licm"), "licm")[0]
     assert set(licm.edits.query("event == 'moved'").by) == {"hoist"}
 
@@ -54,25 +54,25 @@ def _places(snapshot):
     """Each instruction's block, by identity."""
     state = snapshot.state
     blocks = (block for name in state.definitions for block in state.listing(name).blocks)
-    return {each.id: block.id for block in blocks for each in block.instructions}
+    return {instruction.id: block.id for block in blocks for instruction in block.instructions}
 
 
 def check_edits(step):
     """Whatever the diff shows as new, gone or in another block has its edit."""
     edits = edits_of(step.recording, step.number)
     before, after = _places(step.before), _places(step.after)
-    events = Counter(each.event for each in edits)
+    events = Counter(edit.event for edit in edits)
     # A function that the inliner is done with is gone, for us, before LLVM has deleted it.
     if step.before.functions == step.after.functions:
         assert events["created"] - events["deleted"] == len(after) - len(before), step
-    told = {(each.event, each.key) for each in edits}
+    told = {(edit.event, edit.key) for edit in edits}
     # The recording gives an instruction that is rebuilt exactly as it was its old identity.
     rebuilt = {key for event, key in told if event == "created"}
     for key in before.keys() | after.keys():
         if before.get(key) != after.get(key) and key not in rebuilt:
             event = "created" if key not in before else "deleted" if key not in after else "moved"
             assert (event, key) in told, step
-    assert all(each.text for each in edits), step
+    assert all(edit.text for edit in edits), step
     return edits
 
 
@@ -84,7 +84,7 @@ def check_inside(step):
     for name in inside.final.functions:
         assert inside.final.text(name) == step.after.text(name), step
     assert len(inside), step
-    assert all(each.changed for each in inside)
+    assert all(rewrite.changed for rewrite in inside)
     return inside
 
 
@@ -97,7 +97,7 @@ def test_every_step_of_an_example(name):
     trace = px.run(px.example(name))
     final = trace.final.module
     for step in _changes(trace):
-        assert all(each.by for each in check_edits(step)), step
+        assert all(edit.by for edit in check_edits(step)), step
         if step.name in SAFE_PLACES:
             check_inside(step)
     assert px.run(px.example(name)).final.module == final
@@ -161,7 +161,9 @@ def _step_on_f(program, name):
 
 
 def _rewrites(step):
-    return [(each.name, each.diff().text, list(each.edits.text)) for each in step.inside()]
+    return [
+        (rewrite.name, rewrite.diff().text, list(rewrite.edits.text)) for rewrite in step.inside()
+    ]
 
 
 @pytest.mark.parametrize(

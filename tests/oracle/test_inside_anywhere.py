@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from lit_tests import complaints
-from oracles import case, optimised, steps_named, tool
+from oracles import case, optimised, reopened, steps_named, tool
 
 import passexplorer as px
 from passexplorer.export.lit_test import lit_test_for
@@ -22,13 +22,6 @@ static int scaled(int x, int k) { return x * 8 + k * k; }
 void f(int *a, int *b, int n, int k) { for (int i = 0; i < n; i++) a[i] = scaled(b[i], k); }
 """
 CRASH = "function(mem2reg,trigger-crash-function)"
-
-
-def saved(trace, folder):
-    """Returns a trace as it is read back from a file."""
-    path = folder / f"{len(list(folder.glob('*.pxtrace')))}.pxtrace"
-    trace.save(path)
-    return px.read_trace(path)
 
 
 def log_of(opt, ir, pipeline, folder, *options):
@@ -63,7 +56,7 @@ def test_a_saved_trace_of_clang_answers_as_the_live_one_from_its_recording(
     source = tmp_path / "f.c"
     source.write_text(LOOPS)
     live = px.record("clang-22 -O3 -g -c f.c", cwd=tmp_path, codegen=True)
-    back = saved(saved(live, tmp_path), tmp_path)
+    back = reopened(reopened(live, tmp_path), tmp_path)
     source.unlink()
     dice = random.Random(0)
     for name in ("sroa", "instcombine", "inline", "licm", "loop-vectorize", "loop-reduce"):
@@ -156,7 +149,7 @@ def test_a_values_name_does_not_become_a_run_line(tmp_path):
 
 def test_a_saved_or_pickled_inside_keeps_its_edits(tmp_path):
     inside = px.run(case("folds.ll"), "instcombine")[0].inside()
-    for back in (saved(inside, tmp_path), pickle.loads(pickle.dumps(inside))):
+    for back in (reopened(inside, tmp_path), pickle.loads(pickle.dumps(inside))):
         assert back[0].edits.equals(inside[0].edits)
         with pytest.raises(px.InputError, match="cannot stop inside a step"):
             back[0].to_test(tmp_path / "never.ll")
@@ -166,12 +159,12 @@ def test_a_saved_or_pickled_inside_keeps_its_edits(tmp_path):
 def test_another_llvms_edits_have_its_own_lines_and_are_marked(compiler, tmp_path):
     (tmp_path / "f.c").write_text(SHIFT)
     trace = px.record(f"{compiler} -O2 -g -fdiscard-value-names -c f.c", cwd=tmp_path)
-    for each in (trace, saved(trace, tmp_path)):
-        sroa = changes(each, "sroa")[0]
+    for copy in (trace, reopened(trace, tmp_path)):
+        sroa = changes(copy, "sroa")[0]
         blocks = sroa.before.state.listing("f").blocks
         lines = {i.id: "".join(i.lines(metadata=False)).strip() for i in blocks[0].instructions}
         deleted = [
-            e for e in edits_of(each.recording, sroa.number) if e.event == "deleted" and e.key
+            e for e in edits_of(copy.recording, sroa.number) if e.event == "deleted" and e.key
         ]
         assert [edit.text.split()[2] for edit in deleted if " = " in edit.text] == [
             "load",
@@ -207,7 +200,7 @@ def test_each_refusal_is_known_beforehand_in_the_errors_own_words(tmp_path):
         """Changes nothing."""
 
     live = px.run(px.example("ssa"), ["sroa", "dce", idle], skip=[1], codegen=True)
-    back = saved(live, tmp_path)
+    back = reopened(live, tmp_path)
     machine_step, python_step = steps_named(live, "greedy")[0], steps_named(live, "idle")[0]
     options = ("-print-after=dce", "-print-module-scope")
     log = log_of("opt", px.example("ssa").ir, "dce,sroa,dce", tmp_path, *options)
@@ -231,7 +224,7 @@ def test_a_failed_trace_is_reduced_and_tested_also_when_saved_or_logged(tmp_path
     with pytest.raises(px.RunError) as failure:
         px.run(program, CRASH)
     trace = failure.value.trace
-    assert px.reduce(saved(trace, tmp_path)).ir.count("define") == 1
+    assert px.reduce(reopened(trace, tmp_path)).ir.count("define") == 1
     options = ("-print-before-all", "-print-after-all", "-print-module-scope")
     log = log_of("opt", program.ir, CRASH, tmp_path, *options)
     assert "trigger-crash-function" in crash_test_for(log).partition("\n")[0]

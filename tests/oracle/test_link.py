@@ -54,6 +54,7 @@ def assert_same_program(tree, words, files, *options):
     return traces
 
 
+@pytest.mark.fast_detector
 @pytest.mark.parametrize("kind", ["thin", "full"])
 @pytest.mark.parametrize("language", ["c", "c++"])
 def test_the_linked_code_is_the_real_programs(tree, detector, language, kind):

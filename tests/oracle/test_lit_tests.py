@@ -53,8 +53,8 @@ def written(step, path):
 @pytest.mark.parametrize(
     "name",
     [
-        each if each in ("inline", "sccp") else pytest.param(each, marks=pytest.mark.matrix)
-        for each in EXAMPLES
+        name if name in ("inline", "sccp") else pytest.param(name, marks=pytest.mark.matrix)
+        for name in EXAMPLES
     ],
 )
 def test_every_change_at_o2(name, path):
@@ -65,7 +65,7 @@ def test_every_change_at_o2(name, path):
 
 def exact_among(trace, count, path):
     exact = 0
-    for step in random.Random(0).sample([each for each in trace if each.changed], count):
+    for step in random.Random(0).sample([step for step in trace if step.changed], count):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             step.to_test(path)
@@ -99,7 +99,7 @@ def test_the_pass_has_the_parameters_of_its_place_in_the_pipeline(path):
 def test_flags_and_knobs_are_in_the_run_line(path):
     settings = {"flags": ["-unroll-count=3"], "aa_pipeline": "basic-aa"}
     trace = px.run(px.from_source(TWO_LOOPS, "c"), "mem2reg,loop-rotate,loop-unroll", **settings)
-    written(next(each for each in steps_named(trace, "loop-unroll") if each.changed), path)
+    written(next(step for step in steps_named(trace, "loop-unroll") if step.changed), path)
     assert "-aa-pipeline=basic-aa -unroll-count=3" in run_lines(path)[0]
 
 
@@ -126,7 +126,7 @@ def test_a_loop_step_changes_only_its_own_loop(path):
         ("declare i32 @puts(ptr)", "inferattrs"),
         ("; Nothing.", "globalopt"),
     ],
-    ids=lambda each: each if each.isalpha() else "",
+    ids=lambda value: value if value.isalpha() else "",
 )
 def test_unusual_changes(ir, name, path):
     written(px.run(px.from_source(ir), name)[0], path)

@@ -61,15 +61,15 @@ def assert_same_steps(ours, theirs, *, shows_all_of_loops=True):
     columns = ["class_name", "scope"]
     assert theirs.steps[columns].values.tolist() == ours.steps[columns].values.tolist()
     after_a_loop_pass = set()
-    for own, step in zip(ours, theirs, strict=True):
-        if step.name != own.name:
-            assert step.name == f"(passes up to {own.name})"
+    for our_step, step in zip(ours, theirs, strict=True):
+        if step.name != our_step.name:
+            assert step.name == f"(passes up to {our_step.name})"
             assert not shows_all_of_loops
-            assert own.function in after_a_loop_pass
-        if own.changed and own.scope == "loop":
-            after_a_loop_pass.add(own.function)
+            assert our_step.function in after_a_loop_pass
+        if our_step.changed and our_step.scope == "loop":
+            after_a_loop_pass.add(our_step.function)
         elif step.changed:
-            after_a_loop_pass.discard(own.function)
+            after_a_loop_pass.discard(our_step.function)
     assert theirs.steps["function"].fillna("").equals(ours.steps["function"].fillna(""))
 
 
@@ -84,16 +84,18 @@ def assert_same_steps(ours, theirs, *, shows_all_of_loops=True):
 def test_whole_modules_give_the_recorded_run(name, options, tmp_path):
     ours, theirs = recorded(name)[1], read(log_of(name, *options, MODULE_SCOPE), tmp_path)
     assert_same_steps(ours, theirs, shows_all_of_loops=options != (CHANGED,))
-    for own, step in zip(ours, theirs, strict=True):
+    for our_step, step in zip(ours, theirs, strict=True):
         # -print-changed shows nothing of a loop that has been deleted.
-        if options == (CHANGED,) and own.name == "loop-deletion" and own.changed:
+        if options == (CHANGED,) and our_step.name == "loop-deletion" and our_step.changed:
             assert step.changed
             continue
-        assert own.changed or not step.changed, step
-        assert step.changed or not own.diff().text, step
-        for function in defined_in(own.after) if own.changed else ():
-            assert renumbered(step.after.text(function)) == renumbered(own.after.text(function))
-            assert edges_of(step.after, function) == edges_of(own.after, function)
+        assert our_step.changed or not step.changed, step
+        assert step.changed or not our_step.diff().text, step
+        for function in defined_in(our_step.after) if our_step.changed else ():
+            assert renumbered(step.after.text(function)) == renumbered(
+                our_step.after.text(function)
+            )
+            assert edges_of(step.after, function) == edges_of(our_step.after, function)
     assert body(theirs.final.module) == body(ours.final.module)
     assert theirs.final.callgraph().dot == ours.final.callgraph().dot
     places = ["opcode", "file", "line", "column"]
@@ -105,13 +107,17 @@ def test_whole_modules_give_the_recorded_run(name, options, tmp_path):
 def test_dumps_of_functions_give_their_text_and_edges(name, options, tmp_path):
     ours, theirs = recorded(name)[1], read(log_of(name, *options, LOOPS_IN_FUNCTIONS), tmp_path)
     assert_same_steps(ours, theirs)
-    for own, step in zip(ours, theirs, strict=True):
-        assert own.changed or not step.changed, step
-        if own.changed:
-            assert step.changed or not shows_a_change(own), step
-        if own.changed and own.function:
-            assert bare(text_of(step.after, own.function)) == bare(text_of(own.after, own.function))
-            assert edges_of(step.after, own.function) == edges_of(own.after, own.function)
+    for our_step, step in zip(ours, theirs, strict=True):
+        assert our_step.changed or not step.changed, step
+        if our_step.changed:
+            assert step.changed or not shows_a_change(our_step), step
+        if our_step.changed and our_step.function:
+            assert bare(text_of(step.after, our_step.function)) == bare(
+                text_of(our_step.after, our_step.function)
+            )
+            assert edges_of(step.after, our_step.function) == edges_of(
+                our_step.after, our_step.function
+            )
     # The log's last dump is of a function, so the final module is put together from the trace.
     # That keeps a DISubprogram's operands as they first were, so metadata is left out here.
     modules = [re.sub(r"\A(; .*\n)+", "", trace.final.module) for trace in (ours, theirs)]
@@ -135,16 +141,20 @@ def test_a_loop_goes_back_into_its_function(name, option, tmp_path):
     ours, theirs = recorded(name)[1], read(log_of(name, option), tmp_path)
     assert_same_steps(ours, theirs, shows_all_of_loops=False)
     checked = set()
-    for own, step in zip(ours, theirs, strict=True):
-        if own.scope == "loop":
-            assert own.changed or not step.changed, step
-            assert step.changed or not shows_a_change(own), step
+    for our_step, step in zip(ours, theirs, strict=True):
+        if our_step.scope == "loop":
+            assert our_step.changed or not step.changed, step
+            assert step.changed or not shows_a_change(our_step), step
         # These edit only what the dump has. Rotation edits the old preheader too.
-        if own.changed and own.name in ("licm", "indvars") and own.name not in checked:
-            checked.add(own.name)
-            assert edits_of(step) == edits_of(own)
-        if own.changed and own.name == "loop-rotate" and name == "named":
-            was, now = (listing_of(s.after, "total").blocks for s in (own, step))
+        if (
+            our_step.changed
+            and our_step.name in ("licm", "indvars")
+            and our_step.name not in checked
+        ):
+            checked.add(our_step.name)
+            assert edits_of(step) == edits_of(our_step)
+        if our_step.changed and our_step.name == "loop-rotate" and name == "named":
+            was, now = (listing_of(s.after, "total").blocks for s in (our_step, step))
             assert {block.name for block in now} == {block.name for block in was}
     assert checked == {"licm", "indvars"}
     assert bare(text_of(theirs.final, "total")) == bare(text_of(ours.final, "total"))
@@ -191,14 +201,14 @@ def test_machine_code_has_the_recorded_opcodes_and_edges(tmp_path):
     theirs = read(printed("llc", "-O2", AFTER, given=module)[1], tmp_path)
     remaining, count = iter(ours), 0
     for step in theirs:
-        own = next(s for s in remaining if s.name == step.name)
-        assert (own.scope, own.class_name) == (step.scope, step.class_name)
+        our_step = next(s for s in remaining if s.name == step.name)
+        assert (our_step.scope, our_step.class_name) == (step.scope, step.class_name)
         if step.scope == "machine" and step.changed:
             count += 1
-            was, now = (s.after.instructions(step.function) for s in (own, step))
+            was, now = (s.after.instructions(step.function) for s in (our_step, step))
             for column in ("block", "opcode", "line"):
                 assert now[column].equals(was[column]), (step, column)
-            assert edges_of(step.after, step.function) == edges_of(own.after, step.function)
+            assert edges_of(step.after, step.function) == edges_of(our_step.after, step.function)
     assert count > 20
 
 
@@ -206,8 +216,8 @@ def test_machine_code_has_the_recorded_opcodes_and_edges(tmp_path):
 def test_search_history_blame_and_the_viewer(exported, tmp_path):
     log = log_of("named", BEFORE, AFTER, LOOPS_IN_FUNCTIONS)
     ours, theirs = recorded("named")[1], read(log, tmp_path)
-    found = ["step", "name", "function", "event"]
-    assert theirs.find("<4 x i32>")[found][:1].equals(ours.find("<4 x i32>")[found][:1])
+    columns = ["step", "name", "function", "event"]
+    assert theirs.find("<4 x i32>")[columns][:1].equals(ours.find("<4 x i32>")[columns][:1])
     for value in ("%sum", "%mul.i"):
         was, now = (t.history("total", value).query("event != 'replaced'") for t in (ours, theirs))
         ends = ("created", "deleted")
@@ -221,11 +231,11 @@ def test_search_history_blame_and_the_viewer(exported, tmp_path):
     with pytest.raises(px.InputError, match="no times"):
         _ = theirs.timings
     for step in (s for s in theirs if s.changed):
-        own = data_of(theirs).step(step.number)
+        step_data = data_of(theirs).step(step.number)
         answer(theirs, "moment", step.number, step.number, None)
-        answer(theirs, "diff", own.before, own.after, None, True)
-        answer(theirs, "flow", own.after, "total")
-    answer(theirs, "callgraph", own.after, None)
+        answer(theirs, "diff", step_data.before, step_data.after, None, True)
+        answer(theirs, "flow", step_data.after, "total")
+    answer(theirs, "callgraph", step_data.after, None)
     answer(theirs, "find", "mul", None)
     theirs.to_html(tmp_path / "page.html", exported)
 
@@ -235,7 +245,7 @@ def test_a_callee_that_is_never_shown_is_said_to_be(tmp_path):
     trace = read(printed("opt", *words, given=recorded("named")[0])[1], tmp_path)
     assert "external" in trace.final.callgraph().dot
     state = trace.final.state
-    lines = [line.text for each in state.globals for line in state.lines(each, metadata=False)]
+    lines = [line.text for entity in state.globals for line in state.lines(entity, metadata=False)]
     assert "; @external is called, and the log has not shown it" in lines
 
 

@@ -97,7 +97,11 @@ def members_of(kind):
 def annotations_of(method):
     """Those of the parameters that need an argument."""
     _, *parameters = inspect.signature(method).parameters.values()
-    return [str(each.annotation) for each in parameters if each.default is each.empty]
+    return [
+        str(parameter.annotation)
+        for parameter in parameters
+        if parameter.default is parameter.empty
+    ]
 
 
 class Flailing:
@@ -109,7 +113,9 @@ class Flailing:
 
     def __init__(self, function, seed):
         self.function, self.dice = function, random.Random(seed)
-        operands = [value for each in function.instructions for value in each.operands]
+        operands = [
+            value for instruction in function.instructions for value in instruction.operands
+        ]
         parts = (function.arguments, function.blocks, function.instructions, operands)
         values = dict.fromkeys(value for part in parts for value in part)
         self.values = [function, *(value for value in values if not isinstance(value, Function))]
@@ -216,5 +222,5 @@ def test_a_checkpoint_may_find_the_ir_invalid():
 
     step = px.run(case("moved-phi.ll"), [reroute])[0]
     inside = step.inside()
-    assert [each.name for each in inside] == ["two terminators", "an entry short", "valid"]
+    assert [rewrite.name for rewrite in inside] == ["two terminators", "an entry short", "valid"]
     assert inside.final.text("f") == step.after.text("f")

@@ -16,9 +16,11 @@ _LOCAL = (px.ir.Argument, px.ir.Block, px.ir.Instruction)
 def ours(function):
     everything = (*function.arguments, *function.blocks, *function.instructions)
     index = {value: at for at, value in enumerate(everything)}
-    for each in function.instructions:
-        operands = [(v.type, index[v] if isinstance(v, _LOCAL) else None) for v in each.operands]
-        yield each.opcode, each.type, operands
+    for instruction in function.instructions:
+        operands = [
+            (v.type, index[v] if isinstance(v, _LOCAL) else None) for v in instruction.operands
+        ]
+        yield instruction.opcode, instruction.type, operands
 
 
 def type_of(value):
@@ -28,22 +30,26 @@ def type_of(value):
 
 def theirs(function):
     blocks = list(function.blocks)
-    instructions = [each for block in blocks for each in block.instructions]
+    instructions = [instruction for block in blocks for instruction in block.instructions]
     index = {value: at for at, value in enumerate((*function.arguments, *blocks, *instructions))}
-    for each in instructions:
-        yield each.opcode, type_of(each), [(type_of(v), index.get(v)) for v in each.operands]
+    for instruction in instructions:
+        yield (
+            instruction.opcode,
+            type_of(instruction),
+            [(type_of(v), index.get(v)) for v in instruction.operands],
+        )
 
 
 def assert_read_as_llvm_does(snapshot):
     assert snapshot.functions
     with llvmlite.parse_assembly(snapshot.module, llvmlite.create_context()) as module:
-        defined = (each for each in module.functions if not each.is_declaration)
+        defined = (function for function in module.functions if not function.is_declaration)
         for name, function in zip(snapshot.functions, defined, strict=True):
-            own = snapshot.function(name)
-            for each, found, right in zip(
-                own.instructions, ours(own), theirs(function), strict=True
+            our_function = snapshot.function(name)
+            for instruction, parsed, right in zip(
+                our_function.instructions, ours(our_function), theirs(function), strict=True
             ):
-                assert found == right, each.text
+                assert parsed == right, instruction.text
             for line in snapshot.text(name, metadata=True).splitlines():
                 assert sum(token // TOKEN_KINDS for token in tokens_of(line)) == len(line)
 

@@ -43,11 +43,11 @@ def test_the_dot_is_llvms_own(name, tmp_path):
 
 def test_a_printed_graph_has_tables_like_ours():
     trace = px.run(px.example("ssa"), "dot-cfg")
-    [printed], own = trace[0].graphs, trace.final.cfg()
-    assert list(printed.nodes["name"]) == list(own.nodes["name"])
+    [printed], our_graph = trace[0].graphs, trace.final.cfg()
+    assert list(printed.nodes["name"]) == list(our_graph.nodes["name"])
     ends = ["source", "target"]
     assert sorted(printed.edges[ends].to_numpy().tolist()) == sorted(
-        own.edges[ends].to_numpy().tolist()
+        our_graph.edges[ends].to_numpy().tolist()
     )
     assert set(printed.edges["label"]) == {"", "T", "F"}
 

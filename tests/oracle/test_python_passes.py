@@ -24,13 +24,15 @@ PROGRAM = px.from_source(IR)
 @px.function_pass
 def shifts(function, factor=8, loud=False):
     """Shifts instead."""
-    for each in function.instructions:
-        if each.opcode == "mul" and each.operands[1].constant == factor:
+    for instruction in function.instructions:
+        if instruction.opcode == "mul" and instruction.operands[1].constant == factor:
             if loud:
-                print("at", each.text)
-            each.remark("shifted")
-            each.replace_with(
-                px.ir.Builder(before=each).shl(each.operands[0], factor.bit_length() - 1)
+                print("at", instruction.text)
+            instruction.remark("shifted")
+            instruction.replace_with(
+                px.ir.Builder(before=instruction).shl(
+                    instruction.operands[0], factor.bit_length() - 1
+                )
             )
             function.checkpoint("a shift")
 
@@ -48,7 +50,7 @@ def test_it_is_a_step_like_any_other():
     assert list(step.remarks.message) == ["shifted"]
     assert "replaced" in set(trace.history("f", "%a").event)
     assert "mul i32 %x, 8" in step.before.module
-    assert [each.name for each in step.inside()] == ["a shift"]
+    assert [rewrite.name for rewrite in step.inside()] == ["a shift"]
     assert list(step.edits.event) == ["created", "replaced", "deleted"]
     assert re.fullmatch(r"shifts, line \d+", step.edits.by[0])
     assert added(px.run(PROGRAM, [shifts], skip=[0])) == []
@@ -106,7 +108,7 @@ def test_a_parameter_needs_its_name():
 def test_at_an_extension_point():
     @px.module_pass
     def census(module):
-        print(*(each.name for each in module.functions))
+        print(*(function.name for function in module.functions))
 
     flags = ["-passes-ep-peephole=shifts", "-passes-ep-optimizer-last=census"]
     trace = px.run(CASES / "clobbered.c", flags=flags, plugins=[shifts, census])
@@ -174,11 +176,11 @@ def test_a_name_that_llvm_has_too():
 def test_a_set_is_gone_through_alike_in_every_run():
     @px.function_pass
     def rename(function):
-        for number, (each, word) in enumerate(
+        for number, (instruction, word) in enumerate(
             zip(set(function.instructions), {*"abcdefgh"}, strict=False)
         ):
-            if each.name:
-                each.name = f"{word}{number}"
+            if instruction.name:
+                instruction.name = f"{word}{number}"
 
     results = []
     threads = [
@@ -187,9 +189,10 @@ def test_a_set_is_gone_through_alike_in_every_run():
         )
         for _ in range(3)
     ]
-    for act in ("start", "join"):
-        for thread in threads:
-            getattr(thread, act)()
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
     assert results == results[:1] * 3
 
 

@@ -82,14 +82,14 @@ def test_bisect_agrees_with_a_scan_and_with_opts_bisect_limit():
     program, calls = px.example("vec"), []
     trace = px.run(program)
     step = px.bisect(trace, lambda ir: calls.append(ir) or vectorised(ir))
-    assert step == next(each for each in trace if vectorised(each.after))
+    assert step == next(candidate for candidate in trace if vectorised(candidate.after))
     assert len(calls) <= math.log2(trace.steps["changed"].sum()) + 2
     listed = opt(program, "-passes=default<O2>", "-disable-output", "-opt-bisect-limit=9999")[1]
     limit = int(re.search(rf"\((\d+)\) {step.name} on {step.function}", listed)[1])
     results = (
         optimised(program, "default<O2>", f"-opt-bisect-limit={n}") for n in (limit - 1, limit)
     )
-    assert ["<4 x float>" in each for each in results] == [False, True]
+    assert ["<4 x float>" in module for module in results] == [False, True]
     for verdict, words in ((True, "from the start"), (False, "never")):
         with pytest.raises(px.InputError, match=words):
             px.bisect(trace, lambda _, verdict=verdict: verdict)
@@ -134,7 +134,7 @@ def test_compare_pairs_steps_whose_functions_come_in_another_order():
         ("sroa,dce", "dce,sroa"),
         ("sroa,globaldce,globalopt", "globaldce,globalopt,sroa"),
     ):
-        runs = [px.run(px.from_source(f), each.split(",")) for each in (one, other)]
+        runs = [px.run(px.from_source(f), text.split(",")) for text in (one, other)]
         assert len(px.compare(*runs).steps) == len(runs[0]) + 1
 
 

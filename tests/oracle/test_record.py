@@ -5,7 +5,15 @@ import shutil
 from pathlib import Path
 
 import pytest
-from compilers import clang, clang_words, files_in, instructions, output_of, printed_by_script
+from compilers import (
+    clang,
+    clang_words,
+    files_in,
+    instructions,
+    output_of,
+    printed_by_script,
+    write_files,
+)
 from matrix import in_matrix
 from oracles import CASES, tool
 
@@ -23,17 +31,14 @@ int total(const int *a, int n) { int s = 0; while (n--) s += SCALE * a[n] + K; r
 
 @pytest.fixture
 def tree(tmp_path):
-    root = tmp_path / "my project"
-    for name, text in {
+    files = {
         "include/scale.h": "#define SCALE 12\n",
         "src/total.c": SOURCE,
         "src/other.cpp": "int twice(int x) { return x + x; }\n",
         "build/flags.rsp": "'-I../include' @more.rsp",
         "build/more.rsp": "-DK=5\r\n",
-    }.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text)
-    return root
+    }
+    return write_files(tmp_path / "my project", files)
 
 
 def expected(tree, *flags):
@@ -75,13 +80,13 @@ def test_a_command_is_recorded_and_writes_nothing(tree, line):
 )
 @pytest.mark.parametrize("name", ["computed-goto.c", in_matrix("openmp.c")])
 def test_a_cross_compile_is_clangs(name, flags):
-    own = [*flags.split(), "-fopenmp", CASES / name]
+    arguments = [*flags.split(), "-fopenmp", CASES / name]
     both = (
-        px.record(clang_words(*own, "-c"), codegen=True).assembly,
-        clang(*READABLE_IR_ARGUMENTS, *own),
+        px.record(clang_words(*arguments, "-c"), codegen=True).assembly,
+        clang(*READABLE_IR_ARGUMENTS, *arguments),
     )
     # CodeView's tables hold the command and its output's name.
-    ours, theirs = (each.partition(".debug$S")[0] for each in both)
+    ours, theirs = (assembly.partition(".debug$S")[0] for assembly in both)
     assert ours == theirs
 
 

@@ -10,6 +10,7 @@ import psutil
 import pytest
 from oracles import CASES, optimised
 from real_code import real
+from waiting import wait_until_ended
 
 import passexplorer as px
 from passexplorer.pipeline.settings import Settings
@@ -47,12 +48,14 @@ def shifts(ir):
 
 
 def reducers():
-    own = psutil.Process().children(recursive=True)
-    return [p for p in own if p.status() != psutil.STATUS_ZOMBIE and "llvm-reduce" in p.name()]
+    descendants = psutil.Process().children(recursive=True)
+    return [
+        p for p in descendants if p.status() != psutil.STATUS_ZOMBIE and "llvm-reduce" in p.name()
+    ]
 
 
 def test_a_predicate_holds_of_each_improvement_and_progress_is_shown():
-    found, shown, threads = [], [], set()
+    improvements, shown, threads = [], [], set()
 
     def show(words):
         shown.append(words)
@@ -60,14 +63,15 @@ def test_a_predicate_holds_of_each_improvement_and_progress_is_shown():
 
     settings = Settings.of(pipeline="instcombine")
     with progress_shown_by(show):
-        small = reducing.reduce_program(px.from_source(IR), settings, shifts, found.append)
-    assert small is found[-1]
+        small = reducing.reduce_program(px.from_source(IR), settings, shifts, improvements.append)
+    assert small is improvements[-1]
     assert all(
-        len(a.ir.splitlines()) >= len(b.ir.splitlines()) for a, b in itertools.pairwise(found)
+        len(a.ir.splitlines()) >= len(b.ir.splitlines())
+        for a, b in itertools.pairwise(improvements)
     )
-    assert all("shl" in optimised(each, "instcombine") for each in found)
+    assert all("shl" in optimised(program, "instcombine") for program in improvements)
     assert len(px.run(small, "").final.instructions()) == 2
-    assert any(re.fullmatch(r"Reducing, down to \d+ lines: attempt \d+", each) for each in shown)
+    assert any(re.fullmatch(r"Reducing, down to \d+ lines: attempt \d+", line) for line in shown)
     assert threads == {threading.current_thread()}
 
 
@@ -147,14 +151,7 @@ def test_what_the_display_of_progress_raises_stops_llvm_reduce(problem):
 
     with progress_shown_by(show), pytest.raises(problem):
         px.reduce(px.from_source(IR), "instcombine", shifts)
-    assert all_end(running)
-
-
-def all_end(processes):
-    alive = psutil.wait_procs(processes, timeout=0.1)[1]
-    if any(each.status() != psutil.STATUS_ZOMBIE for each in alive):
-        alive = psutil.wait_procs(alive, timeout=20)[1]
-    return all(each.status() == psutil.STATUS_ZOMBIE for each in alive)
+    wait_until_ended(running)
 
 
 def test_nothing_outlives_a_killed_kernel(tmp_path, monkeypatch):
@@ -163,10 +160,10 @@ def test_nothing_outlives_a_killed_kernel(tmp_path, monkeypatch):
     with psutil.Popen([sys.executable, "-c", ENDLESS], cwd=tmp_path, **pipes) as kernel:
         assert kernel.stdout.readline() == b"reducing\n"
         family = kernel.children(recursive=True)
-        assert any("llvm-reduce" in each.name() for each in family)
+        assert any("llvm-reduce" in process.name() for process in family)
         assert list(tmp_path.iterdir())
         kernel.kill()
-    assert all_end(family)
+    wait_until_ended(family)
     assert list(tmp_path.iterdir()) == []
 
 

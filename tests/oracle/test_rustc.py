@@ -3,8 +3,9 @@
 import tempfile
 
 import pytest
-from compilers import files_in, instructions, output_of, printed_by_script
+from compilers import files_in, instructions, output_of, printed_by_script, write_files
 from oracles import tool
+from rust_programs import run_cargo
 
 import passexplorer as px
 from passexplorer.programs.editing import with_source_edited
@@ -40,7 +41,9 @@ def test_a_file_is_as_rustc_compiles_it(tmp_path, source, kind, pipeline, level)
     trace = px.run(path, pipeline, codegen=True)
     theirs = instructions(rustc(f"-Copt-level={level}", f"--crate-type={kind}", path))
     ours = instructions(trace.assembly)
-    assert [name for name in theirs if theirs[name] != ours[name]] == ["main"] * (kind == "bin")
+    assert [name for name in theirs if theirs[name] != ours[name]] == (
+        ["main"] if kind == "bin" else []
+    )
     assert ("C function main" in " ".join(trace.hints)) == (kind == "bin")
     assert printed_by_script(trace) == trace.assembly
     assert trace.final.text("add" if kind == "lib" else "work::main")
@@ -87,16 +90,13 @@ def workspace(tmp_path, monkeypatch):
             helper::scale(x) + (env!("MADE").len() + env!("CARGO_PKG_VERSION").len()) as u32 }""",
         "app/src/main.rs": "fn main() { std::process::exit(app::sums::total(1) as i32) }",
     }
-    for name, text in files.items():
-        (tmp_path / "tree" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "tree" / name).write_text(text)
-    return tmp_path / "tree"
+    return write_files(tmp_path / "tree", files)
 
 
 @pytest.mark.parametrize("has_lock", [False, True])
 def test_a_crate_with_dependencies_is_recorded_and_its_tree_left_alone(workspace, has_lock):
     if has_lock:
-        output_of(tool("cargo"), "generate-lockfile", cwd=workspace / "app")
+        run_cargo("generate-lockfile", cwd=workspace / "app")
     before = files_in(workspace)
     library = px.record("cargo build --release", cwd=workspace / "app", codegen=True)
     program = px.record("cargo run --release -- x", cwd=workspace / "app", file="src/main.rs")
@@ -110,9 +110,7 @@ def test_a_crate_with_dependencies_is_recorded_and_its_tree_left_alone(workspace
         library.program, "pub mod sums; #[no_mangle] fn added() {}", "rust"
     )
     assert px.run(changed).final.text("total")
-    output_of(
-        tool("cargo"), "rustc", "--release", "--lib", "--", "--emit=asm", cwd=workspace / "app"
-    )
+    run_cargo("rustc", "--release", "--lib", "--", "--emit=asm", cwd=workspace / "app")
     [theirs] = workspace.glob("app/target/release/deps/app-*.s")
     assert [*instructions(library.assembly).values()] == [
         *instructions(theirs.read_text()).values()

@@ -85,7 +85,8 @@ def test_no_mangled_name_is_shown(cart):
 
 def test_labels_are_short_and_tell_functions_apart():
     labels = [
-        each.label for each in Answers(real_trace("containers").recording).functions.defined()
+        function.label
+        for function in Answers(real_trace("containers").recording).functions.defined()
     ]
     assert len(set(labels)) == len(labels)
     assert sorted(map(len, labels))[len(labels) // 2] < 60
@@ -124,9 +125,9 @@ def frames_in_comments(assembly):
     for line in assembly.splitlines():
         if re.match(r"\t\.loc\t", line):
             named = re.findall(r"([^\s:]*):(\d+)(?::\d+)?", line.partition("# ")[2])
-            frames = [(Path(file).name, int(n)) for file, n in named if n != "0"] * (
-                named[0][1] != "0"
-            )
+            frames = [(Path(file).name, int(n)) for file, n in named if n != "0"]
+            if named[0][1] == "0":
+                frames = []
         elif re.match(r"\t[^.#]", line):
             yield frames
 
@@ -146,9 +147,8 @@ def test_assembly_has_the_frames_that_clang_names(name, tmp_path):
     ]
     pairs = list(zip(ours, frames_in_comments(trace.assembly), strict=True))
     wrong = [pair for pair in pairs if pair[0] != pair[1] and pair[1]]
-    print(f"{len(wrong)} of {len(pairs)} differ")
     assert len(wrong) <= len(pairs) // 100
-    assert all(own[:1] == theirs[:1] for own, theirs in wrong)
+    assert all(our_frames[:1] == theirs[:1] for our_frames, theirs in wrong)
     assert set(trace.final.functions) <= {line.text.partition(":")[0] for line in lines}
 
 

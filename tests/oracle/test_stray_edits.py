@@ -43,7 +43,7 @@ def test_a_plugins_edit_is_on_its_step_with_the_same_diff_however_it_is_found(
     detector("check")
     found_at_once = px.run(case("bystanders.ll"), around(f"stray-{edit}"), plugins=[plugin])
     assert changed(found_later) == changed(found_at_once) == [(1, "f")]
-    one, other = (each[1].diff(metadata=True) for each in (found_later, found_at_once))
+    one, other = (trace[1].diff(metadata=True) for trace in (found_later, found_at_once))
     assert one
     assert (one.added, one.removed) == (other.added, other.removed)
 

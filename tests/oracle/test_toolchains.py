@@ -5,7 +5,7 @@ import hashlib
 import pickle
 
 import pytest
-from compilers import tool
+from oracles import tool
 
 import passexplorer as px
 from passexplorer.programs import editing, sources

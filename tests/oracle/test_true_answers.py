@@ -1,20 +1,14 @@
 """Answers and reasons that are easy to get wrong, for logs and other LLVMs above all."""
 
-from pathlib import Path
-
 import pytest
 from compilers import write_files
 from logged import AFTER, BEFORE, CHANGED, MODULE_SCOPE, data_of, for_clang, printed, read
+from oracles import CASES, reopened
 
 import passexplorer as px
 
-CRASHES = Path(__file__).parents[1] / "cases" / "segv-place-safepoints.ll"
+CRASHES = CASES / "segv-place-safepoints.ll"
 TWO_STORES = "int f(int *a, float *b) { *a = 1; *b = 2; return *a; }"
-
-
-def reopened(trace, folder):
-    trace.save(folder / "run.pxtrace")
-    return px.read_trace(folder / "run.pxtrace")
 
 
 def log_of_clang(source, folder, *options):

@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+from oracles import reopened
 
 import passexplorer as px
 
@@ -21,16 +22,11 @@ def test_evaluate_has_the_same_types_at_every_step():
         trace.evaluate("f", INTS, "a")
 
 
-def saved_and_read(trace, folder):
-    trace.save(folder / "run.pxtrace")
-    return px.read_trace(folder / "run.pxtrace")
-
-
 @pytest.mark.parametrize(
     "derived",
     [
-        saved_and_read,
-        lambda trace, folder: saved_and_read(saved_and_read(trace, folder), folder.parent),
+        reopened,
+        lambda trace, folder: reopened(reopened(trace, folder), folder),
         lambda trace, _: pickle.loads(pickle.dumps(trace)),
         lambda trace, _: px.run(trace.final, "gvn"),
         lambda trace, _: px.run([trace.program, px.example("ssa")], "sroa"),
@@ -75,8 +71,8 @@ define i32 @plain(i32 %x) {
 def test_code_that_rests_on_a_made_up_struct_is_not_called(tmp_path):
     trace = px.run(px.from_source(FRAGMENT))
     assert trace.final.call("plain", 5) == 5
-    for each in (trace, px.run(trace.final, []), saved_and_read(trace, tmp_path)):
+    for copy in (trace, px.run(trace.final, []), reopened(trace, tmp_path)):
         with pytest.raises(px.InputError, match=r"%struct\.pair = type"):
-            each.final.call("outer", INTS)
+            copy.final.call("outer", INTS)
     whole = px.run(px.from_source("%struct.pair = type { i32, i32 }" + FRAGMENT))
     assert whole.final.call("outer", INTS) == 1

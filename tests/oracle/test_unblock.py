@@ -19,31 +19,31 @@ from passexplorer.unblocking.unblock import findings_for
 
 
 def changes(table, function=None, missed=""):
-    own = table[table.missed.str.startswith(missed)]
-    return list((own[own.function == function] if function else own).change)
+    rows = table[table.missed.str.startswith(missed)]
+    return list((rows[rows.function == function] if function else rows).change)
 
 
 @pytest.fixture(scope="module")
-def found():
+def blocked_table():
     return px.unblock(px.run(CASES / "blocked.c"))
 
 
-def test_it_lists_the_least_change_of_each_kind(found):
-    assert list(found.columns[:4]) == ["missed", "line", "change", "assumes"]
-    assert changes(found, "sum") == ["-fassociative-math -fno-signed-zeros"]
-    assert "-fno-math-errno" in changes(found, "roots")
-    assert changes(found, "fill", "loop") == ["restrict on a", "restrict on n"]
-    assert changes(found, "fill", "load") == ["restrict on a", "restrict on n"]
-    assert changes(found, "gather") == ["-march=x86-64-v4"]
-    assert changes(found, "two") == ["remove noinline from one"]
-    assert changes(found, "hopeless") == []
-    assert list(found.query("function == 'sum'").line) == [4]
-    assert found.assumes.str.len().min() > 10
+def test_it_lists_the_least_change_of_each_kind(blocked_table):
+    assert list(blocked_table.columns[:4]) == ["missed", "line", "change", "assumes"]
+    assert changes(blocked_table, "sum") == ["-fassociative-math -fno-signed-zeros"]
+    assert "-fno-math-errno" in changes(blocked_table, "roots")
+    assert changes(blocked_table, "fill", "loop") == ["restrict on a", "restrict on n"]
+    assert changes(blocked_table, "fill", "load") == ["restrict on a", "restrict on n"]
+    assert changes(blocked_table, "gather") == ["-march=x86-64-v4"]
+    assert changes(blocked_table, "two") == ["remove noinline from one"]
+    assert changes(blocked_table, "hopeless") == []
+    assert list(blocked_table.query("function == 'sum'").line) == [4]
+    assert blocked_table.assumes.str.len().min() > 10
 
 
-def test_clang_does_what_each_row_promises(found):
+def test_clang_does_what_each_row_promises(blocked_table):
     source = (CASES / "blocked.c").read_text()
-    for row in found.query("not missed.str.startswith('load')").itertuples():
+    for row in blocked_table.query("not missed.str.startswith('load')").itertuples():
         text, flags = source, []
         for change in row.change.split(" and "):
             if name := re.fullmatch(r"restrict on (\w+)", change):
@@ -67,8 +67,8 @@ def test_clang_does_what_each_row_promises(found):
         assert (does_it(source, []), does_it(text, flags)) == (False, True), row
 
 
-def test_a_threshold_is_not_much_more_than_it_takes(found):
-    forced, change = changes(found, "listener")
+def test_a_threshold_is_not_much_more_than_it_takes(blocked_table):
+    forced, change = changes(blocked_table, "listener")
     assert forced == "always_inline on chatty"
     value = int(change.removeprefix("-mllvm -inline-threshold="))
     lower = px.run(CASES / "blocked.c", tuning=px.Tuning(inliner_threshold=int(value * 0.85)))
@@ -175,12 +175,12 @@ def test_an_edit_that_finds_nothing_to_edit_is_not_run(jobs):
     assert jobs == ["remarks", "trial"]
 
 
-def test_functions_asked_in_turn_have_the_rows_of_the_whole(found):
+def test_functions_asked_in_turn_have_the_rows_of_the_whole(blocked_table):
     trace = px.run(CASES / "blocked.c")
     for function in ("hopeless", "roots", "fill", "two", "sum"):
-        own = found[found.function == function].reset_index(drop=True)
-        assert px.unblock(trace, function).equals(own), function
-    assert px.unblock(trace).equals(found)
+        rows = blocked_table[blocked_table.function == function].reset_index(drop=True)
+        assert px.unblock(trace, function).equals(rows), function
+    assert px.unblock(trace).equals(blocked_table)
 
 
 def test_another_trace_of_the_program_has_its_own_trials():
@@ -203,7 +203,7 @@ def test_a_remark_in_a_function_that_is_then_deleted_is_not_enough():
 def test_a_trial_that_fails_says_which_pass_did():
     @px.function_pass
     def fussy(function):
-        if "fadd fast" in str([each.text for each in function.instructions]):
+        if "fadd fast" in str([instruction.text for instruction in function.instructions]):
             raise ValueError("too fast")
 
     trace = px.run(px.example("vec"), ["default<O2>", fussy])
@@ -217,7 +217,10 @@ def test_a_header_that_changes_after_the_run_gives_no_false_rows(tmp_path, heade
     (tmp_path / "a.c").write_text("""#include "a.h"
     real sum(real *a, int n) { real s = 0; for (int i = 0; i < n; i++) s += a[i]; return s; }""")
     trace = px.run(tmp_path / "a.c")
-    (tmp_path / "a.h").write_text(header) if header else (tmp_path / "a.h").unlink()
+    if header:
+        (tmp_path / "a.h").write_text(header)
+    else:
+        (tmp_path / "a.h").unlink()
     with warnings.catch_warnings(action="error"):
         [change] = changes(px.unblock(trace))
     assert change == "-fassociative-math -fno-signed-zeros"
@@ -245,7 +248,7 @@ def test_a_call_that_blocks_a_loop_and_a_run_of_edited_ir():
         *apply_changes(findings_for(trace, None).found[0].changes, run.program, run.settings)
     )
     assert "<4 x i32>" in tried.final.text("f")
-    assert any("not the code that clang makes of the source" in each for each in tried.hints)
+    assert any("not the code that clang makes of the source" in hint for hint in tried.hints)
     with pytest.warns(UserWarning, match="IR has been edited.*were not tried"):
         px.unblock(tried)
 
@@ -336,8 +339,8 @@ def test_a_librarys_own_function_has_its_lines(tmp_path):
 def tried(source, language, start, *args):
     """The program with the first change that starts so."""
     trace = px.run(px.from_source(source, language, args=args))
-    run, found = execution_of(trace.recording), findings_for(trace, None).found
-    first = next(each for each in found if each.change.startswith(start))
+    run, findings = execution_of(trace.recording), findings_for(trace, None).found
+    first = next(finding for finding in findings if finding.change.startswith(start))
     return apply_changes(first.changes, run.program, run.settings)[0]
 
 

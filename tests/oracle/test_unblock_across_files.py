@@ -7,7 +7,8 @@ import shlex
 import pytest
 from compilers import clang_words, files_in, llvm_program, output_of, write_files
 from explorer_user import User
-from oracles import TOOLS, tool
+from oracles import TOOLS
+from rust_programs import PACKAGE, run_cargo
 
 import passexplorer as px
 from passexplorer.pipeline.settings import Settings
@@ -98,11 +99,10 @@ def test_the_import_limit_is_offered_for_a_crate(folder, monkeypatch):
     rounds = "".join(
         f"h = (h ^ p[{n}]).wrapping_mul({31 + 2 * n}); h ^= h >> 3;" for n in range(24)
     )
-    package = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'
     files = {
-        "Cargo.toml": package.format("app")
+        "Cargo.toml": PACKAGE("app")
         + '[dependencies]\nhelper = { path = "helper" }\n[profile.release]\nlto = "thin"\n',
-        "helper/Cargo.toml": package.format("helper"),
+        "helper/Cargo.toml": PACKAGE("helper"),
         "helper/src/lib.rs": f"pub fn digest(p: &[u32; 24], mut h: u32) -> u32 {{ {rounds} h }}",
         "src/main.rs": "use std::hint::black_box;\n"
         "fn main() { black_box(helper::digest(&black_box([1; 24]), 7)); }",
@@ -113,6 +113,6 @@ def test_the_import_limit_is_offered_for_a_crate(folder, monkeypatch):
     assert change.startswith("-Cllvm-args=-import-instr-limit=200")
     for flags, is_called in (("", True), (change, False)):
         monkeypatch.setenv("RUSTFLAGS", flags)
-        output_of(tool("cargo"), "build", "--release", "--target-dir=target", cwd=folder)
+        run_cargo("build", "--release", "--target-dir=target", cwd=folder)
         symbols = output_of(llvm_program("llvm-nm"), folder / "target/release/app")
         assert ("digest" in symbols) == is_called

@@ -74,7 +74,7 @@ def test_several_compilations(second, plain, tmp_path):
     other = log_of(AFTER, source=CASES / second)
     alone = story_of(read(other, tmp_path))
     trace = read(log_of(AFTER) + other, tmp_path)
-    assert [each[:3] for each in story_of(trace)] == [each[:3] for each in plain + alone]
+    assert [step[:3] for step in story_of(trace)] == [step[:3] for step in plain + alone]
     assert "has 2 compilations" in " ".join(trace.hints)
 
 

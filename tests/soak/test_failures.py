@@ -10,7 +10,7 @@ import psutil
 import pytest
 from matrix import in_matrix
 from oracles import CASES, EXAMPLES, body, case, optimised
-from waiting import wait_until
+from waiting import wait_until, wait_until_ended
 
 import passexplorer as px
 
@@ -91,30 +91,25 @@ def kernel(tmp_path):
     environment = {"TMPDIR": str(tmp_path)}
     with psutil.Popen(
         [sys.executable, "-c", SLOW_RUN], stdout=subprocess.PIPE, env=environment
-    ) as own:
-        assert own.stdout.readline() == b"started\n"
-        wait_until(lambda: len(own.children(recursive=True)) >= 2, "a worker and its job")
-        yield own, own.children(recursive=True)
-        if own.poll() is None:
-            own.kill()
-
-
-def all_end(processes):
-    alive = psutil.wait_procs(processes, timeout=20)[1]
-    return all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
+    ) as process:
+        assert process.stdout.readline() == b"started\n"
+        wait_until(lambda: len(process.children(recursive=True)) >= 2, "a worker and its job")
+        yield process, process.children(recursive=True)
+        if process.poll() is None:
+            process.kill()
 
 
 def test_an_interrupt_stops_the_run_and_the_next_one_works(kernel):
-    own, family = kernel
-    own.send_signal(signal.SIGINT)
-    assert own.stdout.readline() == b"interrupted 1\n"
-    assert all_end(family)
+    process, family = kernel
+    process.send_signal(signal.SIGINT)
+    assert process.stdout.readline() == b"interrupted 1\n"
+    wait_until_ended(family)
 
 
 def test_nothing_outlives_a_killed_kernel(kernel, tmp_path):
-    own, family = kernel
-    own.kill()
-    assert all_end(family)
+    process, family = kernel
+    process.kill()
+    wait_until_ended(family)
     assert list(tmp_path.iterdir()) == []
 
 

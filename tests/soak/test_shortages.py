@@ -35,8 +35,10 @@ def printed_by(code, *before, **environment):
 @pytest.mark.parametrize("size", ["4k", "256k", "600k"])
 def test_a_full_temporary_folder(size, tmp_path):
     small = f'mount -t tmpfs -o size={size} small "$TMPDIR" && exec "$@"'
-    own = ("unshare", "--map-root-user", "--mount", "sh", "-c", small, "sh")
-    said = printed_by(f"px.run({str(CASES / 'templates.cpp')!r})", *own, TMPDIR=str(tmp_path))
+    with_small_folder = ("unshare", "--map-root-user", "--mount", "sh", "-c", small, "sh")
+    said = printed_by(
+        f"px.run({str(CASES / 'templates.cpp')!r})", *with_small_folder, TMPDIR=str(tmp_path)
+    )
     assert said.startswith(f"RunError The temporary folder {tmp_path} is full.")
 
 

@@ -43,9 +43,9 @@ def test_the_filters_narrow_the_list(ask):
 
 
 def test_counts_and_rows_are_those_of_the_steps_diff(ask, trace):
-    rows, counts = (ask(each, None, None, "changes", 0) for each in ("rows", "counts"))
+    rows, counts = (ask(question, None, None, "changes", 0) for question in ("rows", "counts"))
     changes = [trace[row["number"]].diff() for row in rows]
-    assert counts == [[len(each.added), len(each.removed)] for each in changes]
+    assert counts == [[len(change.added), len(change.removed)] for change in changes]
     moment = ask("moment", 0, 0, None)
     [section] = ask("diff", moment["before"], moment["after"], None, False)["sections"]
     assert [line[0] for tag, line, *_ in section["rows"] if tag == "-"] == changes[0].removed
@@ -81,7 +81,7 @@ def test_what_is_fetched_ahead_is_in_the_protocol_and_can_be_answered(trace):
     asked = list(prefetch.first_questions(answers, 0, None))
     known = all_questions()
     assert {"rows", "diff", "graph"} <= {question[0] for question in asked} <= set(known)
-    assert [each for each in asked if "error" in answers.answer(each)] == []
+    assert [question for question in asked if "error" in answers.answer(question)] == []
 
 
 def test_a_step_of_a_page_has_no_reasons_of_probes_that_a_page_cannot_ask(trace):

@@ -132,9 +132,9 @@ def test_report_and_lab_take_a_saved_trace_and_a_log(tmp_path, monkeypatch):
         with pytest.raises(SystemExit, match="--passes would have no effect"):
             cli.main(["report", name, "--passes=gvn", "-o", "out.html"])
         cli.main(["lab", name])
-        made = {}
-        exec(nbformat.read(started[-1], 4).cells[0].source.replace("px.E", "ex = px.E"), made)
-        assert made["ex"].trace[made["ex"].step].name == "mem2reg"
+        scope = {}
+        exec(nbformat.read(started[-1], 4).cells[0].source.replace("px.E", "ex = px.E"), scope)
+        assert scope["ex"].trace[scope["ex"].step].name == "mem2reg"
 
 
 def test_an_error_names_the_commands_own_options(tmp_path):

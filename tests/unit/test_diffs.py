@@ -29,16 +29,19 @@ def test_no_number_is_used_for_two_values():
     for step in filter(lambda step: step.changed and step.function, trace):
         if step.function in step.after.functions:
             for block in step.after.state.listing(step.function).blocks:
-                for each in block.instructions:
-                    if number := re.match(r"  %(\d+) =", each.text):
-                        assert owners.setdefault((step.function, number[1]), each.id) == each.id
+                for instruction in block.instructions:
+                    if number := re.match(r"  %(\d+) =", instruction.text):
+                        assert (
+                            owners.setdefault((step.function, number[1]), instruction.id)
+                            == instruction.id
+                        )
     assert len(owners) > 1000
 
 
 def test_debug_noise_is_hidden_until_asked_for():
     trace = px.run(px.load(CASES / "noise.cpp", args=["-g"]))
     changes = [step for step in steps_named(trace, "early-cse") if step.changed]
-    step = max(changes, key=lambda each: len(each.diff().removed))
+    step = max(changes, key=lambda change: len(change.diff().removed))
     quiet, noisy = step.diff(), step.diff(metadata=True)
     assert 0 < len(quiet.added + quiet.removed) <= 14
     assert not re.search(r"#dbg|![\d]|!dbg", quiet.text)
@@ -185,7 +188,10 @@ def test_symbols_that_two_compilers_spell_in_their_own_ways_are_paired(old, new)
     a = _calling(old.format("f"), old.format("g"))
     assert not px.diff(a, _calling(new.format("f"), new.format("g")))
     b = _calling(new.format("f"), new.format("g"), 2)
-    for function in (None, old.format("f"), new.format("f"), *["f"] * old.startswith("_")):
+    names = [None, old.format("f"), new.format("f")]
+    if old.startswith("_"):
+        names.append("f")
+    for function in names:
         diff = px.diff(a, b, function)
         assert (diff.removed, diff.added) == (["  %y = add i32 %x, 1"], ["  %y = add i32 %x, 2"])
 

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from edge_geometry import coinciding, distances, edges_in_pdf, edges_in_svg, numbers_in
+from logged import answer
 from oracles import steps_named
 from PIL import Image
 from random_cfgs import random_function
@@ -16,7 +17,6 @@ import passexplorer as px
 from passexplorer.graphs import painting
 from passexplorer.graphs.curves import Rectangle, points_in
 from passexplorer.graphs.printed import PrintedGraph
-from passexplorer.viewer.answers import Answers
 
 SEEDS = [0, 1, *(pytest.param(seed, marks=pytest.mark.matrix) for seed in range(2, 40))]
 
@@ -53,10 +53,6 @@ def assert_graph_apart(graph):
     )
     if 'class="edge"' in graph.svg:
         assert_arrows_touch_their_nodes(graph.svg)
-
-
-def answer(trace, *question):
-    return Answers(trace.recording).answer(list(question))["value"]
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -54,8 +54,8 @@ def test_llvm_dir_comes_first_and_must_be_right(find, tmp_path):
 def test_an_older_llvm_is_passed_over(find, tmp_path):
     old, new = llvm(tmp_path / "old", 14), llvm(tmp_path / "new", 22)
     assert find(old / "bin", new / "bin")[0] == str(new)
-    found, advice = find(old / "bin")
-    assert found is None
+    chosen, advice = find(old / "bin")
+    assert chosen is None
     assert all(
         line in advice for line in ("apt-get install llvm-22-dev", "brew install", "conda install")
     )
@@ -65,8 +65,8 @@ def test_an_older_llvm_is_passed_over(find, tmp_path):
 def test_conda_fetches_it_once_and_says_so(find, tmp_path, name):
     prefix = tmp_path / ".cache/passexplorer/llvm-22"
     program(tmp_path / "bin" / name, f'echo "$@" >> {tmp_path}/calls; /bin/mkdir -p {prefix}')
-    found, said = find(tmp_path / "bin")
-    assert found == str(prefix)
+    chosen, said = find(tmp_path / "bin")
+    assert chosen == str(prefix)
     assert f"Fetching LLVM 22 from conda-forge into {prefix}" in said
     assert find(tmp_path / "bin") == (str(prefix), "")
     [call] = (tmp_path / "calls").read_text().splitlines()

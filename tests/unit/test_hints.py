@@ -47,7 +47,7 @@ def test_the_cause_is_named_and_its_fix_works(name):
     assert all(word in hint.text for word in words), hint.text
     run = execution_of(trace.recording)
     edited = "The IR has been edited, so this is not the code that clang makes of the source."
-    left = [edited] * (name in ("noinline O2", "nounroll O2"))
+    left = [edited] if name in ("noinline O2", "nounroll O2") else []
     assert trace_of(*hint.fix(run.program, run.settings)).hints == left
 
 

@@ -153,7 +153,7 @@ def test_damaged_and_too_new_bitcode(tmp_path):
             px.load(written(tmp_path, "new.bc", flipped))
         except px.InputError as problem:
             messages.append(str(problem))
-    assert any("epoch" in each and "newer LLVM" in each for each in messages)
+    assert any("epoch" in message and "newer LLVM" in message for message in messages)
 
 
 @pytest.mark.parametrize("name", ["invalid-dominance.ll", "invalid-with-debug-flag.ll"])

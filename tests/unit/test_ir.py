@@ -17,7 +17,7 @@ def f():
 
 
 def test_values_are_linked_both_ways(f):
-    named = {each.name: each for each in (*f.arguments, *f.blocks, *f.instructions)}
+    named = {value.name: value for value in (*f.arguments, *f.blocks, *f.instructions)}
     total = named["sum"]
     assert (total.opcode, total.type, total.block) == ("add", "i32", named["entry"])
     assert total.operands == (named["loaded"], named["x"])
@@ -25,7 +25,7 @@ def test_values_are_linked_both_ways(f):
     assert named["merged"].incoming == ((total, named["left"]), (named["product"], named["right"]))
     assert named["left"].predecessors == (named["entry"], named["right"])
     assert named["entry"].successors == (named["left"], named["right"])
-    assert [str(each) for each in named["call"].operands][1:] == ["@g"]
+    assert [str(operand) for operand in named["call"].operands][1:] == ["@g"]
     assert (total.text, repr(named["x"])) == ("%sum = add i32 %loaded, %x", "<Argument i32 %x>")
 
 
@@ -56,8 +56,8 @@ def test_constants(typed, number):
     [store, _] = function_in(
         f"define void @f(ptr %p) {{\n store {typed}, ptr %p\n ret void\n}}"
     ).instructions
-    found = store.operands[0].constant
-    assert (found, type(found)) == (number, type(number))
+    constant = store.operands[0].constant
+    assert (constant, type(constant)) == (number, type(number))
 
 
 def test_names_that_read_as_ir_are_only_names():
@@ -66,7 +66,7 @@ def test_names_that_read_as_ir_are_only_names():
         f'define i32 @f(i32 %"{name}") {{\n %"1" = add i32 %"{name}", 2\n ret i32 %"1"\n}}'
     )
     assert f.arguments[0].name == name.replace("\\22", '"')
-    assert [(each.opcode, each.location) for each in f.instructions] == [
+    assert [(instruction.opcode, instruction.location) for instruction in f.instructions] == [
         ("add", None),
         ("ret", None),
     ]
@@ -98,9 +98,9 @@ def test_the_table_of_instructions():
     final = px.run(px.example("licm"), "mem2reg").final
     table = final.instructions()
     assert list(table["function"].unique()) == final.functions
-    own = final.instructions("hoist")
-    assert own["opcode"].value_counts().to_dict() == dict(final.opcodes("hoist").to_numpy())
-    row = own.query("name == 'mul'").iloc[0]
+    of_hoist = final.instructions("hoist")
+    assert of_hoist["opcode"].value_counts().to_dict() == dict(final.opcodes("hoist").to_numpy())
+    row = of_hoist.query("name == 'mul'").iloc[0]
     assert (row["type"], row["block"], row["users"]) == ("i32", "for.body", 1)
     assert row["text"] == f"%mul = mul nsw i32 {', '.join(row['operands'])}"
     assert px.example("licm").source.splitlines()[row["line"] - 1][row["column"] - 1] == "*"
@@ -109,8 +109,8 @@ def test_the_table_of_instructions():
 def test_a_function_keeps_the_numbers_that_it_has_in_diffs():
     after = px.run(case("renumbering.ll"), "dce")[0].after
     lines = [line.strip() for line in after.text().splitlines()]
-    assert [each.text for each in after.function().instructions] == lines[1:-1]
-    assert "2" not in [each.name for each in after.function().instructions]
+    assert [instruction.text for instruction in after.function().instructions] == lines[1:-1]
+    assert "2" not in [instruction.name for instruction in after.function().instructions]
 
 
 def test_machine_code():
@@ -118,9 +118,11 @@ def test_machine_code():
         px.from_source("int f(int a, int b) { return a * b; }", "c"), codegen=True, target="x86_64"
     )
     f = next(step for step in trace if step.name == "x86-isel").after.function()
-    [product] = (each for each in f.instructions if each.opcode == "IMUL32rr")
+    [product] = (instruction for instruction in f.instructions if instruction.opcode == "IMUL32rr")
     assert (product.type, product.location.column) == ("gr32", 32)
-    assert [each.opcode for each in (*product.operands[:2], *product.users)] == ["COPY"] * 3
+    assert [instruction.opcode for instruction in (*product.operands[:2], *product.users)] == [
+        "COPY"
+    ] * 3
 
 
 @pytest.mark.parametrize(
@@ -145,7 +147,8 @@ def test_machine_code():
 def test_tokens(line, expected):
     pieces, at = [], 0
     for length, kind in (divmod(token, KINDS) for token in tokens_of(line)):
-        pieces += [f"{TokenKind(kind).name} {line[at : at + length]}"] * bool(kind)
+        if kind:
+            pieces.append(f"{TokenKind(kind).name} {line[at : at + length]}")
         at += length
     assert at == len(line)
     assert pieces[: expected.count("|") + 1] == expected.split("|")

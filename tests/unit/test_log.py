@@ -53,7 +53,7 @@ def test_tables_that_fill_their_buffers_in_turn_come_back_whole(opened, seed):
     appends = [(dice.choice(tables), dice.randbytes(dice.choice(sizes))) for _ in range(12)]
     log = Log(opened(written(*appends)))
     for table in tables:
-        assert log[table].tobytes() == b"".join(data for own, data in appends if own is table)
+        assert log[table].tobytes() == b"".join(data for target, data in appends if target is table)
 
 
 def test_a_row_that_a_crash_cut_short_is_left_out(opened):

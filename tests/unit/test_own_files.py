@@ -29,8 +29,8 @@ def test_no_writer_replaces_them(tree):
     trace = px.run("k.c", "mem2reg")
     for _ in range(2):
         trace.save("run.pxtrace")
-    for each in (trace, px.read_trace("run.pxtrace")):
-        for write in (each.save, each.to_html, each[0].to_test):
+    for copy in (trace, px.read_trace("run.pxtrace")):
+        for write in (copy.save, copy.to_html, copy[0].to_test):
             for name in TEXTS:
                 with pytest.raises(px.InputError, match="Name another file"):
                     write(name)

@@ -36,14 +36,14 @@ def graphs(trace):
 
 
 def texts_in(svg):
-    found = ElementTree.fromstring(svg).iterfind(".//{*}text")
-    return [(each.text or "").replace("\xa0", " ") for each in found]
+    elements = ElementTree.fromstring(svg).iterfind(".//{*}text")
+    return [(element.text or "").replace("\xa0", " ") for element in elements]
 
 
 def lines_in_pdf(path):
     """How many lines of text it has."""
     streams = re.findall(rb"stream\n(.*?)\nendstream", path.read_bytes(), re.DOTALL)
-    pages = (zlib.decompress(each) for each in streams if each.startswith(b"x"))
+    pages = (zlib.decompress(stream) for stream in streams if stream.startswith(b"x"))
     return sum(len(re.findall(rb"\bBT\s+/F", page)) for page in pages)
 
 
@@ -87,7 +87,7 @@ def test_keys_may_be_objects_and_notes_may_be_values(trace, graphs):
     noted = graphs["cfg"].annotate({function.blocks[0]: {"d10", "d2", function.arguments[0]}})
     assert noted.nodes["notes"][0] == "{%a, d2, d10}"
     assert "{x: (1, 2)}" in texts_in(graphs["calls"].annotate({function: {"x": (1, 2)}}).svg)
-    words = [f"w{each}" for each in range(500)]
+    words = [f"w{number}" for number in range(500)]
     drawn = " ".join(texts_in(graphs["cfg"].annotate({"entry": " ".join(words)}).svg))
     assert re.findall(r"w\d+", drawn) == words
 

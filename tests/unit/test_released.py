@@ -31,10 +31,12 @@ NEW_DEFAULTS = {
 
 def assert_takes_the_same_calls(old, new, name):
     old = [NEW_DEFAULTS.get((name, parameter), parameter) for parameter in old]
-    was, now = ([each for each in side if not each.startswith("*")] for side in (old, new))
+    was, now = (
+        [parameter for parameter in side if not parameter.startswith("*")] for side in (old, new)
+    )
     assert now[: len(was)] == was, name
     assert set(old) <= set(new), name
-    assert all("=" in each for each in set(new) - set(old)), name
+    assert all("=" in parameter for parameter in set(new) - set(old)), name
 
 
 @pytest.mark.parametrize("kind", ["names", "errors", "values"])

@@ -89,8 +89,9 @@ def test_a_report_leaves_its_log_and_its_compilation_database(folder):
     }
     for name, text in given.items():
         Path(name).write_text(text)
+        sources = ["f.c"] if name.endswith("json") else []
         with pytest.raises(SystemExit, match="Name another file"):
-            cli.main(["report", "-o", name, "--", name, *["f.c"] * name.endswith("json")])
+            cli.main(["report", "-o", name, "--", name, *sources])
         assert Path(name).read_text() == text
 
 

@@ -1,6 +1,7 @@
 """A new run of a saved trace's program has the options that its compiler gave LLVM."""
 
 import pytest
+from oracles import reopened
 
 import passexplorer as px
 
@@ -12,11 +13,6 @@ def size(trace):
     return len(trace.final.instructions())
 
 
-def reopened(trace, path):
-    trace.save(path)
-    return px.read_trace(path)
-
-
 @pytest.fixture(scope="module")
 def live():
     return px.run(px.from_source(SOURCE, "c", args=["-O2", *NO_UNROLLING]))
@@ -24,14 +20,14 @@ def live():
 
 def test_runs_and_sweeps_of_a_saved_trace_keep_the_options(live, tmp_path):
     assert size(live) < size(px.run(px.from_source(SOURCE, "c")))
-    saved = reopened(live, tmp_path / "first.pxtrace")
+    saved = reopened(live, tmp_path)
     again = px.run(saved.program)
     assert size(again) == size(live)
-    assert size(px.run(reopened(again, tmp_path / "second.pxtrace").program)) == size(live)
+    assert size(px.run(reopened(again, tmp_path).program)) == size(live)
     assert px.sweep(saved)["instructions"].tolist() == [size(live)]
     assert px.sweep(saved, args=[["-fwrapv"]])["instructions"].tolist() == [size(live)]
 
 
 def test_a_flag_of_the_users_takes_the_place_of_a_saved_one(live, tmp_path):
-    saved = reopened(live, tmp_path / "run.pxtrace")
+    saved = reopened(live, tmp_path)
     assert size(px.run(saved.program, flags=["-unroll-threshold=1000"])) > size(live)

@@ -3,14 +3,13 @@
 import itertools
 import re
 import subprocess
-from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
 import edge_geometry
 import numpy as np
 import pytest
-from oracles import steps_named, tool
+from oracles import CASES, steps_named, tool
 from random_cfgs import random_function
 
 import passexplorer as px
@@ -18,7 +17,6 @@ from passexplorer.graphs import painting, saving
 from passexplorer.graphs.curves import Rectangle, points_in
 from passexplorer.graphs.slides.page import LOOP_FILLS
 
-CASES = Path(__file__).parents[1] / "cases"
 LEAST_TYPE = 16
 PURPLE = "#7340d1"
 

@@ -12,7 +12,7 @@ from passexplorer.validation.terms import FloatFormat, soft_float
 
 
 def signed(value, width):
-    return value - (1 << width) * (value >= 1 << (width - 1))
+    return value - (1 << width) if value >= 1 << (width - 1) else value
 
 
 def toward_zero(left, right):

@@ -205,14 +205,14 @@ assert set(output.splitlines()) == {b"idle"}, output
 def test_every_public_name_has_a_docstring():
     for name in px.__all__:
         thing = getattr(px, name)
-        own = {
+        members = {
             k: v
             for k, v in vars(thing).items()
             if isinstance(thing, type) and (callable(v) or isinstance(v, property))
         }
-        assert all(each.__doc__ for each in [thing, *(v for k, v in own.items() if k[0] != "_")]), (
-            name
-        )
+        assert all(
+            member.__doc__ for member in [thing, *(v for k, v in members.items() if k[0] != "_")]
+        ), name
 
 
 def test_a_page_is_not_written_over_its_program_or_into_nowhere(tmp_path):

@@ -38,13 +38,22 @@ def bare(trace):
 
 
 def test_tables_texts_diffs_and_graphs_need_no_runner(trace, bare):
-    def read(each):
+    def read(subject):
         return [
-            *(each.steps.to_csv(), each.timings.to_csv(), each.history("hoist", "%mul").to_csv()),
-            *(each.final.module, each.assembly, each.command, each.final.cfg("hoist").dot),
-            *(each.final.blame("hoist").to_csv(), each.final.instructions().to_csv()),
-            *(step.diff().text for step in each if step.changed),
-            each[-1].after.text("hoist"),
+            *(
+                subject.steps.to_csv(),
+                subject.timings.to_csv(),
+                subject.history("hoist", "%mul").to_csv(),
+            ),
+            *(
+                subject.final.module,
+                subject.assembly,
+                subject.command,
+                subject.final.cfg("hoist").dot,
+            ),
+            *(subject.final.blame("hoist").to_csv(), subject.final.instructions().to_csv()),
+            *(step.diff().text for step in subject if step.changed),
+            subject[-1].after.text("hoist"),
         ]
 
     assert read(bare) == read(trace)

@@ -68,7 +68,7 @@ def test_one_search_serves_every_change_and_each_says_and_shows_what_it_did(bloc
         step = explorer.trace[explorer.step]
         assert (explorer.function, step.name, step.changed) == (function, name, True)
         assert words in html.unescape(user.messages)
-        assert list(user.source.editor.status["editedLines"]) == [3] * (function == "fill")
+        assert list(user.source.editor.status["editedLines"]) == ([3] if function == "fill" else [])
         command = user.explorer._tabs.bar.command.box.value
         assert ("-fno-signed-zeros" in command) == (function == "sum")
         assert user.answer_status["rowInUse"]
@@ -88,7 +88,7 @@ def test_a_row_can_be_tried_while_the_search_goes_on_and_outlasts_cancel(blocked
     settle, may_go_on = ChangeTrials._run_and_judge, threading.Event()
 
     def held_back(self, trial):
-        if any("march" in each.words for each in trial.changes):
+        if any("march" in change.words for change in trial.changes):
             assert may_go_on.wait(120)
         settle(self, trial)
 

@@ -166,7 +166,7 @@ def test_steps_that_are_switched_off_are_followed_to_their_new_numbers():
     first = px.run(program, "mem2reg,loop-rotate,licm")
     off = finders_of(first, {steps_named(first, "licm")[1].number, 0})
     settings = execution_of(px.run(program, "dce,mem2reg,loop-rotate,licm").recording).settings
-    trace = run_without(off, settings, lambda each: trace_of(program, each))
+    trace = run_without(off, settings, lambda new_settings: trace_of(program, new_settings))
     assert [(s.name, s.function) for s in trace if s.skipped] == [
         ("mem2reg", "hoist"),
         ("licm", "promote"),
@@ -186,9 +186,9 @@ def test_steps_that_are_switched_off_are_followed_to_their_new_numbers():
 def test_the_copied_python_gives_the_same_trace(make):
     settings = {"tuning": px.Tuning(loop_unrolling=False), "target": px.Target("x86_64", "haswell")}
     trace = px.run(make(), ["sroa", "default<O1>"], flags="-unroll-count=2", skip=[0], **settings)
-    made = {}
-    exec(python_script(trace.recording), made)
-    assert (made["trace"].command, made["trace"].final.module) == (
+    scope = {}
+    exec(python_script(trace.recording), scope)
+    assert (scope["trace"].command, scope["trace"].final.module) == (
         trace.command,
         trace.final.module,
     )

@@ -1,5 +1,5 @@
 def texts(ir):
-    return [each.text for each in ir.function("f").instructions]
+    return [instruction.text for instruction in ir.function("f").instructions]
 
 
 assert len(texts(step.before)) == 8

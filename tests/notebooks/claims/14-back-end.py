@@ -50,5 +50,5 @@ assert [
 before_call, after_call = arm.assembly.split("bl\tg")
 assert (before_call.count("ldp\tw"), after_call.count("ldp\tx")) == (4, 4)
 for name, opcode in (("aarch64-ldst-opt", "LDPWi"), ("prologepilog", "LDPXi")):
-    made = px.bisect(arm, lambda code, opcode=opcode: opcode in code.text())
-    assert (made.name, made.after.text().count(opcode)) == (name, 4)
+    first_with_it = px.bisect(arm, lambda code, opcode=opcode: opcode in code.text())
+    assert (first_with_it.name, first_with_it.after.text().count(opcode)) == (name, 4)
