@@ -140,7 +140,7 @@ export function showAuthors(scene, box) {
     clearTimeout(timer);
     tag.remove();
     const line = row && lineAt(row);
-    if (!line?.[2]) return;
+    if (!(row && line?.[2])) return;
     const [text, , key] = line;
     // A machine instruction that gets another opcode also gets another key.
     const isOfLine = (/** @type {EditRow} */ edit) =>
