@@ -172,8 +172,9 @@ def one_sided_steps(comparison: RunComparison) -> list[OneSidedStep]:
         if effect not in ("started", "stopped"):
             continue
         has_started = effect == "started"
-        number = pair[has_started]
-        is_switched_off = pair[not has_started] in runs[not has_started].switched_off
-        if number is not None and number < ends[has_started] and not is_switched_off:
-            steps.append(OneSidedStep(runs[has_started].step(number), has_started, pair))
+        changing_side, idle_side = (1, 0) if has_started else (0, 1)
+        number = pair[changing_side]
+        is_switched_off = pair[idle_side] in runs[idle_side].switched_off
+        if number is not None and number < ends[changing_side] and not is_switched_off:
+            steps.append(OneSidedStep(runs[changing_side].step(number), has_started, pair))
     return steps

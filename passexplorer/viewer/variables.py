@@ -195,10 +195,10 @@ def variable_holders(
     """Where each variable that has a location is, in a function as a step has left it."""
     texts: defaultdict[int, dict[str, None]] = defaultdict(dict)
     marks: defaultdict[int, set[ValueMark]] = defaultdict(set)
-    for variable, places, own_marks in held_variables(run, function, version, step):
+    for variable, places, variable_marks in held_variables(run, function, version, step):
         if _is_shown(run, variable):
             texts[variable.node].update(dict.fromkeys(place.text for place in places))
-            marks[variable.node] |= own_marks
+            marks[variable.node] |= variable_marks
     return [
         VariableHolders(key, _places_in_words(list(texts[key])), sorted(marks[key]))
         for key in sorted(texts)

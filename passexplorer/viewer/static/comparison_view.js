@@ -60,7 +60,7 @@ function passLinks(scene, pairs) {
   const focus = scene.stepRange.focus;
   const names = [...new Set(pairs.map(([, , name]) => name))];
   return names.slice(0, MOST_LINKED_PASSES).map((name) => {
-    const pairsOfPass = pairs.filter((pair) => pair[2] === name);
+    const pairsOfPass = pairs.filter(([, , passName]) => passName === name);
     const pair = pairsOfPass.find(([, , , , , , , owner]) => owner === focus) ?? pairsOfPass[0];
     const [, later, , where, effect] = pair;
     const hasStarted = effect === "started" && later !== null;
@@ -87,7 +87,7 @@ function oneSidedLine(scene) {
     for (const [effect, label] of Object.entries({ stopped: "Stopped", started: "Started" })) {
       const links = passLinks(
         scene,
-        pairs.filter((pair) => pair[4] === effect),
+        pairs.filter(([, , , , pairEffect]) => pairEffect === effect),
       );
       const badge = el("span", "badge", label);
       badge.dataset.word = effect;
@@ -234,7 +234,7 @@ export const comparisonView = {
   switches: {},
   needsComparison: true,
   needsWholeRun: true,
-  costly: true,
+  isSlowToAnswer: true,
   question: () => null,
   standIn(scene) {
     if (!scene.overview.compared) return null;

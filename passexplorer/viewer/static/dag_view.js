@@ -11,7 +11,7 @@ import { LAYING_OUT, showPicture } from "./graph_views.js";
  */
 export const dagView = {
   label: "DAG",
-  heavy: true,
+  isSlowToPaint: true,
   doing: LAYING_OUT,
   switches: { changes: ["Changes", true] },
   stepSwitches: ["changes"],

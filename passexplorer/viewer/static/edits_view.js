@@ -65,7 +65,7 @@ export const editsView = {
   needsKernel: true,
   probe: "edits",
   isOurAnalysis: true,
-  costly: true,
+  isSlowToAnswer: true,
   doing: "Watching the step",
   question: ({ stepRange: { first, step } }) =>
     step?.changed && first === step.number ? ["edits", step.number] : null,

@@ -68,7 +68,7 @@ export const factsView = {
   needsKernel: true,
   probe: "facts",
   isOurAnalysis: true,
-  costly: true,
+  isSlowToAnswer: true,
   doing: "Asking LLVM",
   question(scene) {
     const subject = subjectOf(scene);

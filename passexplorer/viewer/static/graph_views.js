@@ -274,7 +274,7 @@ export function showPicture(scene, picture, kind) {
 export function blocksView(label, kind, namesOnly) {
   return {
     label,
-    heavy: true,
+    isSlowToPaint: true,
     doing: LAYING_OUT,
     switches: { names: ["Names only", namesOnly], changes: ["Changes", true] },
     stepSwitches: ["changes"],
@@ -296,7 +296,7 @@ export function blocksView(label, kind, namesOnly) {
 const cfgOverlayView = {
   isOurAnalysis: true,
   label: "CFG",
-  heavy: true,
+  isSlowToPaint: true,
   doing: "Running passes again",
   switches: {},
   question: ({ stepRange: { now, focus }, options: { fact, names }, showsSymbols }) => [
@@ -332,7 +332,7 @@ export const cfgView = {
  */
 export const callGraphView = {
   label: "Call graph",
-  heavy: true,
+  isSlowToPaint: true,
   doing: LAYING_OUT,
   switches: {},
   question: ({ stepRange: { after, focus } }) => ["callgraph", after, focus],

@@ -68,7 +68,7 @@ function eventRow(scene, row) {
 export const historyView = {
   label: "History",
   switches: {},
-  costly: true,
+  isSlowToAnswer: true,
   doing: "Following the instruction",
   question({ selection: { instruction, block }, overview }) {
     if (instruction?.run === overview.run) {

@@ -14,7 +14,7 @@ export const importsView = {
   probe: "imports",
   needsLink: true,
   needsWholeRun: true,
-  costly: true,
+  isSlowToAnswer: true,
   doing: "Asking the link",
   switches: {},
   question: () => ["imports"],

@@ -298,7 +298,7 @@ export class Pane {
     const { view } = this;
     const scene = this.sceneFor(sharedScene);
     if (view.needsBackEnd && !scene.overview.hasBackEnd) return;
-    if (view.costly || this.element.hidden || hasOverlay(scene)) return;
+    if (view.isSlowToAnswer || this.element.hidden || hasOverlay(scene)) return;
     const question = view.question(scene);
     // If it fails, the pane says so when that step is shown.
     if (question) await askFor(sharedScene, question).catch(() => {});
@@ -356,7 +356,8 @@ export class Pane {
     this.queue(async (isStale) => {
       try {
         const answer = question && (await askFor(scene, question));
-        if (view.heavy) await new Promise((done) => setTimeout(done, HEAD_START_MILLISECONDS));
+        if (view.isSlowToPaint)
+          await new Promise((done) => setTimeout(done, HEAD_START_MILLISECONDS));
         if (isStale()) return;
         this.replace(() => withProbeNote(view.show(scene, answer), scene, view, answer));
         this.subject = subject;

@@ -274,7 +274,7 @@ export const partingView = {
   label: "Where they part",
   switches: {},
   needsWholeRun: true,
-  costly: true,
+  isSlowToAnswer: true,
   doing: "Following the differences",
   staysAtSteps: true,
   question(scene) {

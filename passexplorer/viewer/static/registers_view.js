@@ -129,7 +129,7 @@ export const registersView = {
   needsKernel: true,
   probe: "registers",
   isOurAnalysis: true,
-  costly: true,
+  isSlowToAnswer: true,
   doing: "Running passes again",
   question: ({ stepRange: { now, focus, allocation }, options }) =>
     focus === null ? null : ["registers", allocation?.version ?? now, focus, options.given],

@@ -211,7 +211,7 @@ export const remarksView = {
   needsWholeRun: true,
   switches: { allSteps: ["All steps", false] },
   stepSwitches: ["allSteps"],
-  costly: true,
+  isSlowToAnswer: true,
   doing: "Collecting remarks",
   question: ({ stepRange: { first, step }, scope, options }) =>
     options.allSteps || !step || first === null

@@ -91,8 +91,8 @@ export const scheduleView = {
   needsKernel: true,
   probe: "schedule",
   isOurAnalysis: true,
-  costly: true,
-  heavy: true,
+  isSlowToAnswer: true,
+  isSlowToPaint: true,
   doing: "Watching the scheduler",
   question(scene) {
     const { step, focus } = scene.stepRange;

@@ -16,7 +16,7 @@ export const tableView = (label) => ({
   isOurAnalysis: true,
   switches: {},
   needsKernel: true,
-  costly: true,
+  isSlowToAnswer: true,
   doing: "Asking LLVM",
   question: ({ stepRange: { now, focus } }) =>
     focus === null ? null : ["table", label, now, focus],

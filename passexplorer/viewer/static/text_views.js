@@ -136,7 +136,7 @@ export const analysisView = {
   switches: {},
   needsKernel: true,
   needsWholeRun: true,
-  costly: true,
+  isSlowToAnswer: true,
   doing: "Asking LLVM",
   choices(scene) {
     /** @type {[string, string][]} */

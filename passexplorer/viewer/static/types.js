@@ -100,8 +100,8 @@
  * @property {boolean} [needsBackEnd] Whether choosing it turns the back end on.
  * @property {boolean} [needsLink] Whether it is offered only for a run that goes through a link.
  * @property {boolean} [needsComparison] Whether it is offered only where runs can be compared.
- * @property {boolean} [heavy] Whether it is slow to paint, and so lets the other pane go first.
- * @property {boolean} [costly] Whether its answer takes too much work to fetch ahead.
+ * @property {boolean} [isSlowToPaint] If so, it lets the other pane go first.
+ * @property {boolean} [isSlowToAnswer] If so, its answer is not fetched ahead.
  */
 
 export {};

@@ -123,7 +123,8 @@ function variableMeantBy(variables, word, place) {
     .sort((a, b) => b.place - a.place);
   const [innermost, shadowed] = inScope;
   const isInInitialiser = innermost?.place === place && word.timesBefore > 0;
-  return (isInInitialiser && innermost.startsAfterDeclaration && shadowed) || innermost;
+  if (isInInitialiser && innermost.startsAfterDeclaration && shadowed) return shadowed;
+  return innermost;
 }
 
 /**

@@ -41,7 +41,7 @@ export const variablesView = {
   label: "Variables",
   probe: "variables",
   switches: {},
-  costly: true,
+  isSlowToAnswer: true,
   doing: "Following the variables, with full debug information",
   standIn: ({ selection }) => (selection.variable ? variableLifeView : null),
   question: ({ overview, stepRange: { focus } }) =>

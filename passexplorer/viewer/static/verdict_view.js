@@ -237,7 +237,7 @@ export const verdictView = {
   needsKernel: true,
   probe: "verdict",
   isOurAnalysis: true,
-  costly: true,
+  isSlowToAnswer: true,
   doing: "Validating the step",
   question({ stepRange: { first, step }, verdicts, overview, filter }) {
     if (!step?.changed || first !== step.number) return null;
