@@ -66,15 +66,15 @@ def test_clang_is_recorded_from_its_log(major, tree):
     assert_ends_as(trace, trace.final.module)
     assert set(trace.final.instructions("total")["line"].dropna()) <= set(range(4, 17))
     with_code = px.record([clang, "-O2", "-c", "f.c"], cwd=tree, codegen=True)
-    own = output_of(clang, "-O2", "-S", "-o", "-", "f.c", cwd=tree)
-    assert instructions(with_code.assembly) == instructions(own)
+    real_assembly = output_of(clang, "-O2", "-S", "-o", "-", "f.c", cwd=tree)
+    assert instructions(with_code.assembly) == instructions(real_assembly)
     assert {"x86-isel", "virtregrewriter"} <= set(with_code.steps.query("changed")["name"])
     assert_ends_as(with_code, trace.final.module)
     assert files_in(tree) == before
-    data, made = data_of(with_code), {}
+    data, scope = data_of(with_code), {}
     assert (data.source, data.path, data.language) == (SOURCE.read_text(), str(tree / "f.c"), "c")
-    exec(data.python_script, made)
-    assert made["trace"].assembly == with_code.assembly
+    exec(data.python_script, scope)
+    assert scope["trace"].assembly == with_code.assembly
 
 
 def test_functions_keep_a_log_short(tmp_path):
@@ -195,7 +195,7 @@ def test_julia(tmp_path, monkeypatch):
     monkeypatch.setenv("JULIA_DEPOT_PATH", f"{tmp_path}:")
     program = "total(v) = (s = 0; for x in v; s += x * x; end; s); println(total([1, 2, 3]))"
     trace = px.record([tool("julia"), "-e", program], functions="total")
-    [name] = (each for each in trace.final.functions if each.startswith("julia_"))
+    [name] = (name for name in trace.final.functions if name.startswith("julia_"))
     assert name.startswith("julia_total_")
     assert " = mul " in trace.final.text(name)
     monkeypatch.setenv("JULIA_LLVM_ARGS", AFTER)

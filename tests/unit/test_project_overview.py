@@ -37,9 +37,9 @@ class ProjectUser(User):
         return self.overview.contents.find(query)
 
     def column(self, table, title, **query):
-        found = self.find(table, **query)["table"]
-        index = [column["title"] for column in found["columns"]].index(title)
-        return [row["cells"][index] for row in found["rows"]]
+        shown = self.find(table, **query)["table"]
+        index = [column["title"] for column in shown["columns"]].index(title)
+        return [row["cells"][index] for row in shown["rows"]]
 
     def click(self, table, text):
         return self.send("open", *self.find(table, text=text)["table"]["rows"][0]["link"]["given"])
