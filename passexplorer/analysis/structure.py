@@ -5,7 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
-from passexplorer.analysis.symbols import in_words, labels_of
+from passexplorer.analysis.symbols import in_words, labels_of, readable
 from passexplorer.engine import llvm
 from passexplorer.errors import InputError
 from passexplorer.graphs.graph import Graph
@@ -166,3 +166,16 @@ def loops(blocks: list[BlockText]) -> pd.DataFrame:
         rows.append((header, depth + 1, parent, [blocks[member].name for member in members]))
         enclosing |= dict.fromkeys(members, (header, depth + 1))
     return frame(rows, {"header": str, "depth": int, "parent": str, "blocks": object})
+
+
+def with_source_names(graph: Graph) -> Graph:
+    """Returns a copy of a graph whose text has source names in the place of mangled symbols."""
+    nodes, edges = graph.parts
+    # All the text is demangled in one call, and then dealt back to the nodes in the same order.
+    texts = [text for node in nodes for text in (node.label or node.name, *node.lines)]
+    demangled = iter(readable(*texts))
+    renamed = [
+        replace(node, label=next(demangled), lines=tuple(next(demangled) for _ in node.lines))
+        for node in nodes
+    ]
+    return graph.with_parts(renamed, edges)

@@ -15,19 +15,19 @@ def lines_for_real_build(
     compilation: CrateCompilation, args: Sequence[str], *, is_assembly: bool
 ) -> Iterator[str]:
     """Yield the lines that print a codegen unit's machine code or IR, and leave no file behind."""
-    start = ""
+    input_pipe = ""
     if not compilation.is_text_on_disk():
-        start = f"printf %s {shell.quoted([compilation.source_text])} | "
+        input_pipe = f"printf %s {shell.quoted([compilation.source_text])} | "
         compilation = compilation.reading_standard_input()
     *libraries, last = crate_jobs.crates_to_link(compilation, WORK, args)
     yield "# Asked for assembly or IR, rustc would split the crate otherwise, so this reads"
     yield "# a real build's files. Names, and the numbers after .llvm. in a symbol, may differ."
     yield "work=$(mktemp -d)"
     for crate in libraries:
-        yield line_of(rustc_installed.allowing_unstable_options(crate).process(WORK), start)
-        start = ""
+        yield line_of(rustc_installed.allowing_unstable_options(crate).process(WORK), input_pipe)
+        input_pipe = ""
     last = rustc_installed.allowing_unstable_options(last)
-    yield line_of(last.process(f"{WORK}/last", "-Csave-temps"), start)
+    yield line_of(last.process(f"{WORK}/last", "-Csave-temps"), input_pipe)
     is_merged = ",lto<" in compilation.pipeline
     files = '"$work"/last/*' if is_merged else f'"$work"/last/*.{compilation.codegen_unit}.*'
     if is_assembly:

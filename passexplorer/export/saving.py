@@ -26,6 +26,7 @@ from passexplorer.tasks.progress import progress
 
 
 def _with_note(data: TraceData, note: str) -> TraceData:
+    """Returns the data with one more note for whoever opens the trace."""
     return dataclasses.replace(data, notes=(*data.notes, note))
 
 
@@ -100,5 +101,7 @@ def save(run: RecordedRun, path: str | Path) -> None:
             )
             data = _with_note(data, note)
         kept = [(name, header.contents) for name, header in headers.items() if not header.note]
-        kept += (item for item in included_headers(run).items() if item[0] not in headers)
+        for name, contents in included_headers(run).items():
+            if name not in headers:
+                kept.append((name, contents))
         archive.write(file, data, kept, inputs)

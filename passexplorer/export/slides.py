@@ -7,7 +7,7 @@ from passexplorer.analysis import structure
 from passexplorer.analysis.module_state import ModuleState, name_in_either
 from passexplorer.analysis.source_files import SourceFiles
 from passexplorer.analysis.step_effects import effect_on
-from passexplorer.analysis.symbols import function_named, in_words, readable
+from passexplorer.analysis.symbols import function_named, in_words
 from passexplorer.diffs.graphs import merge_graphs
 from passexplorer.errors import InputError
 from passexplorer.graphs import saving
@@ -29,7 +29,7 @@ class _FollowedFunction:
         states = run.history.between(0, int(run.data.steps["version_after"].max(initial=1)))
         self._entities = sorted({state.entity for state in states if state.name == name})
 
-    def _at(self, version: int) -> GlobalState | None:
+    def _state_at(self, version: int) -> GlobalState | None:
         """Returns the function at a version of the module, or None if it has no body there."""
         states = self._run.history.states(self._entities, version)
         return next((state for state in states if state.is_defined), None)
@@ -45,24 +45,18 @@ class _FollowedFunction:
         nodes = [replace(node, lines=(*gaps.get(node.key, ()), *node.lines)) for node in nodes]
         return graph.with_parts(nodes, edges)
 
-    def _compared(self, old: GlobalState | None, new: GlobalState | None) -> SlideGraph:
+    def _graph_diff(self, old: GlobalState | None, new: GlobalState | None) -> SlideGraph:
         """Returns the graph diff of two forms of the function, with symbols demangled."""
         diff = merge_graphs(self._cfg(old), self._cfg(new), lambda node: node.key, names_only=False)
-        nodes, edges = diff.parts
-        lines = iter(readable(*(line for node in nodes for line in (node.name, *node.lines))))
-        nodes = [
-            replace(node, label=next(lines), lines=tuple(next(lines) for _ in node.lines))
-            for node in nodes
-        ]
-        return SlideGraph.of(nodes, edges)
+        return SlideGraph.of(*structure.with_source_names(diff).parts)
 
     def _clean_topic(
         self, title: str, state: ModuleState, remark: str = ""
     ) -> Iterator[SlideTopic]:
         """Yields the function as it is at one point, with nothing marked, if it has a body."""
-        if (function := self._at(state.version)) is None:
+        if (function := self._state_at(state.version)) is None:
             return
-        graph = self._compared(function, function)
+        graph = self._graph_diff(function, function)
         sizes = [counted(function.blocks, "block"), counted(function.instructions, "instruction")]
         if loops := {header for block in graph.blocks for header in block.loops}:
             sizes.append(counted(len(loops), "loop"))
@@ -76,8 +70,8 @@ class _FollowedFunction:
             state.entity not in self._entities for state in history.between(step.before, step.after)
         ):
             return
-        old, new = self._at(step.before), self._at(step.after)
-        graph = self._compared(old, new)
+        old, new = self._state_at(step.before), self._state_at(step.after)
+        graph = self._graph_diff(old, new)
         changes = {block.change for block in graph.blocks} | {edge.change for edge in graph.arrows}
         if changes - {"same"}:
             detail = in_words(effect_on(history, step, old, new).phrase)

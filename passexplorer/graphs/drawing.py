@@ -147,15 +147,18 @@ def _body_cells(lines: tuple[str, ...], *, is_diff: bool) -> list[Cell]:
 def cells_of(node: Node) -> tuple[list[Cell], list[Cell], list[Cell], list[Cell]]:
     """The cells of a node's four parts: heading, notes above, lines, and notes below."""
     _, band = _LOOKS.get(node.change, (BORDER, PAPER if node.faint else _BAND))
-    band = _HEATS[math.ceil(node.heat * len(_HEATS)) - 1] if node.heat else band
-    heading = Cell(_wrapped_and_cut(_heading(node)), band, not node.faint, not node.lines)
+    if node.heat:
+        band = _HEATS[math.ceil(node.heat * len(_HEATS)) - 1]
+    name_lines = _wrapped_and_cut(_heading(node))
+    heading = Cell(name_lines, band, is_bold=not node.faint, is_centred=not node.lines)
     body = _body_cells(_shown_lines(node), is_diff=bool(node.change))
     return [heading], _note_cells(node.above), body, _note_cells(node.below)
 
 
 def border_of(node: Node) -> tuple[str, bool]:
     """The colour of a node's border, and whether it is dashed."""
-    return _LOOKS.get(node.change, (BORDER,))[0], node.faint or node.change == "deleted"
+    colour, _ = _LOOKS.get(node.change, (BORDER, _BAND))
+    return colour, node.faint or node.change == "deleted"
 
 
 def drawn_lines(node: Node) -> list[str]:
@@ -204,17 +207,13 @@ def arrows(edges: list[Edge]) -> list[Edge]:
     for edge in edges:
         if not edge.kind:
             alike[replace(edge, label="", heat=0)].append(edge)
-    between_instructions = [edge for edge in edges if edge.kind]
-    return between_instructions + [
-        replace(
-            edge,
-            label=textwrap.shorten(
-                ", ".join(member.label for member in parallel if member.label), 60
-            ),
-            heat=min(sum(member.heat for member in parallel), 1),
-        )
-        for edge, parallel in alike.items()
-    ]
+    # Edges between instructions have a kind, and are never merged.
+    drawn = [edge for edge in edges if edge.kind]
+    for edge, parallel in alike.items():
+        labels = ", ".join(member.label for member in parallel if member.label)
+        heat = min(sum(member.heat for member in parallel), 1)
+        drawn.append(replace(edge, label=textwrap.shorten(labels, 60), heat=heat))
+    return drawn
 
 
 def look_of(edge: Edge) -> dict[str, str]:
@@ -233,10 +232,14 @@ def look_of(edge: Edge) -> dict[str, str]:
         look |= {"constraint": "false", "style": "dotted", "penwidth": "2"}
     if edge.change in _EDGE_MARKS:
         colour = _LOOKS[edge.change][0]
-        look |= {"penwidth": "2"} | ({"style": "dotted"} if edge.change == "deleted" else {})
+        look["penwidth"] = "2"
+    if edge.change == "deleted":
+        look["style"] = "dotted"
     if label := f"{_EDGE_MARKS.get(edge.change, '')} {edge.label}".strip():
         look["label"] = f" {label} "
-    return look | ({"color": colour, "fontcolor": colour} if colour else {})
+    if colour:
+        look |= {"color": colour, "fontcolor": colour}
+    return look
 
 
 def _add_nodes(

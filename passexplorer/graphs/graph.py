@@ -46,7 +46,8 @@ class Graph:
     def _table(self, rows: Iterable[tuple[object, ...]], columns: dict[str, type]) -> pd.DataFrame:
         """A table of nodes or edges, which has the column `change` only in a graph diff."""
         table = frame(rows, {**columns, "change": str})
-        return table if any(n.change for n in self.parts[0]) else table.drop(columns="change")
+        is_diff = any(node.change for node in self.parts[0])
+        return table if is_diff else table.drop(columns="change")
 
     @property
     def nodes(self) -> pd.DataFrame:
@@ -122,14 +123,6 @@ class Graph:
 
     def _repr_svg_(self) -> str:
         return self.svg
-
-
-# What the rest of the package needs of a Graph. As methods, these would be public for good.
-
-
-def with_parts(graph: Graph, nodes: list[Node], edges: list[Edge]) -> Graph:
-    """A graph with its title and its direction."""
-    return graph.with_parts(nodes, edges)
 
 
 def dark_style(rules: str = DARK_RULES) -> str:

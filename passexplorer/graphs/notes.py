@@ -41,7 +41,7 @@ def name_among(key: object, names: Collection[str]) -> str | None:
     return next((spelling for spelling in spellings if spelling in names), None)
 
 
-def lacking(key: object, names: Collection[str]) -> str:
+def name_and_suggestions(key: object, names: Collection[str]) -> str:
     """The key's name and the nearest names, which finish a message about a missing block."""
     text = key.name if isinstance(key, Block | Function) else str(key)
     bare = text.lstrip("%@")
@@ -67,7 +67,9 @@ def with_notes(
     noted = list(nodes)
     for key, value in notes.items():
         if (name := name_among(key, positions)) is None:
-            raise InputError(f"The graph ({title}) has no node {lacking(key, list(positions))}")
+            raise InputError(
+                f"The graph ({title}) has no node {name_and_suggestions(key, list(positions))}"
+            )
         note = text_of(value)
         for position in positions[name] if note.strip() else ():
             node = noted[position]

@@ -13,7 +13,7 @@ DASHES = {"dashed": "5,2", "dotted": "1,4"}
 _NAMESPACES = {"": svg.NAMESPACE}
 
 
-def keyed(nodes: list[Node], edges: list[Edge]) -> list[Edge]:
+def keyed_arrows(nodes: list[Node], edges: list[Edge]) -> list[Edge]:
     """Returns a graph's arrows, with the keys of their ends in place of the positions."""
     return [
         replace(edge, source=nodes[edge.source].key, target=nodes[edge.target].key)
@@ -30,8 +30,9 @@ def _shape_svg(shape: ElementTree.Element) -> str:
 class Placement:
     """A place for each node, by its key, and a route for each edge, by the keys of its ends.
 
-    `sizes` has each node's width and height. `edges` are `keyed`, and may have several forms of
-    one edge, which then has room for the longest label. All places are inside `transform`.
+    `sizes` has each node's width and height. `edges` come from `keyed_arrows`, and may have
+    several forms of one edge, which then has room for the longest label. All places are inside
+    `transform`.
     """
 
     def __init__(
@@ -80,7 +81,7 @@ class Placement:
                 self.loop_boxes_svg += "".join(map(_shape_svg, shapes))
 
     def lines_of(self, edge: Edge) -> list[list[complex]]:
-        """Returns a `keyed` edge's curve and then its arrowhead, each as straight segments."""
+        """Returns an arrow's curve and then its arrowhead, each as straight segments."""
         lines = []
         for shape in self._shapes.get((edge.source, edge.target), ()):
             if curve := shape.get("d"):
@@ -92,7 +93,7 @@ class Placement:
         return lines
 
     def edge_svg(self, edge: Edge, look: Mapping[str, str]) -> str:
-        """Returns the SVG of a `keyed` edge, given the attributes of DOT that it is to have."""
+        """Returns the SVG of an arrow, given the attributes of DOT that it is to have."""
         colour, drawn = look.get("color", drawing.BORDER), ""
         pen = {"stroke": colour, "stroke_width": look.get("penwidth")}
         for shape in self._shapes.get((edge.source, edge.target), ()):

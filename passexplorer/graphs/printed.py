@@ -61,11 +61,12 @@ class PrintedGraph(Graph):
         return graph
 
     def _repr_html_(self) -> str:
-        """The picture under its title. A pass may use any colour, so on a dark page all turn."""
+        """The picture under its title. On a dark page, a filter darkens any colours it has."""
         return picture_html(self.title, self.svg, f":root{{{DARKENING_FILTER}}}")
 
 
 def _quoted(text: str) -> str:
+    """Returns text as a string of DOT."""
     return '"' + text.replace('"', '\\"') + '"'
 
 

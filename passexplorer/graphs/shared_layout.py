@@ -10,7 +10,7 @@ from typing import NamedTuple
 from passexplorer.graphs import drawing, svg
 from passexplorer.graphs.drawing import LINE_HEIGHT, PADDING, PAPER, POINTS, Cell
 from passexplorer.graphs.parts import Edge, Node
-from passexplorer.graphs.placement import DASHES, Placement, keyed
+from passexplorer.graphs.placement import DASHES, Placement, keyed_arrows
 
 _LINES = 2  # which of a node's four parts has its own lines
 
@@ -84,10 +84,10 @@ class SharedLayout:
         return 1 + box.top / height, 1 + box.bottom / height
 
     def edge(self, edge: Edge) -> str:
-        """The SVG of one of `keyed`'s edges."""
+        """The SVG of an edge whose ends are keys."""
         return self._placement.edge_svg(edge, drawing.look_of(edge))
 
-    def surround(self) -> tuple[str, str]:
+    def opening_and_closing(self) -> tuple[str, str]:
         """The SVG that goes before the nodes and edges, and the SVG that goes after them."""
         placement = self._placement
         opening = svg.opening(placement.width, placement.height)
@@ -96,7 +96,7 @@ class SharedLayout:
 
     def picture(self, nodes: list[Node], edges: list[Edge]) -> str:
         """One graph of the series, as SVG."""
-        before, after = self.surround()
-        arrows = map(self.edge, keyed(nodes, edges))
+        before, after = self.opening_and_closing()
+        arrows = map(self.edge, keyed_arrows(nodes, edges))
         parts = (part for node in nodes for part in self.node(node))
         return "".join((before, *arrows, *parts, after))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from passexplorer.analysis import structure
-from passexplorer.graphs.graph import Graph, with_parts
+from passexplorer.graphs.graph import Graph
 from passexplorer.graphs.parts import Edge
 from passexplorer.ir.listing import BlockText
 from passexplorer.ir.modules import first_line_of
@@ -180,4 +180,4 @@ def graph_with(state: ModuleOfRun, function: str, kind: str, *, names_only: bool
         edges = _with_probabilities(edges, facts_of_all_values(state, function), notes)
     elif kind == _MEMORY:
         edges = edges + _clobber_edges(blocks, facts_of_all_values(state, function))
-    return with_parts(graph, noted_nodes, edges)
+    return graph.with_parts(noted_nodes, edges)

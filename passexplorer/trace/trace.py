@@ -328,7 +328,7 @@ class Trace:
         `steps` are Steps or their numbers, such as `trace[10:40]`; or else all. The slides have the
         function before those steps, each step that changes its blocks, and then the result. Type
         is never smaller than 16 points, so what is too long for one slide goes on over several.
-        Inside instruction selection, each step that changed a DAG has a page as large as its graph.
+        Inside instruction selection, the slides show each block's DAG in the same way.
         """
         numbers = set()
         for step in range(len(self)) if steps is None else steps:

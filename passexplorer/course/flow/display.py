@@ -133,14 +133,14 @@ def html_of(record: Iterations, pictures: Callable[..., Pictures]) -> str:
     sizes = f"{counted(len(record.blocks), 'block')}, {counted(len(record.done), 'iteration')}"
     names_only = sum(len(block.instructions) for block in record.blocks) > _MOST_INSTRUCTIONS
     body = None
-    why = "This is too large to step through. .graph(iteration) draws any iteration."
+    reason = "This is too large to step through. .graph(iteration) draws any iteration."
     try:
         if len(record.blocks) <= _MOST_BLOCKS:
             body = _stepper_html(record, pictures(names_only=names_only))
     except RunError as problem:
-        why = str(problem)
+        reason = str(problem)
     if body and names_only:
         body = markup.note("Names only: the blocks are too long. .graph() has their text.") + body
     if not body:
-        body = markup.note(why) + _result_table(record)
+        body = markup.note(reason) + _result_table(record)
     return markup.output(markup.heading(title_of(record), sizes), body, _iterations_table(record))

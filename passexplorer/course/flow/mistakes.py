@@ -29,7 +29,9 @@ def copied(value: Any) -> Any:
     else:
         return value
     if isinstance(value, tuple):
-        return getattr(type(value), "_make", tuple)(map(copied, value))
+        # A named tuple is rebuilt by its class's `_make`.
+        rebuild = getattr(type(value), "_make", tuple)
+        return rebuild(map(copied, value))
     clone = copy.copy(value)
     if isinstance(clone, list):
         clone[:] = map(copied, clone)
@@ -120,12 +122,12 @@ def with_checks(
 def never_settles_error(record: Iterations, block: int) -> InputError:
     """Returns the error for a block that was visited too often, with the likeliest cause."""
     # The index in (IN, OUT) of the value that transfer gives.
-    side = not record.backward
+    side = 0 if record.backward else 1
     visits = [visit for visit in record.done if visit.block == block]
     values = [visit.values[side] for visit in visits if visit.is_new[side]]
     if len(values) < len(visits) // 2:
         # What keeps changing is the value that arrives from another block.
-        side = not side
+        side = 1 - side
         values = [visit.values[side] for visit in visits]
     last = values[-1]
     if inspect.getattr_static(last, "__eq__") is object.__eq__ and last is not values[-2]:

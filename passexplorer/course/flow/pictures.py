@@ -10,7 +10,7 @@ from passexplorer.course.flow.iterations import SIDES, Iterations
 from passexplorer.graphs.graph import Graph
 from passexplorer.graphs.notes import text_of
 from passexplorer.graphs.parts import MARK, Edge, Node
-from passexplorer.graphs.placement import keyed
+from passexplorer.graphs.placement import keyed_arrows
 from passexplorer.graphs.shared_layout import SharedLayout
 from passexplorer.ir.values import Block
 
@@ -47,16 +47,10 @@ def _cfg(blocks: tuple[Block, ...], *, names_only: bool) -> Graph:
                 key,
             )
         )
-    targets = [
-        [
-            *zip(
-                (position[successor] for successor in block.successors),
-                _edge_labels(block),
-                strict=True,
-            )
-        ]
-        for block in blocks
-    ]
+    targets = []
+    for block in blocks:
+        successors = [position[successor] for successor in block.successors]
+        targets.append(list(zip(successors, _edge_labels(block), strict=True)))
     return structure.cfg_of("", nodes, targets)
 
 
@@ -114,7 +108,7 @@ class Pictures:
         forms = dict.fromkeys(
             [*self._start_nodes, *(node for pair in self._visit_nodes for node in pair)]
         )
-        return SharedLayout(forms, keyed(self._blocks, self._edges))
+        return SharedLayout(forms, keyed_arrows(self._blocks, self._edges))
 
     def graph(self, number: int | None) -> Graph:
         """Returns the graph after iteration `number`, or that of the result if it is None."""
@@ -135,8 +129,8 @@ class Pictures:
 
     def pieces(self) -> list[str]:
         """Returns the SVG of the start in pieces: the background, each node's parts, the end."""
-        before, after = self.layout.surround()
-        before += "".join(map(self.layout.edge, keyed(self._blocks, self._edges)))
+        before, after = self.layout.opening_and_closing()
+        before += "".join(map(self.layout.edge, keyed_arrows(self._blocks, self._edges)))
         return [
             before,
             *(part for node in self._start_nodes for part in self.layout.node(node)),
@@ -147,6 +141,8 @@ class Pictures:
         """Yields the `pieces` that each iteration replaces, by index, and then the result's."""
         pieces = self.pieces()
         just_visited: list[Node] = []
+        # Each frame draws its block as being visited, and the block of the frame before as usual.
+        # The result's frame, the last, has no visit.
         for visit in [*self._visit_nodes, ()]:
             drawn: dict[int, str] = {}
             for node in [*just_visited, *visit[:1]]:

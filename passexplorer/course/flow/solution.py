@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 from passexplorer.course.flow.iterations import SIDES, Iterations
 from passexplorer.course.flow.mistakes import copied
 from passexplorer.errors import InputError
-from passexplorer.graphs.notes import lacking, name_among, text_of
+from passexplorer.graphs.notes import name_among, name_and_suggestions, text_of
 from passexplorer.ir.values import Block
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class _ByBlock(Mapping[Block | str, T]):
             name = name_among(key, self._named)
             if name is None:
                 raise _NoSuchBlockError(
-                    f"{self._function} has no block {lacking(key, self._named)}"
+                    f"{self._function} has no block {name_and_suggestions(key, self._named)}"
                 )
             key = self._named[name]
         value: T = copied(self._values[key])

@@ -4,7 +4,7 @@ It reads only the public attributes of the IR, and imports neither pandas nor Gr
 also runs inside a pass.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from passexplorer.course.flow import mistakes
@@ -76,23 +76,22 @@ def dataflow(
     initial, boundary = mistakes.copied(initial), mistakes.copied(boundary)
 
     position = {block: index for index, block in enumerate(blocks)}
-    successors = [
-        [position[neighbour] for neighbour in dict.fromkeys(b.successors)] for b in blocks
-    ]
-    predecessors = [
-        [position[neighbour] for neighbour in dict.fromkeys(b.predecessors)] for b in blocks
-    ]
+
+    def indices_of(neighbours: Iterable[Block]) -> list[int]:
+        """Returns the index of each of these blocks, once."""
+        return [position[neighbour] for neighbour in dict.fromkeys(neighbours)]
+
+    successors = [indices_of(block.successors) for block in blocks]
+    predecessors = [indices_of(block.predecessors) for block in blocks]
     order = _postorder(successors)
     if not backward:
         order.reverse()
     # Unreachable blocks come last.
     order += sorted(set(range(len(blocks))) - set(order))
     sources, targets = (successors, predecessors) if backward else (predecessors, successors)
-    boundary_blocks = (
-        {current for current, its_successors in enumerate(successors) if not its_successors}
-        if backward
-        else {0}
-    )
+    boundary_blocks = {0}
+    if backward:
+        boundary_blocks = {index for index in range(len(blocks)) if not successors[index]}
     # Which of IN and OUT transfer gives.
     result_side = 0 if backward else 1
 
@@ -121,6 +120,7 @@ def dataflow(
 
     waiting = set(order)
     visits = [0] * len(blocks)
+    # The queue is the worklist, and grows while this loop goes through it.
     for current in record.queue:
         if visits[current] == limit:
             raise mistakes.never_settles_error(record, current)

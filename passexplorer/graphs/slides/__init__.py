@@ -1,1 +1,1 @@
-"""Lays out a series of CFGs as slides. It knows nothing of traces."""
+"""Lays out a series of CFGs or DAGs as slides. It knows nothing of traces."""

@@ -1,4 +1,4 @@
-"""Turns the forms of a CFG into slides, without ever shrinking the type.
+"""Turns the forms of a CFG or a DAG into slides, without ever shrinking the type.
 
 If the whole series fits with its instructions inside the blocks, each topic is one such slide.
 Otherwise the graph has only names, and a listing beside it goes on for as many slides as it takes.
@@ -55,14 +55,15 @@ def _sections(graph: SlideGraph, columns: int) -> list[ListingSection]:
         for folds in (False, True):
             sections = listing.sections_of(blocks, columns, folds=folds)
             if left_out:
-                sections = listing.with_note(sections, counted(left_out, "unchanged block"))
+                sections = listing.with_note(sections, counted(left_out, f"unchanged {graph.noun}"))
             choices.append(sections)
     return min(choices, key=lambda sections: listing.count_slides(sections, columns))
 
 
 def _graph_svg(graph: SlideGraph, diagram: Diagram, frame: Rectangle) -> str:
     """Returns the SVG of a graph in a frame, and of its legend."""
-    return diagram.svg(graph, frame) + page.legend_svg(graph.blocks, graph.arrows, graph.hidden)
+    legend = page.legend_svg(graph.blocks, graph.arrows, graph.hidden, graph.noun)
+    return diagram.svg(graph, frame) + legend
 
 
 def _frames(diagram_width: float) -> tuple[Rectangle, Rectangle]:
@@ -100,7 +101,8 @@ def _outline(graph: SlideGraph) -> list[str]:
     unlabelled = graph.relabelled(lambda _: " ")
     unlabelled = unlabelled._replace(arrows=[replace(arrow, label="") for arrow in graph.arrows])
     diagrams = (Diagram([unlabelled], across=across) for across in (True, False))
-    return [_graph_svg(unlabelled, max(diagrams, key=lambda d: d.zoom_in(CONTENT)), CONTENT)]
+    largest = max(diagrams, key=lambda candidate: candidate.zoom_in(CONTENT))
+    return [_graph_svg(unlabelled, largest, CONTENT)]
 
 
 def _parts_with_listing(drawn: SlideGraph, listed: SlideGraph) -> Iterator[str]:
@@ -155,12 +157,26 @@ def _shared_diagrams(graphs: list[SlideGraph], frame: Rectangle) -> Iterator[Dia
             start = end
 
 
+def _tags_of(graphs: list[SlideGraph]) -> dict[int, str]:
+    """Returns a short name, such as B7, for each block's key. A DAG's node has one, such as t7."""
+    names = {block.key: block.name for graph in graphs for block in graph.blocks}
+    if graphs[0].noun == "node":
+        return names
+    return {key: f"B{number}" for number, key in enumerate(names, 1)}
+
+
+def _tagged_name(block: Node, tag: str) -> str:
+    """Returns a block's name after its tag, as in "B7: for.body", unless it starts so already."""
+    prefix = f"{tag}: "
+    return prefix + (block.label or block.name).removeprefix(prefix)
+
+
 def _contents_with_numbers(graphs: list[SlideGraph], tags: dict[int, str]) -> Iterator[list[str]]:
     """Yields the contents of the slides of each graph, with `tags` in place of blocks' names."""
     numbered = [graph.relabelled(lambda block: tags[block.key]) for graph in graphs]
     diagrams = _shared_diagrams(numbered, _BESIDE_LISTING)
     for graph, drawn, diagram in zip(graphs, numbered, diagrams, strict=True):
-        listed = graph.relabelled(lambda block: f"{tags[block.key]}: {block.label or block.name}")
+        listed = graph.relabelled(lambda block: _tagged_name(block, tags[block.key]))
         if diagram:
             yield list(_whole_graph_with_listing(drawn, listed, diagram))
         else:
@@ -174,13 +190,13 @@ def _contents_with_code(graphs: list[SlideGraph]) -> Iterator[list[str]]:
             with_code = Diagram(graphs, columns).spread_out(CONTENT)
             yield from ([_graph_svg(graph, with_code, CONTENT)] for graph in graphs)
             return
-    keys = dict.fromkeys(block.key for graph in graphs for block in graph.blocks)
-    tags = {key: f"B{number}" for number, key in enumerate(keys, 1)}
+    tags = _tags_of(graphs)
     pairs = zip(graphs, _shared_diagrams(graphs, _BESIDE_LISTING), strict=True)
     for diagram, stretch in itertools.groupby(pairs, lambda pair: pair[1]):
         sharers = [graph for graph, _ in stretch]
         if diagram:
-            yield from (list(_whole_graph_with_listing(g, g, diagram)) for g in sharers)
+            for graph in sharers:
+                yield list(_whole_graph_with_listing(graph, graph, diagram))
         else:
             yield from _contents_with_numbers(sharers, tags)
 

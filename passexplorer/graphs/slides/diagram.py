@@ -12,7 +12,7 @@ from passexplorer.graphs import svg
 from passexplorer.graphs.curves import Rectangle
 from passexplorer.graphs.drawing import PAPER, NodeGaps, printable
 from passexplorer.graphs.parts import Edge, Node
-from passexplorer.graphs.placement import Placement, keyed
+from passexplorer.graphs.placement import Placement, keyed_arrows
 from passexplorer.graphs.slides import listing, page
 from passexplorer.graphs.slides.edge_labels import labels_svg
 from passexplorer.graphs.slides.listing import ROW_HEIGHT, SlideRow
@@ -34,12 +34,13 @@ class SlideGraph(NamedTuple):
     blocks: list[Node]
     arrows: list[Edge]
     hidden: int = 0  # how many of the function's blocks are left out
+    noun: str = "block"  # or "node", where the boxes are the nodes of a DAG
 
     @staticmethod
     def of(nodes: list[Node], edges: list[Edge]) -> "SlideGraph":
         """Returns the whole of a graph diff, with labels that are short enough for a slide."""
         arrows = []
-        for arrow in keyed(nodes, edges):
+        for arrow in keyed_arrows(nodes, edges):
             label = page.BRANCH_LETTERS.get(arrow.label, arrow.label)
             if len(label) > _LONGEST_LABEL:
                 ends = arrow.source, arrow.target

@@ -34,15 +34,15 @@ def _part(graph: SlideGraph, keys: set[int]) -> SlideGraph:
     hidden = len(graph.blocks) - len(blocks)
     loops = {block.key: block.loops for block in graph.blocks}
     arrows = []
-    leaving: defaultdict[tuple[int, bool, bool, str], list[Edge]] = defaultdict(list)
+    leaving: defaultdict[tuple[int, bool, bool, str, str], list[Edge]] = defaultdict(list)
     for arrow in graph.arrows:
         is_outgoing = arrow.source in keys
         if is_outgoing and arrow.target in keys:
             arrows.append(arrow)
         elif is_outgoing or arrow.target in keys:
             shown_end = arrow.source if is_outgoing else arrow.target
-            leaving[shown_end, is_outgoing, arrow.back, arrow.change].append(arrow)
-    for number, ((_, is_outgoing, _, _), alike) in enumerate(leaving.items(), 1):
+            leaving[shown_end, is_outgoing, arrow.back, arrow.change, arrow.kind].append(arrow)
+    for number, ((_, is_outgoing, *_), alike) in enumerate(leaving.items(), 1):
         first = alike[0]
         far_ends = [arrow.target if is_outgoing else arrow.source for arrow in alike]
         far_loops = {loops[key] for key in far_ends}
@@ -54,7 +54,7 @@ def _part(graph: SlideGraph, keys: set[int]) -> SlideGraph:
         arrows.append(
             replace(arrow, target=-number) if is_outgoing else replace(arrow, source=-number)
         )
-    return SlideGraph(blocks, arrows, hidden)
+    return SlideGraph(blocks, arrows, hidden, graph.noun)
 
 
 def part_around(

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from passexplorer.graphs import svg
 from passexplorer.graphs.curves import Rectangle
 from passexplorer.graphs.drawing import BORDER, INK, PAPER, POINTS
+from passexplorer.graphs.edge_kinds import EDGE_KINDS
 from passexplorer.graphs.parts import Change, Edge, Node
 from passexplorer.graphs.placement import DASHES
 from passexplorer.support.markup import counted
@@ -28,6 +29,8 @@ FAINT = LIGHT["faint"]
 # The area behind a loop's blocks. A loop inside another is darker.
 LOOP_FILLS = ("#e9defb", "#d8c4f7", "#c6abf2", "#b392ec")
 BRANCH_LETTERS = {"true": "T", "false": "F", "unwind": "U"}
+# The edges of a DAG that carry no value. Those that do are plain arrows.
+_ORDERING_KINDS = ("chain", "glue")
 _SANS, _MONO = "DejaVu Sans", "DejaVu Sans Mono"
 _TITLE_SIZE, _WIDEST_TITLE, _WIDEST_PLACE = 20, 250, 190
 _HEADING_GAP = 16
@@ -68,10 +71,15 @@ def look_of_edge(edge: Edge) -> dict[str, str]:
     look = {"color": BORDER, "penwidth": "1.1"}
     if edge.back:
         look |= {"color": LIGHT["purple"], "penwidth": "1.8", "style": "dashed"}
+    if edge.kind in _ORDERING_KINDS:
+        kind = EDGE_KINDS[edge.kind]
+        look |= {"color": LIGHT[kind.colour], "style": kind.style}
     if edge.change == "new":
         look |= {"color": LIGHT["green"], "penwidth": "1.8"}
     elif edge.change == "deleted":
         look |= {"color": LIGHT["red"], "penwidth": "1.5", "style": "dotted"}
+    if edge.kind == "glue":
+        look["penwidth"] = "3"
     return look
 
 
@@ -151,7 +159,9 @@ def _edge_swatch(edge: Edge) -> str:
     return line + svg.element("polygon", points="10,-7.5 17,-4 10,-0.5", fill=look["color"])
 
 
-def _legend_entries(nodes: list[Node], edges: list[Edge], hidden: int) -> list[tuple[str, str]]:
+def _legend_entries(
+    nodes: list[Node], edges: list[Edge], hidden: int, noun: str
+) -> list[tuple[str, str]]:
     """Returns a swatch and its meaning for each kind of thing that a slide's graph has."""
     changes = {node.change for node in nodes} | {edge.change for edge in edges}
     entries = [
@@ -160,25 +170,31 @@ def _legend_entries(nodes: list[Node], edges: list[Edge], hidden: int) -> list[t
         if change in changes and change != "same"
     ]
     if not entries:
-        entries.append((_block_swatch(BLOCK_LOOKS["same"]), "block"))
+        entries.append((_block_swatch(BLOCK_LOOKS["same"]), noun))
     if any(node.loops for node in nodes):
         entries.append((_block_swatch(BlockLook("", LOOP_FILLS[0], LOOP_FILLS[0])), "loop"))
     if back_changes := {edge.change for edge in edges if edge.back} - {"deleted"}:
         change: Change = "new" if back_changes == {"new"} else "same"
         entries.append((_edge_swatch(Edge(0, 0, back=True, change=change)), "back edge"))
+    for kind in _ORDERING_KINDS:
+        if any(edge.kind == kind for edge in edges):
+            entries.append((_edge_swatch(Edge(0, 0, kind=kind)), kind))
     labels = {edge.label for edge in edges}
     letters = [f"{letter} {word}" for word, letter in BRANCH_LETTERS.items() if letter in labels]
     if letters:
         entries.append(("", ", ".join(letters)))
     if hidden:
-        entries.append((_block_swatch(STAND_IN_LOOK), counted(hidden, "more block")))
+        entries.append((_block_swatch(STAND_IN_LOOK), counted(hidden, f"more {noun}")))
     return entries
 
 
-def legend_svg(nodes: list[Node], edges: list[Edge], hidden: int) -> str:
-    """Returns the SVG of the legend for a graph, from which `hidden` blocks were left out."""
+def legend_svg(nodes: list[Node], edges: list[Edge], hidden: int, noun: str) -> str:
+    """Returns the SVG of the legend for a graph, from which `hidden` boxes were left out.
+
+    `noun` says what a box is: "block" or "node".
+    """
     x, drawn = CONTENT.left, ""
-    for swatch, meaning in _legend_entries(nodes, edges, hidden):
+    for swatch, meaning in _legend_entries(nodes, edges, hidden, noun):
         indent = _SWATCH_WIDTH + 4 if swatch else 0
         entry = swatch + _prose(indent, 0, meaning, FAINT)
         drawn += svg.group(f"translate({x:.2f} {_HEIGHT - 6.5:.2f})", entry)
