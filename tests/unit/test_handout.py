@@ -352,3 +352,22 @@ def test_folders_that_may_not_be_written_or_read_are_explained():
     assert "shut/: it cannot be read: Permission denied." in printed
     assert "closed/a.ipynb cannot be written: Permission denied." in printed
     assert "closed/new cannot be made: Permission denied. Name another with --output." in printed
+
+
+def test_an_answer_that_was_left_in_a_cell_is_pointed_out(hand_out):
+    cells = [
+        new_code_cell("answer = 7\ncheck(answer, truth)"),
+        new_code_cell("answer = ...\ncheck(answer, truth)"),
+        new_code_cell("answer = 6 * 7\nprint(answer)"),
+        new_code_cell(
+            "answer = 2**31  # as in 1, 2, ...\ncheck(answer, truth)",
+            metadata={"tags": ["exercise"]},
+        ),
+    ]
+    put(MINE, {"week.ipynb": notebook(*cells)})
+    warnings = hand_out().partition("Please check:\n")[2].splitlines()[:-1]
+    assert warnings == [
+        "  week.ipynb: cell 1 has its answer filled in, and was kept. If it is an exercise, tag it "
+        '"exercise".',
+        "  week.ipynb: cell 4 is an exercise with nothing left blank, and was kept as it is.",
+    ]

@@ -71,6 +71,7 @@ class StudentsFolder:
             file.write(contents)
         self._digests[str(path)] = _digest(contents)
         if is_program:
+            # Whoever may read the file may run it too.
             mode = target.stat().st_mode
             target.chmod(mode | (mode & 0o444) >> 2)
 
@@ -113,9 +114,9 @@ class StudentsFolder:
                 break
         detail = f"a student has changed it. The lecturer's new version is {beside.name}"
         kept = FileOutcome("Kept", str(path), detail)
-        return (
-            [kept] if action == "Already up to date" else [kept, FileOutcome(action, str(beside))]
-        )
+        if action == "Already up to date":
+            return [kept]
+        return [kept, FileOutcome(action, str(beside))]
 
     def leftovers(self, handed_out: set[str]) -> list[str]:
         """Returns the files that an earlier hand-out wrote, which this one does not have."""

@@ -104,8 +104,7 @@ def hand_out(source: Path, destination: Path) -> HandoutReport:
     name, students_name = files.printable(source), files.printable(destination)
     source, destination = _checked_folders(source, destination)
     entries = list(selection.entries_in(source, destination))
-    notebooks = [e for e in entries if selection.is_notebook(e.path) and not e.is_folder]
-    if not notebooks:
+    if not any(selection.is_notebook(entry.path) and not entry.is_folder for entry in entries):
         raise InputError(f"{name} has no notebook to hand out, so nothing was written.")
     try:
         destination.mkdir(parents=True, exist_ok=True)

@@ -94,16 +94,21 @@ def _is_solution_fold(fold: str) -> bool:
     return says_solution(title) or bool(_ANSWER_WORD.search(title))
 
 
+def _folds_left_open(text: str) -> int:
+    """Returns how many more <details> a text has than </details>."""
+    slashes = _DETAILS_TAG.findall(text)
+    return slashes.count("") - slashes.count("/")
+
+
 def closes_an_earlier_fold(text: str) -> bool:
     """Returns whether a text has more </details> than <details>."""
-    return sum(1 if slash else -1 for slash in _DETAILS_TAG.findall(text)) > 0
+    return _folds_left_open(text) < 0
 
 
 def leaves_solution_open(text: str) -> bool:
     """Returns whether a text begins a folded solution, and does not end it."""
     folds = (text[start:end] for start, end in _folds(text))
-    unclosed = (fold for fold in folds if sum(-1 if s else 1 for s in _DETAILS_TAG.findall(fold)))
-    return any(map(_is_solution_fold, unclosed))
+    return any(_folds_left_open(fold) > 0 and _is_solution_fold(fold) for fold in folds)
 
 
 def without_folded_solutions(text: str) -> tuple[str, int]:

@@ -25,7 +25,7 @@ _NOTEBOOK_METADATA = {
         *("codemirror_mode", "pygments_lexer", "nbconvert_exporter"),
     ),
 }
-_CELL_METADATA = {
+_CELL_METADATA: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("tags", "editable", "deletable", "format", "raw_mimetype"), ()),
     "jupyter": ("source_hidden",),
     "slideshow": ("slide_type",),
@@ -35,6 +35,9 @@ _CELL_METADATA = {
 # Jupyter writes these by itself, so their loss is not worth a word.
 _ROUTINE_METADATA = {"collapsed", "scrolled", "execution", "trusted", "celltoolbar"}
 _ANSWER_LINE = re.compile(r"^answer[ \t]*=(?!=)(.*)$", re.MULTILINE)
+_COMMENT = re.compile(r"#.*")
+_CHECK_OF_ANSWER = re.compile(r"\bcheck\(\s*answer\b")
+_BLANK_ANSWERS: tuple[object, ...] = (..., None, "", [], {}, ())
 _SOLUTION_HEADING = re.compile(
     r"^[ \t]*[#*_/>]+[ \t*_]*(?:model |sample )?(?:solution|answer)\b[ \t\d.]*(?:[:*_]|$)"
     r"|#[ \t]*(?-i:SOLUTION)\b",
@@ -82,19 +85,39 @@ def _is_solution_cell(metadata: _Json) -> bool:
     )
 
 
+def _is_blank(expression: str) -> bool:
+    """Returns whether what follows `answer =` only holds the place of an answer, as `...` does."""
+    try:
+        return ast.literal_eval(expression.strip()) in _BLANK_ANSWERS
+    except (ValueError, SyntaxError, TypeError):
+        return False
+
+
+def _has_gap(source: str) -> bool:
+    """Returns whether code has a place for a student to fill in. Dots in a comment are not one."""
+    return "YOUR CODE HERE" in source or "..." in _COMMENT.sub("", source)
+
+
+def _checks_a_given_answer(source: str) -> bool:
+    """Returns whether code gives `check` an answer in which nothing is left to fill in."""
+    if _has_gap(source) or not _CHECK_OF_ANSWER.search(source):
+        return False
+    return not all(_is_blank(expression) for expression in _ANSWER_LINE.findall(source))
+
+
 def _with_blank_answer(source: str, number: int, removals: Removals) -> str:
     """Returns an exercise's code with `answer = ...` in place of an answer that was left in it."""
 
     def blanked(line: re.Match[str]) -> str:
+        if _is_blank(line[1]):
+            return line[0]
         try:
-            value = ast.literal_eval(line[1].strip())
+            ast.literal_eval(line[1].strip())
         except (ValueError, SyntaxError, TypeError):
-            if "..." not in source and "YOUR CODE HERE" not in source:
+            if not _has_gap(source):
                 removals.warnings.append(
                     f"cell {number} is an exercise with nothing left blank, and was kept as it is"
                 )
-            return line[0]
-        if value in (..., None, "", [], {}, ()):
             return line[0]
         removals.warnings.append(f"cell {number} had its answer filled in, which was made blank")
         return "answer = ..."
@@ -127,6 +150,11 @@ def _students_source(cell: _Json, number: int, removals: Removals) -> str | None
             return None
     if is_code and "exercise" in metadata.get("tags", []):
         source = _with_blank_answer(source, number, removals)
+    elif is_code and _checks_a_given_answer(source):
+        removals.warnings.append(
+            f"cell {number} has its answer filled in, and was kept. If it is an exercise, tag it "
+            '"exercise"'
+        )
     if _SOLUTION_HEADING.search(source):
         removals.warnings.append(
             f'cell {number} looks like a solution, and was kept. If it is one, tag it "solution"'
@@ -152,7 +180,8 @@ def _students_cell(cell: _Json, source: str, removals: Removals) -> _Json:
 
 def _students_cells(cells: list[_Json], removals: Removals) -> list[_Json]:
     """Returns the cells that students get. Raises `InputError` if a solution has no clear end."""
-    copies, open_since = [], 0
+    copies = []
+    open_since = 0  # the number of a cell that left a folded solution open
     for number, cell in enumerate(cells, 1):
         try:
             source = _students_source(cell, number, removals)

@@ -170,7 +170,12 @@ def students_contents(path: PurePath, contents: bytes, removals: Removals) -> by
             raise InputError("it has a marked solution, but is not plain text that can be edited")
         return contents
     is_prose = path.suffix.lower() in _PROSE_ENDINGS
-    language = "python" if path.suffix == ".py" else "prose" if is_prose else "other"
+    if is_prose:
+        language = "prose"
+    elif path.suffix == ".py":
+        language = "python"
+    else:
+        language = "other"
     text = marks.without_regions(
         contents.decode(errors="surrogateescape"), language, removals.counts
     )
