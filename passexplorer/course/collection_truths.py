@@ -6,6 +6,7 @@ Each member has a judge of its own, so a member may be typed in every way that i
 import functools
 import inspect
 import itertools
+import operator
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ import pandas as pd
 
 from passexplorer.course import spellings
 from passexplorer.errors import InputError
+from passexplorer.support.markup import counted
 
 # Returns what is wrong with an answer, or "" if it is right.
 Judge = Callable[[object], str]
@@ -69,6 +71,17 @@ def _count_pairs(judges: Sequence[Judge], members: Sequence[object]) -> int:
         return False
 
     return sum(find_judge(member, set()) for member in range(len(members)))
+
+
+def _objection_to_members(extra: int, missing: int, noun: str) -> str:
+    """Returns a sentence that says how many items or keys are wrong, and how many are missing."""
+    faults = []
+    if extra:
+        verb = "does" if extra == 1 else "do"
+        faults.append(f"has {counted(extra, noun)} that {verb} not belong there")
+    if missing:
+        faults.append(f"is missing {counted(missing, noun)}")
+    return f"Your answer {', and '.join(faults)}."
 
 
 @dataclass(frozen=True)
@@ -128,13 +141,14 @@ class CollectionJudge:
         for members in self._readings(answer):
             extra, missing = self._mistakes_in(members)
             if extra or missing:
-                objection = f"{extra} too many, and {missing} missing."
+                objection = _objection_to_members(extra, missing, "item")
             else:
                 objection = self._objection_to_order(answer, members)
             if not objection:
                 return ""
             objections.append((missing, objection))
-        return min(objections, key=lambda counted: counted[0])[1]
+        _, nearest_objection = min(objections, key=operator.itemgetter(0))
+        return nearest_objection
 
 
 def _pair_in(entry: object) -> Sequence[object] | None:
@@ -180,7 +194,7 @@ class MappingJudge:
         paired = _count_pairs(self.key_judges, [key for key, _ in pairs])
         extra, missing = len(pairs) - paired, len(self.key_judges) - paired
         if extra or missing:
-            return f"Of the keys, {extra} too many, and {missing} missing."
+            return _objection_to_members(extra, missing, "key")
         judges = list(zip(self.key_judges, self.value_judges, strict=True))
         for key, value in pairs:
             objections = [judge(value) for judge_key, judge in judges if not judge_key(key)]

@@ -11,7 +11,7 @@ from passexplorer.course import trying
 from passexplorer.course.collection_truths import Judge
 from passexplorer.course.right_passes import acceptance_in_words, collecting_verdicts
 from passexplorer.course.truths import MarkingRules, judge_for
-from passexplorer.errors import Error, InputError
+from passexplorer.errors import Error, InputError, did_you_mean
 from passexplorer.support.markup import list_briefly
 
 Choice = TypeVar("Choice")
@@ -57,7 +57,8 @@ def one_of(answer: object, choices: Iterable[Choice]) -> Choice:
             if not judge_for(choice, rules)(answer):
                 return choice
     names = dict.fromkeys(str(getattr(choice, "name", "") or choice) for choice in listed)
-    raise Error(f"The answer is one of {list_briefly(names)}.")
+    suggestion = did_you_mean(answer, names) if isinstance(answer, str) else ""
+    raise Error(f"The answer is one of {list_briefly(names)}.{suggestion}")
 
 
 def _judge_of(truth: object, ordered: bool | None, tolerance: float) -> Judge:

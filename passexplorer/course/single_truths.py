@@ -16,7 +16,7 @@ from passexplorer.ir.values import Argument, Block, Function, Global, Instructio
 from passexplorer.pipeline import names
 from passexplorer.trace.step import Step
 
-SOMETHING_ELSE = "LLVM found something else."
+SOMETHING_ELSE = "The right answer is something else."
 _ONE_NAME = "The answer is one name."
 _CAPITALS = "Mind the capital letters: in IR, %x and %X are different names."
 _ALIAS_RESULTS = ("NoAlias", "MayAlias", "PartialAlias", "MustAlias")

@@ -28,7 +28,8 @@ def _pipeline(pipeline: object) -> str | tuple[str, ...]:
         if all(isinstance(item, str) for item in items):
             return items
         for item in filter(callable, items):
-            raise PipelineError(f"{item!r} is not a pass. Put @px.function_pass above its def.")
+            name = getattr(item, "__name__", repr(item))
+            raise PipelineError(f"{name} is not a pass. Put @px.function_pass above its def.")
     raise PipelineError(f"A pipeline is text or a list of passes' names, not {pipeline!r}.")
 
 

@@ -12,13 +12,14 @@ ANSWERS = {
     "00-first-function": [
         (
             ["loop, entry", ["%entry", "loop:"]],
-            [("entry", "1 missing"), ("loop done", "1 too many")],
+            [("entry", "missing 1"), ("loop done", "has 1 item")],
         ),
         (["48"], [(24, ELSE), (0, ELSE), (720, ELSE)]),
         (["24"], [(12, ELSE), (3, ELSE)]),
         (
             [
                 TRIPLE.format("nsw", "%r = sub nsw i32 %triple, %y"),
+                "; 3 * x - y\n" + TRIPLE.format("", "%r = sub i32 %triple, %y"),
                 TRIPLE.format("", "%minus = mul i32 %y, -1\n%r = add i32 %minus, %triple"),
                 "define i32 @f(i32, i32) {\n%3 = mul i32 3, %0\n%4 = sub i32 %3, %1\nret i32 %4}",
             ],
@@ -45,13 +46,13 @@ ANSWERS = {
         (["%if.end", " if.end "], [("if.then", ELSE), ("for.inc", ELSE)]),
         (
             ["for.inc, if.end, for.body, for.cond", ("%for.cond", "for.body", "if.end", "for.inc")],
-            [(["for.body", "if.end", "for.inc"], "0 too many, and 1 missing")],
+            [(["for.body", "if.end", "for.inc"], "answer is missing 1 item")],
         ),
     ],
     "03-ssa": [
-        (["for.cond if.end", {"%if.end", "%for.cond"}], [("if.end", "1 missing")]),
+        (["for.cond if.end", {"%if.end", "%for.cond"}], [("if.end", "missing 1")]),
         (["3", " 3 "], [(2, ELSE), ("4", ELSE)]),
-        (["%b, %c", "['c', 'b']"], [("b", "1 missing"), ("a b c", "1 too many")]),
+        (["%b, %c", "['c', 'b']"], [("b", "missing 1"), ("a b c", "has 1 item")]),
     ],
     "07-scalar": [
         (
@@ -85,7 +86,7 @@ ANSWERS = {
     ],
     "08-aliasing": [
         ([" MayAlias", ["MayAlias"]], [("NoAlias", ELSE), ("PartialAlias", ELSE)]),
-        (["other_type, same_type", ("@same_type", "@other_type")], [("same_type", "1 missing")]),
+        (["other_type, same_type", ("@same_type", "@other_type")], [("same_type", "missing 1")]),
         (["p", "%q", " q"], [("f", DOES_NOT), ("c", "one of p, q and f"), ("p, q", "one of")]),
     ],
     "09-loops": [
@@ -102,7 +103,7 @@ ANSWERS = {
         (["Reassoc "], [("fast", "one of"), ("reassoc nsz", "one of"), ("contract", DOES_NOT)]),
     ],
     "10-inlining": [
-        (["digits, mix", {"@mix", "@digits"}], [("mix", "1 missing")]),
+        (["digits, mix", {"@mix", "@digits"}], [("mix", "missing 1")]),
         (["30", 35], [(0, "digits and mix"), (225, "nothing"), ("low", "")]),
     ],
     "11-inside-instcombine": [
@@ -178,7 +179,7 @@ ANSWERS = {
     "19-whole-program": [
         (
             ["@scramble, @scale"],
-            [("scramble", "1 missing"), ("scale spare scramble", "1 too many")],
+            [("scramble", "missing 1"), ("scale spare scramble", "has 1 item")],
         ),
         (["121", 121.0], [(120, "not imported"), (200, "a lower limit"), (0, "from 1 to")]),
         (["no"], [(True, ELSE)]),

@@ -41,10 +41,14 @@ def test_a_right_answer_however_it_is_typed(answer, truth, capsys):
 @pytest.mark.parametrize(
     ("answer", "truth", "words"),
     [
-        (["a", "c", "d"], {"a", "b"}, "2 too many, and 1 missing."),
-        (3, {"a"}, "1 too many, and 1 missing."),
+        (
+            ["a", "c", "d"],
+            {"a", "b"},
+            "Your answer has 2 items that do not belong there, and is missing 1 item.",
+        ),
+        (3, {"a"}, "Your answer has 1 item that does not belong there, and is missing 1 item."),
         ("a b", "a", "The answer is one name."),
-        ("5", 6, "LLVM found something else."),
+        ("5", 6, "The right answer is something else."),
         ("", 6, "The answer is a number."),
         (np.array([6, 6]), 6, "The answer is a number."),
         (True, 1, "The answer is a number."),
@@ -341,3 +345,16 @@ def test_an_answer_that_raises_is_shown_its_own_line(capsys):
     assert "1 // number" in capsys.readouterr().out
     assert not check(lambda: px.example("nonesuch"), lambda function: function())
     assert 'px.example("nonesuch")' in capsys.readouterr().out
+
+
+def test_one_of_offers_the_choice_that_was_nearly_spelled():
+    with pytest.raises(px.Error, match=r"Did you mean 'legalize'\?$"):
+        one_of("legalise", ["build", "combine", "select", "schedule", "legalize"])
+
+
+def test_a_function_that_is_not_a_pass_is_named(capsys):
+    def undecorated(function):
+        pass
+
+    check(undecorated, lambda answer: px.run(px.example("ssa"), [answer]))
+    assert "Not yet. undecorated is not a pass. Put @px.function_pass" in capsys.readouterr().out
