@@ -79,10 +79,10 @@ ANSWERS = {
             "2": "with no brackets",
         },
     ),
-    (LIVENESS, 2): (["'x, b, a'"], {"['%a', '%b']": "1 missing", "'a b c x'": "1 too many"}),
+    (LIVENESS, 2): (["'x, b, a'"], {"['%a', '%b']": "missing 1", "'a b c x'": "has 1 item"}),
     (LIVENESS, 3): (
         ["'steps.0 n.addr.0'", "liveness(collatz).IN['if.else']"],
-        {"['%n.addr.0']": "1 missing", "['%n', '%n.addr.0', '%steps.0']": "1 too many"},
+        {"['%n.addr.0']": "missing 1", "['%n', '%n.addr.0', '%steps.0']": "has 1 item"},
     ),
     (LIVENESS, 4): (["3.0"], {"2": "", "4": ""}),
     (LIVENESS, 5): (
@@ -98,7 +98,10 @@ ANSWERS = {
             "'adce'": "a function",
         },
     ),
-    (REACHING, 1): (["'c#1 b#1 %a#3'"], {"'a#3 c#1'": "1 missing", "'a#2 a#3 b#1 c#1'": "1 too"}),
+    (REACHING, 1): (
+        ["'c#1 b#1 %a#3'"],
+        {"'a#3 c#1'": "missing 1", "'a#2 a#3 b#1 c#1'": "has 1 item"},
+    ),
     (REACHING, 2): (
         ["set.intersection", "lambda a, b: {e for e in a if e in b}", "lambda a, b: a - (a - b)"],
         {
@@ -113,11 +116,11 @@ ANSWERS = {
     (REACHING, 3): (
         ["'steps#2, steps#1, %n.addr#3, %n.addr#2'"],
         {
-            "['n.addr#2', 'n.addr#3', 'steps#1']": "1 missing",
-            "['n.addr#1', 'n.addr#2', 'n.addr#3', 'steps#1', 'steps#2']": "1 too many",
+            "['n.addr#2', 'n.addr#3', 'steps#1']": "missing 1",
+            "['n.addr#1', 'n.addr#2', 'n.addr#3', 'steps#1', 'steps#2']": "has 1 item",
         },
     ),
-    (REACHING, 4): (["'mul6'"], {"['%sub2', '%mul6']": "1 too many", "[]": "1 missing"}),
+    (REACHING, 4): (["'mul6'"], {"['%sub2', '%mul6']": "has 1 item", "[]": "missing 1"}),
     (REACHING, 5): (
         [surely_set("lambda a, b: a & b", ALL)],
         {
@@ -131,13 +134,13 @@ ANSWERS = {
     ),
     (LATTICES, 1): (
         ["'d and a'"],
-        {"'a'": "1 missing", "'a c d'": "1 too many", "[]": "2 missing"},
+        {"'a'": "missing 1", "'a c d'": "has 1 item", "[]": "missing 2"},
     ),
     (LATTICES, 2): (["'i8 -56'"], {"200": "", "127": ""}),
     (LATTICES, 3): (["0"], {"True": ""}),
     (LATTICES, 4): (
         ["'zero, small'"],
-        {"['%small']": "1 missing", "['%four', '%small', '%zero']": "1 too many"},
+        {"['%small']": "missing 1", "['%four', '%small', '%zero']": "has 1 item"},
     ),
     (LATTICES, 5): (
         ["lambda i, o: 0 if i.opcode in 'mul and' and any(x == 0 for x in o) else fold(i, o)"],
