@@ -23,6 +23,8 @@ from kernels import ROOT, execute
 
 _FENCED = re.compile(r"^```(?P<kind>[\w+]*)\n(?P<text>.*?)^```", re.MULTILINE | re.DOTALL)
 _FILE_NAME = re.compile(r"(?://|;) ([\w.-]+\.\w+)\n")
+# These make a function's first line longer than a page is wide. The viewer folds them too.
+_STRING_ATTRIBUTES = re.compile(r'(?: "[\w-]+"="[^"]*")+')
 _DEFAULT_SOURCE = """void hoist(int *a, int n, int x, int y) {
   for (int i = 0; i < n; i++) a[i] = x * y;
 }
@@ -77,7 +79,8 @@ def _shown_text(cell):
             lines += output.text.splitlines()
         elif output.output_type == "execute_result":
             lines += output.data["text/plain"].splitlines()
-    return "\n".join(line.rstrip() for line in lines).strip("\n") + "\n"
+    text = "\n".join(line.rstrip() for line in lines).strip("\n") + "\n"
+    return _STRING_ATTRIBUTES.sub(' "…"', text)
 
 
 def refresh(page):
