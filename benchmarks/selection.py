@@ -22,7 +22,7 @@ def _largest_combine(inside: px.Trace) -> px.Step:
     """Return the run of the combiner that added or removed the most nodes."""
     steps = inside.steps.query("class_name == 'DAGCombiner' and changed")
     growth = steps["instructions_after"] - steps["instructions_before"]
-    return inside[int(steps.index[growth.abs().argmax()])]
+    return inside[int(steps.index[int(growth.abs().argmax())])]
 
 
 def _draw(step: px.Step) -> str:
