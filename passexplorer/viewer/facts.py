@@ -12,6 +12,7 @@ from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.other_names import meaning_of_non_value
 from passexplorer.analysis.provenance import has_argument, keys_called
 from passexplorer.analysis.source_files import SourceFiles
+from passexplorer.analysis.structure import with_source_names
 from passexplorer.probes import facts, overlays
 from passexplorer.probes.analyses import printout_with_recorded_numbers
 from passexplorer.probes.facts_over_time import fact_history
@@ -20,7 +21,7 @@ from passexplorer.probes.value_facts import function_facts
 from passexplorer.runners.runner import ModuleOfRun, RecordedRun
 from passexplorer.viewer.fact_protocol import FactChange, Facts, NotedLine
 from passexplorer.viewer.lines import linked, shortened_text, unlinked
-from passexplorer.viewer.pictures import picture, with_source_names
+from passexplorer.viewer.pictures import picture
 from passexplorer.viewer.protocol import Picture
 
 _LABELS = {

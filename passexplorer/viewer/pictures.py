@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
-from passexplorer.analysis.symbols import in_words, readable
+from passexplorer.analysis.symbols import in_words
 from passexplorer.graphs.drawing import drawn_lines
 from passexplorer.graphs.edge_kinds import legend_of
 from passexplorer.graphs.graph import Graph
@@ -41,19 +41,6 @@ def _around(graph: Graph, centre: list[int], most: int) -> Graph:
     inside = (edge for edge in edges if edge.source in kept and edge.target in kept)
     moved = [replace(edge, source=kept[edge.source], target=kept[edge.target]) for edge in inside]
     return graph.with_parts([nodes[old] for old in kept], moved)
-
-
-def with_source_names(graph: Graph) -> Graph:
-    """A copy of a graph whose text has source names in the place of mangled symbols."""
-    nodes, edges = graph.parts
-    lines = iter(
-        readable(*(line for node in nodes for line in (node.label or node.name, *node.lines)))
-    )
-    renamed = [
-        replace(node, label=next(lines), lines=tuple(next(lines) for _ in node.lines))
-        for node in nodes
-    ]
-    return graph.with_parts(renamed, edges)
 
 
 def _without_text(graph: Graph, noun: str) -> tuple[Graph, str]:

@@ -1,6 +1,7 @@
 """Answers the viewer's question about a scheduler's regions."""
 
 from passexplorer.analysis.source_files import SourceFiles
+from passexplorer.analysis.structure import with_source_names
 from passexplorer.ir.listing import ListingLine
 from passexplorer.probes.schedule_tables import dependence_graph, region_index, why_no_regions
 from passexplorer.probes.schedules import Region, schedule_of, scheduler_steps
@@ -8,7 +9,7 @@ from passexplorer.runners.runner import RecordedRun
 from passexplorer.support.markup import counted
 from passexplorer.viewer.lines import linked
 from passexplorer.viewer.machine_protocol import RegionChoice, Schedule, ScheduledLine
-from passexplorer.viewer.pictures import picture, with_source_names
+from passexplorer.viewer.pictures import picture
 from passexplorer.viewer.protocol import Picture
 
 

@@ -22,7 +22,7 @@ from passexplorer.viewer.diffs import diff_of
 from passexplorer.viewer.event_protocol import AppearanceRow, HistoryRow
 from passexplorer.viewer.functions import Functions
 from passexplorer.viewer.lines import linked, shortened_text, unlinked
-from passexplorer.viewer.pictures import picture, with_source_names
+from passexplorer.viewer.pictures import picture
 from passexplorer.viewer.protocol import CodeLine, Picture, SectionedDiff, Tokens
 from passexplorer.viewer.questions import question, slow_question
 from passexplorer.viewer.step_protocol import Output, Timings
@@ -173,7 +173,7 @@ class Views:
         else:
             blocks = new.listing(function).blocks
             graph = structure.graph_of(graph_kind, function, blocks, names_only=names_only)
-        named = graph if symbols else with_source_names(graph)
+        named = graph if symbols else structure.with_source_names(graph)
         return picture(named, "blocks", folds_markers=not markers)
 
     @slow_question
