@@ -14,7 +14,11 @@ _LOOP_MARK = re.compile(r"\n; (Preheader:|Loop:|Exit blocks)(?=\n)")
 _LABEL = rf"{NAME}:(?: +; (?:preds = |No predecessors).*)?$"
 _NOT_IN_BODY = re.compile(rf"\n(?!  |\n|{_LABEL}|\Z)", re.MULTILINE)
 _NOT_IN_LOOP = re.compile(rf"\n(?!  |\n|{_LABEL}|; (?:Preheader:|Loop:|Exit blocks)$|\Z)", re.M)
-_NOT_IN_MACHINE_CODE = re.compile(r"\n(?=\S[^\n]*?\b(?:warning|note|remark|error)(?:\[\w+\])?: )")
+_MESSAGE_KINDS = ("warning", "note", "remark", "error")
+# Inline assembly may say anything, and its line is not indented once it has a slot index.
+_NOT_IN_MACHINE_CODE = re.compile(
+    rf"\n(?!\d+B\t.*\bINLINEASM)(?=\S[^\n]*?\b(?:{'|'.join(_MESSAGE_KINDS)})(?:\[\w+\])?: )"
+)
 # A compiler's message, with the source that it quotes.
 _MESSAGE = re.compile(r"\n.*(?:\n *(?:\d* \||--> |= ).*|(?:\n.*)?\n[ ~]*\^[ ~^]*(?=\n|\Z))*")
 _OUTSIDE_FUNCTIONS = re.compile(
@@ -103,16 +107,14 @@ def is_difference(text: str) -> bool:
 
 
 def without_messages(function: str, *, is_machine_code: bool) -> tuple[str, str]:
-    """Takes out of a function's text any warnings that were printed into the middle of it.
+    """Takes out of a function's text any messages that were printed into the middle of it.
 
-    It returns the clean function, and the text of those messages.
+    It returns the clean function, and the text of those warnings, errors and the like.
     """
     foreign_line = _NOT_IN_MACHINE_CODE if is_machine_code else _NOT_IN_BODY
     position = 0 if is_machine_code else function.find("\n", function.find("define "))
     end = len(function) if is_machine_code else len(function) - len("\n}")
-    if is_machine_code and not any(
-        f"{word}: " in function for word in ("warning", "note", "remark")
-    ):
+    if is_machine_code and not any(kind in function for kind in _MESSAGE_KINDS):
         return function, ""
     if not (is_machine_code or foreign_line.search(unindented_lines(function[position:end]))):
         return function, ""

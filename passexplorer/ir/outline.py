@@ -34,13 +34,10 @@ def without_use_list_orders(printed: str) -> str:
 
 
 def without_comments(text: str) -> str:
-    """Removes the comments from IR, leaving a comment's line empty.
-
-    Text with no comment loses its `atomGroup` numbers instead.
-    """
-    if ";" in text:
-        return _COMMENT.sub(lambda match: match[1] or "", text)
-    return _ATOM_GROUP.sub("", text)
+    """Removes the comments from IR, leaving a comment's line empty."""
+    if ";" not in text:
+        return text
+    return _COMMENT.sub(lambda match: match[1] or "", text)
 
 
 class ModuleOutline:
