@@ -18,7 +18,9 @@ def _sweep(options: list[Options], bonus: Bonus, direction: int) -> list[tuple[f
     `direction` is 1 for the items before it, and -1 for those after. Each result has the score if
     the item is unmatched, and the score for each of its options.
     """
-    scores, best, previous = [], 0.0, Options()
+    scores = []
+    best = 0.0
+    previous: Options = {}
     for item in range(len(options))[::direction]:
         tick()
         reached = dict.fromkeys(options[item], best)

@@ -68,8 +68,9 @@ def _parse_rows(text: str, functions: dict[str, str | None]) -> Iterator[Assembl
         elif file := _FILE.match(line):
             path = PurePath(*(_unescaped(file[part]) for part in (2, 3, 5)))
             files[file[1] or file[4]] = File(str(path))
-        elif at := _LOCATION.match(line):
-            frames = (Frame(files.get(at[1], File("")), int(at[2]), int(at[3]), ""),)
+        elif location := _LOCATION.match(line):
+            source_file = files.get(location[1], File(""))
+            frames = (Frame(source_file, int(location[2]), int(location[3]), ""),)
         elif (label := _LABEL.match(line)) and (name := label[1] or label[2]) in functions:
             function, frames = functions[name], ()
         elif label and _TEMPORARY.fullmatch(name) and name not in used:

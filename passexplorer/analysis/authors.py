@@ -8,7 +8,8 @@ import numpy as np
 
 from passexplorer.store.recording import Recording
 
-# For what a pass manager does, or a pass as it is set up. It goes with the next step's number.
+# The author of a change that a pass manager makes, or a pass while it is being set up. Such a
+# change is given the next step's number.
 BETWEEN_STEPS = "(between steps)"
 
 

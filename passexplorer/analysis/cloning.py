@@ -84,19 +84,19 @@ class CloneMatcher:
         self, originals: list[Evidence], new: list[Evidence], calls: list[Evidence]
     ) -> None:
         self._originals, self._is_inlined = originals, bool(calls)
-        self._index = defaultdict(list)
+        self._positions_by_kind_and_chain = defaultdict(list)
         self._defined = {
             (original.entity, original.shape.result): original for original in originals
         }
         self._nested_calls = defaultdict(set)
         for position, original in enumerate(originals):
-            self._index[original.kind, original.chain].append(position)
+            self._positions_by_kind_and_chain[original.kind, original.chain].append(position)
             if original.callee:
                 self._nested_calls[original.entity, original.chain].add(original.callee)
         self._calls = defaultdict(set)
         for call in calls:
             self._calls[call.chain].add(call.callee or 0)
-        self._direct = {call.callee for call in calls}
+        self._direct_callees = {call.callee for call in calls}
         self._sites: dict[Chain, set[int]] = {}
         self._new_names = {copy.shape.result: copy.name for copy in new if copy.name}
         self._new = new
@@ -115,10 +115,10 @@ class CloneMatcher:
         """Yield the positions of the originals whose shape and source location fit a copy."""
         kind, chain = copy.kind, copy.chain
         if not (self._is_inlined and chain):
-            yield from self._index.get((kind, chain), ())
+            yield from self._positions_by_kind_and_chain.get((kind, chain), ())
             return
         for cut in range(len(chain) + 1):
-            for position in self._index.get((kind, chain[:cut]), ()):
+            for position in self._positions_by_kind_and_chain.get((kind, chain[:cut]), ()):
                 if self._originals[position].entity in self._inlined_at(chain[cut:]):
                     yield position
 
@@ -179,7 +179,7 @@ class CloneMatcher:
                 score += 4
             elif not is_made_up:
                 score += 1.5
-        if self._is_inlined and original.entity not in self._direct:
+        if self._is_inlined and original.entity not in self._direct_callees:
             score -= 1
         return score + self._prior(copy)
 
@@ -199,7 +199,9 @@ class CloneMatcher:
 
     def pairs(self) -> list[tuple[Evidence, Evidence]]:
         """Each original and its copy, in the order of the copies."""
-        originals, copies, options = self._originals, list[Evidence](), list[Options]()
+        originals = self._originals
+        copies: list[Evidence] = []
+        options: list[Options] = []
         for copy in self._new:
             tick()
             scores = ((at, self._score(originals[at], copy)) for at in self._candidates(copy))
@@ -230,4 +232,5 @@ class CloneMatcher:
             for at in viable:
                 viable[at] += self._data_flow_score(originals[at], copy, original_by_result)
         chosen = align(options, bonus, _MARGIN)
-        return [(originals[at], c) for c, at in zip(copies, chosen, strict=True) if at is not None]
+        matches = zip(chosen, copies, strict=True)
+        return [(originals[at], copy) for at, copy in matches if at is not None]

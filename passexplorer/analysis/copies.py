@@ -16,14 +16,14 @@ from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Kind
 from passexplorer.tasks.progress import progress, tick
 
-_CLONE_BLOCKS = (
+_PASSES_THAT_CLONE_BLOCKS = (
     *("loop-unroll", "loop-unroll-full", "loop-unroll-and-jam", "loop-rotate"),
     *("simple-loop-unswitch", "loop-versioning", "loop-versioning-licm", "loop-distribute"),
     *("loop-bound-split", "loop-load-elim", "irce", "jump-threading", "dfa-jump-threading"),
     *("callsite-splitting", "chr"),
 )
-# The clone of f is called "f." and more.
-_CLONE_FUNCTIONS = ("ipsccp", "coro-split")
+# These clone whole functions. A clone of f has a name such as f.specialized.1.
+_PASSES_THAT_CLONE_FUNCTIONS = ("ipsccp", "coro-split")
 
 
 class Copy(NamedTuple):
@@ -59,7 +59,8 @@ class _CloningIndex:
     """A run's clonings, in order, indexed by the functions that they copy from and into."""
 
     def __init__(self, run: Recording) -> None:
-        history, authors, clonings = run.history, run.cached(Authors), []
+        history, authors = run.history, run.cached(Authors)
+        clonings = []
         for inlining in inlinings(run):
             sources = (*dict.fromkeys(inlining.calls.values()), *inlining.nested)
             clonings.append(
@@ -71,13 +72,14 @@ class _CloningIndex:
                     frozenset(inlining.calls),
                 )
             )
-        for before, after in authors.spans(_CLONE_BLOCKS + _CLONE_FUNCTIONS):
+        for before, after in authors.spans(
+            _PASSES_THAT_CLONE_BLOCKS + _PASSES_THAT_CLONE_FUNCTIONS
+        ):
             tick()
-            for target in {
-                state.entity: state for state in history.between(before, after)
-            }.values():
+            last_states = {state.entity: state for state in history.between(before, after)}
+            for target in last_states.values():
                 source = history.state(target.entity, before)
-                if authors.name(after) in _CLONE_FUNCTIONS:
+                if authors.name(after) in _PASSES_THAT_CLONE_FUNCTIONS:
                     source = None if source else _function_cloned(run, target.name, before)
                 if source and source.kind == target.kind == Kind.DEFINITION:
                     clonings.append(_Cloning(before, after, target, (source,)))

@@ -28,7 +28,7 @@ class DefinitionChange(NamedTuple):
     after: str | None
 
 
-class _Definition(NamedTuple):
+class _LoggedDefinition(NamedTuple):
     """One logged text of a metadata node, type or comdat, and the names that it refers to."""
 
     version: int
@@ -38,7 +38,7 @@ class _Definition(NamedTuple):
     text: str
 
 
-def _logged_definitions(run: Recording) -> list[_Definition]:
+def _logged_definitions(run: Recording) -> list[_LoggedDefinition]:
     """Every definition of a type, comdat or metadata node that the run logged."""
     definitions, authors, last = [], run.cached(Authors), run.data.last_version
     for kind in (Kind.TYPES, Kind.METADATA):
@@ -46,11 +46,13 @@ def _logged_definitions(run: Recording) -> list[_Definition]:
             tick()
             if version <= last:
                 parts = references.parts_of(text)
-                definitions.append(_Definition(authors.end(version), (kind, key), *parts, text))
+                definitions.append(
+                    _LoggedDefinition(authors.end(version), (kind, key), *parts, text)
+                )
     return definitions
 
 
-def _leading_to(names: set[str], logged: list[_Definition]) -> set[str]:
+def _leading_to(names: set[str], logged: list[_LoggedDefinition]) -> set[str]:
     """These names, and those of all the definitions that ever refer to them, even indirectly."""
     parents = defaultdict(list)
     for definition in logged:
@@ -98,8 +100,10 @@ def _uses(run: Recording, names: set[str]) -> Iterator[tuple[int, list[str], lis
         lost = [name for _, used in change.gone for name in used]
         gained = [name for _, used in change.come for name in used]
         # The IR stays in the module, behind the machine code.
-        is_selected = change.before and change.before.kind != Kind.MACHINE == change.after.kind
-        yield change.version, [] if is_selected else lost, gained
+        was_ir = change.before is not None and change.before.kind != Kind.MACHINE
+        if was_ir and change.after.kind == Kind.MACHINE:
+            lost = []
+        yield change.version, lost, gained
     lost = []
     for version, _, text in run.history.definitions(Kind.PREAMBLE):
         if version <= run.data.last_version:
@@ -109,7 +113,9 @@ def _uses(run: Recording, names: set[str]) -> Iterator[tuple[int, list[str], lis
 
 
 def _replay(
-    logged: Iterable[_Definition], uses: Iterable[tuple[int, list[str], list[str]]], names: set[str]
+    logged: Iterable[_LoggedDefinition],
+    uses: Iterable[tuple[int, list[str], list[str]]],
+    names: set[str],
 ) -> Iterator[DefinitionChange]:
     """Replay the definitions and their uses, and yield each change to what the module prints."""
     defined, used = defaultdict(list), defaultdict(list)
@@ -118,8 +124,8 @@ def _replay(
     for version, *sides in uses:
         used[version].append(sides)
     graph = Reachability()
-    latest: dict[tuple[Kind, int], _Definition] = {}
-    by_name: dict[str, _Definition] = {}
+    latest: dict[tuple[Kind, int], _LoggedDefinition] = {}
+    by_name: dict[str, _LoggedDefinition] = {}
     shown: dict[tuple[Kind, int], str] = {}
     for version in sorted(defined.keys() | used.keys()):
         tick()
@@ -160,7 +166,8 @@ def definition_changes(run: Recording, text: str) -> list[DefinitionChange]:
     names = _leading_to(
         {definition.name for definition in logged if definition.key in keys}, logged
     )
-    # Debug information is so closely knit that most of it leads to any part. That is followed once.
+    # In debug information, most nodes lead to any given one. It is then quicker to follow all the
+    # definitions, once for all searches.
     changes = run.cached(_all_changes) if 2 * len(names) > len(logged) else _changes(run, names)
     return [
         change

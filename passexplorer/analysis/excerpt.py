@@ -97,7 +97,7 @@ def _type_lines(run: Recording, version: int) -> dict[str, list[str]]:
     return dict(lines)
 
 
-class _Builder:
+class _ExcerptBuilder:
     """Follows references from some globals, and then writes all that it has reached."""
 
     def __init__(self, state: ModuleState, options: _Options) -> None:
@@ -361,10 +361,10 @@ class _Builder:
 
 def _build(state: ModuleState, names: Collection[str], options: _Options) -> Excerpt:
     """Build the excerpt of these globals, without debug information if a log lacks part of it."""
-    builder = _Builder(state, options)
+    builder = _ExcerptBuilder(state, options)
     builder.collect(names)
     if builder.has_undefined_debug_info:
-        builder = _Builder(state, dataclasses.replace(options, debug_info=False))
+        builder = _ExcerptBuilder(state, dataclasses.replace(options, debug_info=False))
         builder.gaps.note_lack("some debug information, so all of it is left out")
         builder.collect(names)
     return builder.excerpt()

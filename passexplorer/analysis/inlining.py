@@ -21,8 +21,8 @@ class Inlining(NamedTuple):
     after: int
     caller: GlobalState  # after the step
     calls: dict[int, GlobalState]  # each call that went, by id, and its callee before the step
-    # What those callees call, where not all those calls came with them. Each was either inlined in
-    # its turn, or in code that the arguments made dead.
+    # The functions that those callees call, if some of those calls did not arrive in the caller.
+    # Such a call was either inlined in its turn, or was in code that the arguments made dead.
     nested: list[GlobalState]
     callees: list[GlobalState]  # all that were certainly inlined
 
@@ -52,11 +52,13 @@ def inlining_into(
     if not direct:
         return None
     arrived = Counter(callee for call, callee in new.items() if call not in old)
-    times, expected = Counter(gone.values()), Counter[int]()
+    times_inlined = Counter(gone.values())
+    # How many calls of each function would have arrived, had every body been copied whole.
+    expected = Counter[int]()
     sources, callees = list(direct.values()), dict(direct)
     for source in sources:
         for callee, count in Counter(history.calls(source).values()).items():
-            expected[callee] += count * max(times[source.entity], 1)
+            expected[callee] += count * max(times_inlined[source.entity], 1)
         lacking = [callee for callee in expected if expected[callee] > arrived[callee]]
         sources += [
             state for state in _bodies(history, lacking, before).values() if state not in sources
@@ -70,7 +72,8 @@ def inlining_into(
 
 def _inlinings(run: Recording) -> list[Inlining]:
     """Find what each step of an inliner inlined into each function that it changed."""
-    history, results = run.history, list[Inlining]()
+    history = run.history
+    results: list[Inlining] = []
     with progress("Following the inliner", "step") as report:
         for count, (before, after) in enumerate(run.cached(Authors).spans(INLINERS)):
             report(count)
@@ -92,9 +95,12 @@ def definition_at(history: History, function: str, version: int) -> GlobalState 
     return next((state for state in states if state.is_defined and state.name == function), None)
 
 
-def _definition_turns(run: Recording, function: str) -> Iterator[tuple[int, GlobalState, bool]]:
+def _gains_and_losses_of_body(
+    run: Recording, function: str
+) -> Iterator[tuple[int, GlobalState, bool]]:
     """Yield (version, state, is_gained) each time that a function gains or loses its body."""
-    history, authors, old = run.history, run.cached(Authors), None
+    history, authors = run.history, run.cached(Authors)
+    old = None
     lives = (history.life(entity)[0] for entity in history.entities_named(function))
     versions = {state.version for life in lives for state in life}
     for version in sorted({authors.end(v) for v in versions if v <= run.data.last_version}):
@@ -106,7 +112,7 @@ def _definition_turns(run: Recording, function: str) -> Iterator[tuple[int, Glob
         old = new
 
 
-def _actor(run: Recording, version: int) -> str:
+def _step_in_words(run: Recording, version: int) -> str:
     """Name the step that made a version, as the subject of a sentence."""
     authors = run.cached(Authors)
     step, name = authors.step(version), authors.name(version)
@@ -118,7 +124,7 @@ def _actor(run: Recording, version: int) -> str:
 def _explain_arrival(run: Recording, state: GlobalState, version: int) -> str:
     """A sentence that says which later step creates a function, or gives it its name."""
     earlier = run.history.state(state.entity, run.cached(Authors).start(version))
-    actor = _actor(run, version)
+    actor = _step_in_words(run, version)
     if earlier and earlier.is_defined:
         return f"{state.name} is called {earlier.name} until {actor} renames it."
     return f"{state.name} is only defined later, when {actor} makes it."
@@ -126,7 +132,7 @@ def _explain_arrival(run: Recording, state: GlobalState, version: int) -> str:
 
 def _explain_loss(run: Recording, state: GlobalState, version: int) -> str:
     """A sentence that says how a function lost its body or its name at a version."""
-    history, function, actor = run.history, state.name, _actor(run, version)
+    history, function, actor = run.history, state.name, _step_in_words(run, version)
     now = history.state(state.entity, version)
     if now and now.is_defined:
         return f"{actor} renamed {function} to {now.name}."
@@ -168,9 +174,9 @@ def absence(run: Recording, function: str, version: int) -> Absence | None:
     """Explain why a function is not defined at a version. None if it is, or if it never is."""
     if definition_at(run.history, function, version):
         return None
-    turns = list(_definition_turns(run, function))
-    losses = [(at, state) for at, state, is_gained in turns if at <= version and not is_gained]
-    arrivals = [(at, state) for at, state, is_gained in turns if at > version and is_gained]
+    events = list(_gains_and_losses_of_body(run, function))
+    losses = [(at, state) for at, state, is_gained in events if at <= version and not is_gained]
+    arrivals = [(at, state) for at, state, is_gained in events if at > version and is_gained]
     if not losses and not arrivals:
         return None
     sentences = [_explain_loss(run, state, at) for at, state in losses[-1:]]

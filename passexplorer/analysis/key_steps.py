@@ -36,7 +36,7 @@ class KeyStep(NamedTuple):
     is_back_end: bool = False
 
 
-class _Candidate(NamedTuple):
+class _CandidateStep(NamedTuple):
     """A step that changed the function. A state is None where the function has no body."""
 
     step: StepData
@@ -44,7 +44,7 @@ class _Candidate(NamedTuple):
     new: GlobalState | None
 
     @property
-    def promise(self) -> float:
+    def guessed_weight(self) -> float:
         """A guess at the step's weight, from its pass and the function's sizes alone."""
         old, new = self.old, self.new
         if not old or not new or old.kind != new.kind or self.step.name in ALLOCATORS:
@@ -57,7 +57,7 @@ class _Candidate(NamedTuple):
         return share + (known.weight if known else 0)
 
 
-def _candidates(run: Recording, function: str) -> list[_Candidate]:
+def _candidates(run: Recording, function: str) -> list[_CandidateStep]:
     """Each step that changed a function, in order."""
     history, authors = run.history, run.cached(Authors)
     states = [state for key in history.entities_named(function) for state in history.life(key)[0]]
@@ -78,23 +78,23 @@ def _candidates(run: Recording, function: str) -> list[_Candidate]:
     for version, new in forms.items():
         number = authors.step(version)
         if number is not None and authors.name(version) != BETWEEN_STEPS and new is not old:
-            candidates.append(_Candidate(run.data.step(number), old, new))
+            candidates.append(_CandidateStep(run.data.step(number), old, new))
         old = new
     return candidates
 
 
-def _likeliest(candidates: list[_Candidate]) -> list[_Candidate]:
+def _likeliest(candidates: list[_CandidateStep]) -> list[_CandidateStep]:
     """The candidates that are worth reading: the most promising, and only a few of each pass."""
     taken = Counter[str]()
     likeliest = []
-    for candidate in sorted(candidates, key=lambda candidate: -candidate.promise):
+    for candidate in sorted(candidates, key=lambda candidate: -candidate.guessed_weight):
         taken[candidate.step.name] += 1
         if taken[candidate.step.name] <= _MOST_CANDIDATES_OF_A_PASS:
             likeliest.append(candidate)
     return likeliest[:_MOST_CANDIDATES]
 
 
-def _heaviest(run: Recording, candidates: list[_Candidate], most: int) -> list[KeyStep]:
+def _heaviest(run: Recording, candidates: list[_CandidateStep], most: int) -> list[KeyStep]:
     """Up to `most` of the candidates that mattered most, in run order.
 
     If few steps changed the function, it has all those that touched its instructions.
@@ -124,8 +124,8 @@ def key_steps(run: Recording, function: str) -> list[KeyStep]:
     if has_dags(run.data):
         phrases = largest_effects(run.cached(dag_record), MOST_KEY_STEPS)
         return [KeyStep(number, run.data.step(number).name, phrases[number]) for number in phrases]
-    of_optimiser: list[_Candidate] = []
-    of_back_end: list[_Candidate] = []
+    of_optimiser: list[_CandidateStep] = []
+    of_back_end: list[_CandidateStep] = []
     for candidate in _candidates(run, function):
         is_machine_code = candidate.new is not None and candidate.new.kind == Kind.MACHINE
         is_after_optimiser = (

@@ -90,7 +90,9 @@ class ModuleState(Generic[_Run]):
     def step_that_leads_to(self, later: "ModuleState") -> int | None:
         """The number of the step that turns this state into `later`, or None if there is none."""
         start, end = self.point, later.point
-        if self.run is not later.run or not (start and end and end.is_after > start.is_after):
+        if self.run is not later.run or start is None or end is None:
+            return None
+        if start.is_after or not end.is_after:
             return None
         return end.step if self.run.data.step(end.step).ordinal == start.step else None
 

@@ -12,6 +12,7 @@ from passexplorer.store.rows import Rows
 from passexplorer.store.schema import Kind
 from passexplorer.tasks.progress import tick
 
+# Given a node's text, its global's state and whether it is the header: what it finds in the text.
 Reader = Callable[[str, GlobalState, bool], list[str]]
 
 
@@ -52,7 +53,8 @@ def _changes_of(run: Recording, entity: int, offsets: Rows, read: Reader) -> Ite
     first = states[nodes.deltas(np.array([min(matches)]))[0]].version
     authors, last = run.cached(Authors), run.data.last_version
     ends = {authors.end(state.version): state for state in states if state.version <= last}
-    before, old = None, dict[int, None]()
+    before = None
+    old: dict[int, None] = {}
     for version, after in ends.items():
         tick()
         new: dict[int, None] = {}

@@ -9,7 +9,7 @@ from passexplorer.ir.listing import short_name
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_LOOKS = {"pass": ("#2f6fbb", ""), "analysis": ("#c9a227", "//")}
+_COLOUR_AND_HATCH_BY_KIND = {"pass": ("#2f6fbb", ""), "analysis": ("#c9a227", "//")}
 
 
 def _literal(text: str) -> str:
@@ -19,11 +19,11 @@ def _literal(text: str) -> str:
 
 def timings(table: pd.DataFrame, title: str) -> "Axes":
     """Draw a bar chart with a bar for each row of a table of timings."""
-    # Slow to import, and wanted nowhere else.
+    # Matplotlib is slow to import, so that waits until a chart is drawn.
     from matplotlib import pyplot
 
     _, axes = pyplot.subplots(figsize=(7, 1.1 + 0.27 * len(table)), layout="constrained")
-    for kind, (colour, hatch) in _LOOKS.items():
+    for kind, (colour, hatch) in _COLOUR_AND_HATCH_BY_KIND.items():
         if len(rows := table[table["kind"] == kind]):
             widths = rows["seconds"] * 1e3
             axes.barh(rows.index, widths, label=kind, color=colour, hatch=hatch, edgecolor="white")

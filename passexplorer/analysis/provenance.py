@@ -19,6 +19,7 @@ from passexplorer.support.frames import frame
 from passexplorer.support.subsequence import common
 from passexplorer.tasks.progress import progress
 
+# The id that stands for a function's first line.
 _HEADER = 0
 _COLUMNS = {"step": "Int64", "name": str, "event": str, "text": str}
 
@@ -134,7 +135,7 @@ def keys_called(run: Recording, function: str, value: str, version: int | None) 
     keys = _matching(run, function, value.strip(), version) if value.strip() else set()
     if len(keys) == 1:
         return tuple(keys)
-    # With none, it takes all the names to suggest one.
+    # If nothing matches, the whole function is followed, so that the error can suggest a name.
     provenance = Provenance(run, function, keys) if keys else run.cached(Provenance, function)
     return tuple(provenance.called(value, version))
 
@@ -230,7 +231,9 @@ class Provenance:
 
     def history_with_copies(self, keys: list[int]) -> pd.DataFrame:
         """The `history` table with "copied" events. Each instruction's copies follow it."""
-        run, rows, seen = self._run, list[tuple[object, ...]](), set[int]()
+        run = self._run
+        rows: list[tuple[object, ...]] = []
+        seen: set[int] = set()
         stack = [(self._function, key) for key in reversed(keys)]
         with progress("Following the copies", "instruction") as report:
             while stack:
@@ -249,7 +252,8 @@ class Provenance:
                 )
                 # A step copies an instruction before it does anything else to it.
                 events.sort(key=lambda pair: run.cached(Authors).end(pair[0].version))
-                rows += ((e.step, self.pass_of(e), e.kind, e.text, where) for e, where in events)
+                for event, where in events:
+                    rows.append((event.step, self.pass_of(event), event.kind, event.text, where))
                 stack += ((copy.function, copy.key) for copy in reversed(copies))
         return frame(rows, {**_COLUMNS, "function": str})
 
@@ -259,12 +263,13 @@ class Provenance:
         for line in lines:
             key = line.instruction or line.block
             events = self.events[key.id if key else _HEADER] if line.text not in ("", "}") else []
-            edits = [e for e in events if e.version <= version and e.kind != "replaced"]
-            ends = [
-                part
-                for event in edits[:1] + edits[-1:]
-                for part in (event.step, self.pass_of(event))
+            edits = [
+                event for event in events if event.version <= version and event.kind != "replaced"
             ]
-            rows.append((line.text, *(ends or [None] * 4)))
+            if not edits:
+                rows.append((line.text, None, None, None, None))
+                continue
+            first, last = edits[0], edits[-1]
+            rows.append((line.text, first.step, self.pass_of(first), last.step, self.pass_of(last)))
         steps = {"created": "Int64", "created_by": str, "changed": "Int64", "changed_by": str}
         return frame(rows, {"text": str, **steps})

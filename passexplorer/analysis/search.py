@@ -55,7 +55,7 @@ def _in_globals(run: Recording, text: str, offsets: Rows) -> Iterator[_HitChange
     for version, before, after, gone, come in node_changes(run, offsets, read):
         was, now = _function_name(before), _function_name(after)
         # A line stays itself when its function is renamed.
-        home = was and (now or was)
+        home = now if was and now else was
         yield (
             version,
             [_Hit(was, (home, node), line) for node, lines in gone for line in lines],
@@ -92,7 +92,8 @@ def _unpaired(lines: list[_Hit], others: list[_Hit], key: Callable[[_Hit], Hasha
     return left
 
 
-# What makes two lines one, in the order in which it is tried.
+# A line that went and one that came are the same line if they agree in one of these keys, which
+# are tried in order.
 _SAMENESS: tuple[Callable[[_Hit], Hashable], ...] = (
     lambda line: (line.owner, line.text),
     lambda line: None if (role := role_of(line.text)) is None else (line.owner, role),
@@ -122,7 +123,8 @@ def find(run: Recording, text: str) -> list[Appearance]:
         raise InputError('There is no text to find. Give some, such as "<4 x i32>".')
     if "\n" in text:
         raise InputError("The text to find must be on one line, and this has a line break.")
-    authors, appearances = run.cached(Authors), list[Appearance]()
+    authors = run.cached(Authors)
+    appearances: list[Appearance] = []
     sides: defaultdict[int, tuple[list[_Hit], list[_Hit]]] = defaultdict(lambda: ([], []))
     with progress("Searching", "change") as report:
         for count, (version, old, new) in enumerate(_edits(run, text)):

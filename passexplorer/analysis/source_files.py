@@ -27,8 +27,8 @@ from passexplorer.support.library_paths import is_library_file
 # The input is file 0.
 LINES = 2**24
 MOST_BYTES = 8_000_000
-# Where systems, compilers and package managers keep their code.
-# With no debug information, a name is all that there is to go by.
+# How the names of standard libraries' functions begin. With no debug information, a name is all
+# that there is to go by.
 _LIBRARY_NAMES = re.compile(
     r"<?(&(mut )?)?(std|core|alloc|__gnu_cxx|__cxxabiv1)::|operator new\(|_mm\d*_"
 )

@@ -120,7 +120,7 @@ def _has_removed_return_slot(change: FunctionChange) -> bool:
     return not any(text.lstrip().startswith("ret void") for text in texts)
 
 
-def _promotion(change: FunctionChange) -> str:
+def _describe_promotion(change: FunctionChange) -> str:
     removed, added = change.removed_opcodes["alloca"], change.added_opcodes["alloca"]
     if not removed:
         return ""
@@ -135,7 +135,7 @@ def _promotion(change: FunctionChange) -> str:
     )
 
 
-def _inlined_callees(change: FunctionChange) -> str:
+def _describe_inlining(change: FunctionChange) -> str:
     inlined = inlining_into(change.history, change.step.before, change.step.after, change.new)
     if not inlined:
         return ""
@@ -154,17 +154,17 @@ def _commonest_vector_type(change: FunctionChange) -> str:
     return types.most_common(1)[0][0] if types else ""
 
 
-def _vector_loop(change: FunctionChange) -> str:
+def _describe_vector_loop(change: FunctionChange) -> str:
     vector_type = _commonest_vector_type(change)
     return f"vectorised with {vector_type}" if vector_type else ""
 
 
-def _vector_operations(change: FunctionChange) -> str:
+def _describe_vector_operations(change: FunctionChange) -> str:
     vector_type = _commonest_vector_type(change)
     return f"packed operations into {vector_type}" if vector_type else ""
 
 
-def _code_motion(change: FunctionChange) -> str:
+def _describe_code_motion(change: FunctionChange) -> str:
     if change.removed_opcodes["store"] and change.added_opcodes["store"]:
         return "moved a store out of a loop"
     if not change.destinations:
@@ -177,17 +177,17 @@ def _code_motion(change: FunctionChange) -> str:
     return f"{verb} {counted(len(change.destinations), 'instruction')} out of a loop"
 
 
-def _unrolling(change: FunctionChange) -> str:
+def _describe_unrolling(change: FunctionChange) -> str:
     if change.added_loops < 0:
         return f"unrolled {loops_in_words(-change.added_loops)} fully"
     return "unrolled or peeled a loop" if change.added_work else ""
 
 
-def _loop_deletion(change: FunctionChange) -> str:
+def _describe_loop_deletion(change: FunctionChange) -> str:
     return f"deleted {loops_in_words(-change.added_loops)}" if change.added_loops < 0 else ""
 
 
-def _loop_result(change: FunctionChange) -> str:
+def _describe_loop_result(change: FunctionChange) -> str:
     """Words for a loop whose values were used after it, and no longer are."""
     before = values_leaving_loop(change.old_blocks, change.step.unit)
     after = values_leaving_loop(change.new_blocks, change.step.unit)
@@ -198,28 +198,28 @@ def _loop_result(change: FunctionChange) -> str:
     return "worked out a loop's result in advance" if change.rewritten_count else ""
 
 
-def _loop_idiom(change: FunctionChange) -> str:
+def _describe_loop_idiom(change: FunctionChange) -> str:
     for instruction in change.added:
         if called := _MEMORY_INTRINSIC.search(instruction.own_text):
             return f"replaced a loop's stores with {called[1]}"
     return ""
 
 
-def _unswitching(change: FunctionChange) -> str:
+def _describe_unswitching(change: FunctionChange) -> str:
     return "copied a loop, to take a branch out of it" if change.added_loops > 0 else ""
 
 
-def _rotation(change: FunctionChange) -> str:
+def _describe_rotation(change: FunctionChange) -> str:
     has_lost_header = all(block.name != change.step.unit for block in change.new_blocks)
     return "moved a loop's test to its end" if has_lost_header and change.added else ""
 
 
-def _tail_recursion(change: FunctionChange) -> str:
+def _describe_tail_recursion(change: FunctionChange) -> str:
     has_lost_call = any(text.callee == change.old.entity for text in change.removed)
     return "turned recursion into a loop" if has_lost_call and change.added_loops > 0 else ""
 
 
-def _selects(change: FunctionChange) -> str:
+def _describe_selects(change: FunctionChange) -> str:
     selects = change.added_opcodes["select"] - change.removed_opcodes["select"]
     if selects > 0 and change.new.blocks < change.old.blocks:
         return (
@@ -230,34 +230,34 @@ def _selects(change: FunctionChange) -> str:
     return ""
 
 
-def _simpler_branches(change: FunctionChange) -> str:
+def _describe_simpler_branches(change: FunctionChange) -> str:
     has_table = any("@switch.table." in text.own_text for text in change.added)
     if has_table and change.removed_opcodes["switch"] > change.added_opcodes["switch"]:
         return "turned a switch into a lookup table"
-    return _selects(change)
+    return _describe_selects(change)
 
 
 class _KnownEffect(NamedTuple):
-    """What a pass is for: a function that words it, or gives "" if it was not done; its weight."""
+    """What a pass is for. `describe` words that, or returns "" if the step did not do it."""
 
     describe: Callable[[FunctionChange], str]
     weight: float
 
 
 KNOWN_EFFECTS = {
-    **dict.fromkeys(INLINERS, _KnownEffect(_inlined_callees, 2)),
-    **dict.fromkeys(UNROLLERS, _KnownEffect(_unrolling, 1.5)),
-    **dict.fromkeys(("sroa", "mem2reg"), _KnownEffect(_promotion, 0.8)),
-    **dict.fromkeys(("licm", "lnicm"), _KnownEffect(_code_motion, 0.8)),
-    "loop-vectorize": _KnownEffect(_vector_loop, 3),
-    "slp-vectorizer": _KnownEffect(_vector_operations, 2),
-    "loop-idiom": _KnownEffect(_loop_idiom, 2),
-    "tailcallelim": _KnownEffect(_tail_recursion, 2),
-    "loop-deletion": _KnownEffect(_loop_deletion, 1.5),
-    "simple-loop-unswitch": _KnownEffect(_unswitching, 1),
-    "simplifycfg": _KnownEffect(_simpler_branches, 0.3),
-    "indvars": _KnownEffect(_loop_result, 0.8),
-    "loop-rotate": _KnownEffect(_rotation, 0),
+    **dict.fromkeys(INLINERS, _KnownEffect(_describe_inlining, 2)),
+    **dict.fromkeys(UNROLLERS, _KnownEffect(_describe_unrolling, 1.5)),
+    **dict.fromkeys(("sroa", "mem2reg"), _KnownEffect(_describe_promotion, 0.8)),
+    **dict.fromkeys(("licm", "lnicm"), _KnownEffect(_describe_code_motion, 0.8)),
+    "loop-vectorize": _KnownEffect(_describe_vector_loop, 3),
+    "slp-vectorizer": _KnownEffect(_describe_vector_operations, 2),
+    "loop-idiom": _KnownEffect(_describe_loop_idiom, 2),
+    "tailcallelim": _KnownEffect(_describe_tail_recursion, 2),
+    "loop-deletion": _KnownEffect(_describe_loop_deletion, 1.5),
+    "simple-loop-unswitch": _KnownEffect(_describe_unswitching, 1),
+    "simplifycfg": _KnownEffect(_describe_simpler_branches, 0.3),
+    "indvars": _KnownEffect(_describe_loop_result, 0.8),
+    "loop-rotate": _KnownEffect(_describe_rotation, 0),
 }
 
 
@@ -295,13 +295,13 @@ def _plain_phrase(change: FunctionChange) -> str:
     return "changed attributes, metadata or order"
 
 
-def _arrival(history: History, step: StepData, new: GlobalState | None) -> str:
+def _describe_arrival(history: History, step: StepData, new: GlobalState | None) -> str:
     """How a function came to have a body under its name."""
     earlier = history.state(new.entity, step.before) if new else None
     return f"renamed it from {earlier.name}" if earlier and earlier.is_defined else "created it"
 
 
-def _departure(history: History, step: StepData, old: GlobalState) -> str:
+def _describe_departure(history: History, step: StepData, old: GlobalState) -> str:
     """How a function ceased to have a body under its name."""
     later = history.state(old.entity, step.after)
     if later is None:
@@ -314,9 +314,9 @@ def effect_on(
 ) -> StepEffect:
     """What a step did to a function. A state is None on the side where it has no body."""
     if old is None:
-        return StepEffect(_arrival(history, step, new), 2)
+        return StepEffect(_describe_arrival(history, step, new), 2)
     if new is None:
-        return StepEffect(_departure(history, step, old), 4)
+        return StepEffect(_describe_departure(history, step, old), 4)
     if old.kind != new.kind:
         return StepEffect(f"selected {counted(new.instructions, 'machine instruction')}", 2)
     if step.name in ALLOCATORS:

@@ -83,7 +83,7 @@ def steps(run: Recording) -> pd.DataFrame:
         numbers, indices = _distinct(rows[field])
         texts = [strings[number] if number else for_empty for number in numbers]
         if replacements:
-            texts = [text and replacements.get(text, text) for text in texts]
+            texts = [replacements.get(text, text) if text else text for text in texts]
         shown_texts.extend(texts)
         return pd.Series(pd.array(texts, dtype=TEXT).take(indices))
 

@@ -37,7 +37,9 @@ def _hunk_header(hunk: list[Row]) -> str:
     """The "@@ -1,3 +1,4 @@" line that starts a hunk of a unified diff."""
     old = [row.old for row in hunk if row.tag != "+"]
     new = [row.new for row in hunk if row.tag != "-"]
-    return f"@@ -{(old or [hunk[0].old])[0]},{len(old)} +{(new or [hunk[0].new])[0]},{len(new)} @@"
+    old_start = old[0] if old else hunk[0].old
+    new_start = new[0] if new else hunk[0].new
+    return f"@@ -{old_start},{len(old)} +{new_start},{len(new)} @@"
 
 
 class Changes(NamedTuple):

@@ -60,7 +60,11 @@ def merge_graphs(old: Graph, new: Graph, key: _Key, *, names_only: bool) -> Grap
     before, after = _edges_by_ends(old, key), _edges_by_ends(new, key)
     edges: list[Edge] = []
     for ends, parallel in (before | after).items():
-        change: Change = "new" if ends not in before else "same" if ends in after else "deleted"
+        change: Change = "same"
+        if ends not in before:
+            change = "new"
+        elif ends not in after:
+            change = "deleted"
         source, target = (position[end] for end in ends)
         edges += (replace(edge, source=source, target=target, change=change) for edge in parallel)
     return Graph(f"Changes to the {(new if news else old).title}", nodes, edges)

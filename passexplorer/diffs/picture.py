@@ -16,7 +16,9 @@ _Row = tuple[str, str]
 
 def _wrapped(tag: str, line: str) -> list[_Row]:
     """A line as rows that fit the page. It breaks after a space if there is one near the edge."""
-    line, lead, rows = printable(line), "", []
+    line = printable(line)
+    lead = ""
+    rows = []
     while len(lead + line) > _COLUMNS:
         room = _COLUMNS - len(lead)
         cut = line.rfind(" ", room // 2, room) + 1 or room

@@ -148,7 +148,8 @@ class Differences:
         pairs: list[tuple[GlobalState | None, GlobalState | None]] = []
         if self._same_run:
             touched = sorted({delta.entity for delta in a.history.between(a.version, b.version)})
-            was, now = ({s.entity: s for s in a.history.states(touched, x.version)} for x in (a, b))
+            was = {state.entity: state for state in a.history.states(touched, a.version)}
+            now = {state.entity: state for state in a.history.states(touched, b.version)}
             pairs = [(old, now[entity]) for entity, old in was.items() if entity in now]
             olds = [old for entity, old in was.items() if entity not in now]
             news = [new for entity, new in now.items() if entity not in was]
@@ -162,13 +163,15 @@ class Differences:
     def _other_names(self, olds: list[GlobalState], news: list[GlobalState]) -> dict[str, str]:
         """Maps each global that the second run has under another symbol to that symbol."""
         was, now = (dict.fromkeys(state.name for state in side) for side in (olds, news))
-        lost, gained = [n for n in was if n not in now], [n for n in now if n not in was]
+        lost = [name for name in was if name not in now]
+        gained = [name for name in now if name not in was]
         if not (lost and gained):
             return {}
-        self._respelled = same = respellings(lost, gained)
-        taken = set(same.values())
-        left = [n for n in lost if n not in same], [n for n in gained if n not in taken]
-        return same | dict(namesakes(*left))
+        self._respelled = respellings(lost, gained)
+        taken = set(self._respelled.values())
+        still_lost = [name for name in lost if name not in self._respelled]
+        still_gained = [name for name in gained if name not in taken]
+        return self._respelled | dict(namesakes(still_lost, still_gained))
 
     def _match_names(
         self, before: list[ListingLine], after: list[ListingLine]
@@ -178,7 +181,7 @@ class Differences:
         return before, _with_texts(after, renumbered)
 
     def _sides(self, *, metadata: bool) -> Iterator[_Sides]:
-        """Both sides' lines: first of all that is no defined function, then of each function."""
+        """Yields both sides' lines outside the functions' bodies, and then each function's."""
         a, b = self._a, self._b
         module = _Sides("module", [], [])
         if self._whole:

@@ -52,16 +52,20 @@ def aligned(a: TraceData, b: TraceData) -> tuple[list[Pair], dict[Pair, Pair]]:
     pairs = pairs_in_order(old, new, a.steps["changed"], b.steps["changed"])
     # A step may move past those on other functions, but past none on its own or on the module.
     last_paired: dict[str, int] = {}
-    left = defaultdict[object, tuple[list[int], list[int]]](lambda: ([], []))
+    # Each run's steps that have no partner, by their function and the stretch they may move in.
+    unpaired = defaultdict[object, tuple[list[int], list[int]]](lambda: ([], []))
     for at, (i, j) in enumerate(pairs):
         _, function = new[j or 0] if i is None else old[i]
         if i is not None and j is not None:
             last_paired[function] = at
         elif function:
-            sides = left[function, last_paired.get(function), last_paired.get("")]
-            sides[i is None].append(i or j or 0)
+            of_a, of_b = unpaired[function, last_paired.get(function), last_paired.get("")]
+            if i is not None:
+                of_a.append(i)
+            elif j is not None:
+                of_b.append(j)
     moved: dict[Pair, Pair] = {}
-    for was, now in filter(all, left.values()):
+    for was, now in filter(all, unpaired.values()):
         for x, y in common([old[i] for i in was], [new[j] for j in now]):
             moved[was[x], None] = moved[None, now[y]] = was[x], now[y]
     return pairs, moved
@@ -74,7 +78,10 @@ def _steps_like(run: TraceData, texts: tuple[str, ...], *, changed: bool) -> Row
     """
     kept = run.steps["changed"].copy() if changed else np.ones(len(run.steps), bool)
     for field, text in zip(_FIELDS, texts, strict=False):
-        kept &= text in run.strings and run.steps[field] == run.strings.index(text)
+        if text in run.strings:
+            kept &= run.steps[field] == run.strings.index(text)
+        else:
+            kept[:] = False
     return kept.nonzero()[0]
 
 
@@ -114,7 +121,8 @@ class StepFinder:
         has as many others before it as this step had. If there are too few, it is the last or, with
         `exactly`, None.
         """
-        earlier = self.earlier[fields - 1][changed]
+        earlier_steps, earlier_changes = self.earlier[fields - 1]
+        earlier = earlier_changes if changed else earlier_steps
         candidates = _steps_like(run, self.texts[:fields], changed=changed)
         if len(candidates) > earlier:
             return int(candidates[earlier])

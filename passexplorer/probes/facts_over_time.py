@@ -36,7 +36,7 @@ _READINGS_PER_REPLAY = 2
 
 
 class FactHistory(NamedTuple):
-    """What was known of a value after each step that changed that. Step None is the input."""
+    """A value's facts after each step that changed them. The step is None for the input."""
 
     changes: list[tuple[int | None, ValueFacts]]
     # What a log left out of the IR behind these facts.
@@ -44,7 +44,7 @@ class FactHistory(NamedTuple):
 
 
 class _Sighting(NamedTuple):
-    """A value as it is after a step, or with step None in the input."""
+    """A value as it is after a step. `step=None` means in the input."""
 
     step: int | None
     ref: ValueRef
@@ -73,20 +73,26 @@ def _sightings(run: RecordedRun, function: str, key: int, argument: str) -> Iter
 
 
 def _ask_replays(run: RecordedRun, sightings: list[_Sighting]) -> dict[_Sighting, FunctionFacts]:
-    """A replay looks at one value after a step, so values share a replay unless they meet."""
+    """Returns each sighting's facts from replays, of which each looks at one value for a step.
+
+    So it takes as many replays as the most sightings that any one step has.
+    """
     by_step = defaultdict(list)
     for sighting in sightings:
         by_step[-1 if sighting.step is None else sighting.step].append(sighting)
     answers: dict[_Sighting, FunctionFacts] = {}
     for turn in range(max(map(len, by_step.values()), default=0)):
-        asked = [group[turn] for _, group in sorted(by_step.items()) if turn < len(group)]
-        facts = facts_from_replay(run, [sighting.ref for sighting in asked])
-        answers.update(zip(asked, facts, strict=True))
+        in_this_replay = [group[turn] for _, group in sorted(by_step.items()) if turn < len(group)]
+        facts = facts_from_replay(run, [sighting.ref for sighting in in_this_replay])
+        answers.update(zip(in_this_replay, facts, strict=True))
     return answers
 
 
 def _ask_recording(run: RecordedRun, sightings: list[_Sighting]) -> dict[_Sighting, FunctionFacts]:
-    """A step at which a log's IR cannot be read has no answer, unless that is so at every step."""
+    """Returns each sighting's facts from the recording.
+
+    A sighting at which a log's IR cannot be read is left out. If all are, this raises `InputError`.
+    """
     answers, problems = {}, []
     for sighting in sightings:
         tick()
@@ -153,9 +159,8 @@ def fact_history(
     answers = _facts_of_sightings(run, sightings)
     omissions = dict.fromkeys(clause for item in answers.values() for clause in item.omissions)
     if unread := [str(item.step or 0) for item in sightings if item not in answers]:
-        omissions[
-            f"the IR cannot be read after step {list_briefly(unread)}, so a change may show late"
-        ] = None
+        gap = f"the IR cannot be read after step {list_briefly(unread)}, so a change may show late"
+        omissions[gap] = None
     changes = [change for life in lives for change in _changes(life, answers)]
     return FactHistory(changes, tuple(omissions))
 

@@ -46,7 +46,10 @@ def _parse_items(section: str) -> list[CostItem]:
 
 
 def _why_no_costs(run: RecordedRun, step: int | None) -> str:
-    """A cost depends on the callee's body, and on whether anything else calls it."""
+    """Returns why a run cannot give the costs of inlining, or "" if it can.
+
+    A cost depends on the callee's body and on its other callers, so it needs the whole module.
+    """
     if reason := why_not_analysed(run, step):
         return reason
     # The optimised module is stored whole, so the run has an answer at its end.

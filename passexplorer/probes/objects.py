@@ -16,7 +16,7 @@ from passexplorer.runners.runner import ModuleOfRun, RecordedRun
 from passexplorer.store.schema import Kind
 
 
-class _ModuleReader:
+class _RecordedModuleSource:
     """Gives `ir/recorded.py` what it reads of one version of the module."""
 
     def __init__(self, state: ModuleOfRun) -> None:
@@ -41,7 +41,7 @@ class _ModuleReader:
 
 
 def _objects_at(run: RecordedRun, version: int) -> Objects:
-    return Objects(RecordedModule(_ModuleReader(ModuleState.at(run, version))))
+    return Objects(RecordedModule(_RecordedModuleSource(ModuleState.at(run, version))))
 
 
 def function_object(state: ModuleOfRun, function: str | None) -> Function:

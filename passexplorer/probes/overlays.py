@@ -108,7 +108,7 @@ def _block_weights(values: list[ValueFacts], kind: str) -> dict[str, float]:
 
 
 def notes_on(state: ModuleOfRun, function: str, kind: str) -> dict[int, OverlayNote]:
-    """The note of each block and instruction, by identity. That on the arguments is under 0."""
+    """Returns each block's and instruction's note by its id, and the arguments' note under 0."""
     values, describe = facts_of_all_values(state, function), KINDS[kind]
     weights = _block_weights(values, kind)
     hottest = math.log1p(max(weights.values())) or 1

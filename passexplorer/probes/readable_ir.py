@@ -42,7 +42,10 @@ def why_not_analysed(run: RecordedRun, step: int | None) -> str:
         return reason
     if run.data.starts_from_mir:
         return IS_MACHINE_CODE
-    if step is None or not (row := run.data.step(step)).functions or len(row.functions) > 1:
+    if step is None:
+        return ""
+    row = run.data.step(step)
+    if len(row.functions) != 1:
         return ""
     entities = run.history.entities_named(row.functions[0])
     for function in run.history.states(entities, row.after):

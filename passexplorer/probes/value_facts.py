@@ -87,7 +87,7 @@ class _FunctionForLlvm:
             state, names, stubs=True, debug_info=False, numbers_as_names=True
         )
         self.index = self.excerpt.definitions.index(function.name)
-        # By position in what LLVM read, that in the recording. None means that they are the same.
+        # Maps a position in what LLVM read to one in the recording. None means that they are equal.
         self.recorded_positions = self._find_positions()
 
     def _find_positions(self) -> dict[int, int] | None:

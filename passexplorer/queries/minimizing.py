@@ -133,11 +133,12 @@ def minimize(
             "Give it a Snapshot and a pipeline, such as the `after` of the step lto-import and "
             '"thinlto<O2>".'
         )
-    if isinstance(program, Trace) and (
-        note := note_on_stand_in(program.recording, subject.settings)
-    ):
-        warnings.warn(note, stacklevel=2)
-    loaded, chosen, holds = runner.input, runner.plan.settings, subject.predicate
+    if isinstance(program, Trace):
+        note = note_on_stand_in(program.recording, subject.settings)
+        if note:
+            warnings.warn(note, stacklevel=2)
+    loaded, run_settings = runner.input, runner.plan.settings
+    holds = subject.predicate
     attempts = itertools.count(1)
 
     @functools.cache
@@ -145,7 +146,7 @@ def minimize(
         """Tell whether the predicate holds. Without a predicate, name the pass that fails."""
         report(next(attempts))
         try:
-            trace = trace_of(loaded, chosen.replace(pipeline=passes))
+            trace = trace_of(loaded, run_settings.replace(pipeline=passes))
             return bool(holds and holds(trace.final))
         except RunError as error:
             return False if holds else _failing_pass(error)
@@ -154,17 +155,19 @@ def minimize(
             return False
 
     try:
-        tree = syntax.parse(llvm.spell_out(runner.on_built_in_llvm().request(), chosen.limits))
+        tree = syntax.parse(
+            llvm.spell_out(runner.on_built_in_llvm().request(), run_settings.limits)
+        )
     except PipelineError:
         # A run says what is wrong with the pipeline, and what may have been meant.
-        trace_of(loaded, chosen)
+        trace_of(loaded, run_settings)
         raise
     with progress("Cutting the pipeline down", "attempt") as report:
-        wanted = effect_of(chosen.pipeline)
+        wanted = effect_of(run_settings.pipeline)
         if not wanted:
             if holds:
                 # If the run or the predicate raises an error, that is the thing to tell.
-                holds(trace_of(loaded, chosen).final)
+                holds(trace_of(loaded, run_settings).final)
             what = "satisfy the predicate" if holds else "fail, and no predicate was given"
             raise InputError(f"The pipeline does not {what}, so there is nothing to cut down.")
         passes = _fewest_passes(tree, lambda passes: effect_of(passes) == wanted)

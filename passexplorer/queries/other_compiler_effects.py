@@ -32,7 +32,7 @@ from passexplorer.toolchains.toolchain import Stage
 from passexplorer.trace.trace import Trace
 
 
-def own_llvm_reduce(run: RecordedRun) -> str:
+def llvm_reduce_beside_compiler(run: RecordedRun) -> str:
     """The llvm-reduce beside a trace's compiler, if that is on another LLVM and takes IR; or ""."""
     runner = run.runner
     if not isinstance(runner, OtherCompilerRunner):

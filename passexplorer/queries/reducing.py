@@ -14,7 +14,10 @@ from passexplorer.programs.program import NO_FILE, Origin, Program, inherited_or
 from passexplorer.queries.bisection import Predicate
 from passexplorer.queries.effects import EffectToKeep
 from passexplorer.queries.measuring import require_ir
-from passexplorer.queries.other_compiler_effects import EffectInOtherCompiler, own_llvm_reduce
+from passexplorer.queries.other_compiler_effects import (
+    EffectInOtherCompiler,
+    llvm_reduce_beside_compiler,
+)
 from passexplorer.queries.reduction import (
     LOST_IN_PRINT,
     Reduction,
@@ -128,7 +131,7 @@ def _reduce_in_other_compiler(
             on_improvement(smaller)
 
         reduction = Reduction(effect.start, effect.is_in, limits, note_improvement, progress_line)
-        reduction.run(own_llvm_reduce(trace.recording))
+        reduction.run(llvm_reduce_beside_compiler(trace.recording))
         if improvements and not effect.is_in(improvements[-1]):
             raise RunError(_COMES_AND_GOES)
     return improvements[-1] if improvements else None
@@ -155,7 +158,11 @@ def reduce(
     """
     pipeline, predicate = split_arguments(pipeline, predicate)
     is_unchanged = pipeline is None and not settings
-    if isinstance(program, Trace) and is_unchanged and own_llvm_reduce(program.recording):
+    if (
+        isinstance(program, Trace)
+        and is_unchanged
+        and llvm_reduce_beside_compiler(program.recording)
+    ):
         find_smallest = functools.partial(_reduce_in_other_compiler, program, predicate)
     else:
         subject = subject_of(program, pipeline, predicate, settings)

@@ -29,7 +29,7 @@ _NOT_OPTIMISING = re.compile(
 _COLUMNS = {"name": str, "instructions": "Int64", "blocks": "Int64", "summary": str, "error": str}
 
 
-class _Candidate(NamedTuple):
+class _PassToTry(NamedTuple):
     """A pass to try, as the registry describes it."""
 
     name: str
@@ -43,15 +43,15 @@ def _is_optimising(name: str) -> bool:
     return name.endswith("simplify") or not _NOT_OPTIMISING.fullmatch(name)
 
 
-def _passes_to_try(settings: Settings) -> list[_Candidate]:
+def _passes_to_try(settings: Settings) -> list[_PassToTry]:
     """Return the optimising passes on IR that have a summary, and the user's Python passes."""
     table = registry.table_of(registry.with_plugins(settings.plugins))
     table = table.query("kind == 'transform' and scope != 'machine' and summary != ''")
-    rows = table.drop_duplicates("name")[list(_Candidate._fields)].to_numpy().tolist()
+    rows = table.drop_duplicates("name")[list(_PassToTry._fields)].to_numpy().tolist()
     python_passes = {definition.word for definition in in_python(settings.plugins)}
     return [
         candidate
-        for candidate in map(_Candidate._make, rows)
+        for candidate in map(_PassToTry._make, rows)
         if candidate.name in python_passes or _is_optimising(candidate.name)
     ]
 

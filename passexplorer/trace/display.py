@@ -98,7 +98,7 @@ def trace_html(run: RecordedRun, known_hints: list[str] | None) -> str:
 
 def _wrong_pass_notes(run: RecordedRun) -> list[str]:
     """A note on the first step of a Python pass that is quickly found to be wrong, if any is."""
-    # Nobody asked. `validate` raises the error for whoever does.
+    # The user did not ask for this check, so its errors are not shown. `validate` raises them.
     with contextlib.suppress(Error):
         for known in validate_python_steps(run):
             if known.verdict.result == "wrong":

@@ -211,15 +211,15 @@ class Trace:
         """
         name, version = self._function_at(function, at)
         provenance = self.recording.cached(Provenance, name)
-        pointer = variable_tables.pointer_to_variables(self.recording, name, str(value))
+        advice_on_variables = variable_tables.pointer_to_variables(self.recording, name, str(value))
         try:
             keys = provenance.called(str(value), version)
         except InputError as problem:
-            raise InputError(f"{problem} {pointer}".rstrip()) from None
+            raise InputError(f"{problem} {advice_on_variables}".rstrip()) from None
         table = provenance.history_with_copies(keys) if copies else provenance.history(keys)
         is_alloca = " = alloca " in provenance.events[keys[0]][0].text
-        if pointer and (is_alloca or not str(value).startswith("%")):
-            return with_notes(table, [pointer])
+        if advice_on_variables and (is_alloca or not str(value).startswith("%")):
+            return with_notes(table, [advice_on_variables])
         return table
 
     def variables(

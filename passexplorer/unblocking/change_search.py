@@ -42,7 +42,7 @@ _NOTHING_IS_THE_USERS = (
 )
 
 
-class Finding(NamedTuple):
+class MissFinding(NamedTuple):
     """A miss, and changes that together were seen to make LLVM do it."""
 
     missed: str
@@ -70,11 +70,11 @@ class MissSearch:
     # For a call, how many calls share the inlining thresholds that are tried.
     call_count: int
     # The search has independent parts. These are their findings, by each part's position.
-    findings_by_part: dict[int, list[Finding]] = field(default_factory=dict)
+    findings_by_part: dict[int, list[MissFinding]] = field(default_factory=dict)
     is_done: bool = False
 
     @property
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[MissFinding]:
         """All the findings so far, in an order that does not depend on which trial ended first."""
         parts = sorted(self.findings_by_part.copy().items())
         return [finding for _, findings in parts for finding in findings]
@@ -296,10 +296,10 @@ class ChangeSearch:
             run_part(-1, functools.partial(self._try_together, miss, families, all_edits, pool))
         search.is_done = True
 
-    def finding(self, miss: Miss, changes: Changes = ()) -> Finding:
+    def finding(self, miss: Miss, changes: Changes = ()) -> MissFinding:
         """Return the finding that these changes fix a miss. With none, it only names the miss."""
         file, line = self._place_of(miss)
-        return Finding(
+        return MissFinding(
             missed=miss.words,
             line=line or None,
             change=RunnableChange(changes, self._baseline.program, self._baseline.settings),

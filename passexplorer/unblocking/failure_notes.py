@@ -8,7 +8,7 @@ from passexplorer.errors import Error
 from passexplorer.probes.remarks import remarks_of
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.support.markup import counted, list_briefly
-from passexplorer.unblocking.change_search import Finding
+from passexplorer.unblocking.change_search import MissFinding
 from passexplorer.viewer.functions import Functions
 
 
@@ -18,14 +18,14 @@ class UnsolvedMiss(NamedTuple):
     Two loops of a library's under one call have the same row, for example.
     """
 
-    finding: Finding
+    finding: MissFinding
     # How many misses it stands for.
     places: int
     # The descriptions of the changes that were tried.
     tried: list[str]
 
 
-def place_of(run: RecordedRun, finding: Finding) -> str:
+def place_of(run: RecordedRun, finding: MissFinding) -> str:
     """The function and the line of a miss. A file is named unless it is the main one."""
     place = run.cached(Functions).labels[finding.function]
     if finding.line:

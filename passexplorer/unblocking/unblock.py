@@ -14,7 +14,7 @@ from passexplorer.support.frames import frame, objects_as_text, with_notes
 from passexplorer.tasks.executor import TaskPool, cores
 from passexplorer.tasks.progress import TICK_SECONDS, progress
 from passexplorer.trace.trace import Trace
-from passexplorer.unblocking.change_search import COLUMNS, ChangeSearch, Finding, MissSearch
+from passexplorer.unblocking.change_search import COLUMNS, ChangeSearch, MissFinding, MissSearch
 from passexplorer.unblocking.changes import describe
 from passexplorer.unblocking.failure_notes import (
     UnsolvedMiss,
@@ -31,7 +31,7 @@ class Findings(NamedTuple):
     """The state of a search for changes, as a table shows it."""
 
     # In the order of the misses. One that is still being searched has a last row with no change.
-    rows: list[Finding]
+    rows: list[MissFinding]
     unhelped: list[UnsolvedMiss]
     # How many misses there are, how many have a change that works, and how many are not finished.
     missed: int
@@ -41,12 +41,12 @@ class Findings(NamedTuple):
     caveats: list[str]
 
     @property
-    def found(self) -> list[Finding]:
+    def found(self) -> list[MissFinding]:
         """The rows that have a change that worked."""
         return [finding for finding in self.rows if finding.changes]
 
 
-def _unhelped(search: ChangeSearch, alike: list[Finding]) -> UnsolvedMiss:
+def _unhelped(search: ChangeSearch, alike: list[MissFinding]) -> UnsolvedMiss:
     """Sum up similar missed optimisations that no change helped, with all that was tried."""
     tried: set[str] = set()
     for finding in alike:
@@ -59,8 +59,8 @@ def _findings_so_far(
     search: ChangeSearch, miss_searches: list[MissSearch], caveats: list[str]
 ) -> Findings:
     """Collect the results of the searches, finished or not, into one report."""
-    rows: dict[tuple[object, ...], Finding] = {}
-    unhelped_by_row: dict[tuple[object, ...], list[Finding]] = {}
+    rows: dict[tuple[object, ...], MissFinding] = {}
+    unhelped_by_row: dict[tuple[object, ...], list[MissFinding]] = {}
     helped = waiting = 0
     for miss_search in miss_searches:
         # Another thread may finish this search meanwhile, so whether it is done is read first.

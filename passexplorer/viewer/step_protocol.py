@@ -44,7 +44,7 @@ class Story(TypedDict):
     points: list[tuple[int, int]]
 
 
-class Printout(NamedTuple):
+class StepPrintout(NamedTuple):
     """What one step printed, and whether it wrote graphs."""
 
     step: int
@@ -56,7 +56,7 @@ class Printout(NamedTuple):
 class Printouts(TypedDict):
     """The first of a run's steps that printed something, and how many did."""
 
-    rows: list[Printout]
+    rows: list[StepPrintout]
     total: int
 
 

@@ -12,7 +12,7 @@ from passexplorer.runners.runner import RecordedRun
 from passexplorer.viewer.code_protocol import FunctionSpan
 from passexplorer.viewer.lines import shortened_text
 from passexplorer.viewer.questions import slow_question
-from passexplorer.viewer.step_protocol import Printout, Printouts, Story, StoryStep
+from passexplorer.viewer.step_protocol import Printouts, StepPrintout, Story, StoryStep
 from passexplorer.viewer.timeline import Timeline
 
 _MOST_PRINTOUTS = 40
@@ -64,5 +64,5 @@ class Stories:
             step = data.step(number)
             [where] = readable(step.where)
             text = shortened_text(output_of(data, number), f"trace[{number}].output")
-            rows.append(Printout(number, f"{step.name} on {where}", text, number in drawing))
+            rows.append(StepPrintout(number, f"{step.name} on {where}", text, number in drawing))
         return {"rows": rows, "total": len(numbers)}

@@ -8,7 +8,7 @@ import itertools
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.support.markup import counted
 from passexplorer.trace.trace import Trace
-from passexplorer.unblocking.change_search import Finding
+from passexplorer.unblocking.change_search import MissFinding
 from passexplorer.unblocking.failure_notes import place_of, what_was_sought, what_was_tried
 from passexplorer.unblocking.unblock import Findings, search_with_updates
 from passexplorer.viewer.functions import Functions
@@ -33,7 +33,7 @@ _KINDS: dict[str, ColumnKind] = {
 _row_keys = map(str, itertools.count())
 
 
-def _row_with_change(run: RecordedRun, finding: Finding, key: str) -> AnswerRow:
+def _row_with_change(run: RecordedRun, finding: MissFinding, key: str) -> AnswerRow:
     """The row for a change that worked. A click tries it. It says if another runner ran it."""
     change: str = finding.change
     if finding.runner != run.runner.name:
@@ -46,7 +46,7 @@ def _row_with_change(run: RecordedRun, finding: Finding, key: str) -> AnswerRow:
     return AnswerRow(key, cells, TryChange(make_change, "Try it", selects_step=True))
 
 
-def _row_without_change(run: RecordedRun, finding: Finding, key: str, why: str) -> AnswerRow:
+def _row_without_change(run: RecordedRun, finding: MissFinding, key: str, why: str) -> AnswerRow:
     """The row for a miss that has no change to try, with text that says why."""
     return AnswerRow(key, (place_of(run, finding), finding.missed, None, why))
 
@@ -77,7 +77,7 @@ def change_tables(trace: Trace, function: str | None) -> Replies:
     """Yield ever fuller tables of the changes that `unblock` finds, and of what nothing helped."""
     run = trace.recording
     where = run.cached(Functions).labels[function] if function else "your code"
-    key_of: dict[Finding, str] = collections.defaultdict(lambda: next(_row_keys))
+    key_of: dict[MissFinding, str] = collections.defaultdict(lambda: next(_row_keys))
     with contextlib.closing(search_with_updates(trace, function)) as updates:
         for findings in updates:
             rows = []

@@ -12,7 +12,7 @@ from passexplorer.programs.editing import source_bytes
 from passexplorer.programs.merging import moved_line
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.store.remarks import Remark
-from passexplorer.unblocking.change_search import Finding
+from passexplorer.unblocking.change_search import MissFinding
 from passexplorer.unblocking.changes import Change, apply_changes, changed_source
 from passexplorer.unblocking.miss import Miss
 from passexplorer.unblocking.misses import SUCCESS_REMARKS
@@ -89,7 +89,7 @@ def _where_change_is(change: Change, edited_lines: list[int], language: str) -> 
     return "compiled again by Numba" if change.kernel else "in the Explorer's settings"
 
 
-def how_to_write(finding: Finding) -> str:
+def how_to_write(finding: MissFinding) -> str:
     """A sentence on what to write in the source for a restricted `this`; "" for other changes."""
     if any(change.words.split()[:3] == ["__restrict", "on", "this"] for change in finding.changes):
         return "In C++, it follows the member function's parameters: void f() __restrict { … }."
@@ -101,7 +101,7 @@ def _line_at(text: bytes, offset: int) -> int:
     return len((text[:offset] + b".").splitlines())
 
 
-def state_with_finding(finding: Finding, run: ShownRun, versions: SourceVersions) -> State:
+def state_with_finding(finding: MissFinding, run: ShownRun, versions: SourceVersions) -> State:
     """Return a run's state with a finding's changes made to it. This may run a compiler.
 
     They build on what has been saved to the file since, so that *Save* does not take that back.

@@ -140,13 +140,11 @@ class StepComparison:
             if len(unnamed[0]) == len(unnamed[1]):
                 numbers = (side.numbers.get(name, name) for name in unnamed[1])
                 self.recorded_names.update(zip(unnamed[0], numbers, strict=True))
-        # A lead-in may have made or deleted some, and the rest are then paired by their uses.
-        if unnamed_globals is not None and len(unnamed_globals) == len(
-            repeat.before.unnamed_globals
-        ):
-            self.recorded_names.update(
-                zip(repeat.before.unnamed_globals, unnamed_globals, strict=True)
-            )
+        # The passes that were run before the step's may have made or deleted unnamed globals. The
+        # counts then differ, and the globals are paired later, by their uses.
+        unnamed_in_repeat = repeat.before.unnamed_globals
+        if unnamed_globals is not None and len(unnamed_globals) == len(unnamed_in_repeat):
+            self.recorded_names.update(zip(unnamed_in_repeat, unnamed_globals, strict=True))
 
     def agrees_on(self, names: Iterable[str]) -> bool:
         """Whether some of the recording's globals are the same in the repeat, before and after."""

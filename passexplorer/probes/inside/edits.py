@@ -83,8 +83,8 @@ def edits_table(run: RecordedRun, number: int) -> pd.DataFrame:
         # On IR only instcombine tells of these, so a table of them would only look complete.
         listed = [edit for edit in listed if edit.event != "changed"]
     rows = [
-        (e.event, e.text, e.by or None, list(e.stack), e.function, e.replacement or None)
-        for e in listed
+        (event, text, by or None, list(stack), function, replacement or None)
+        for event, text, by, stack, function, replacement, _ in listed
     ]
     _, omissions = run.cached(_edits_and_omissions, number)
     return marks.marked_table(frame(rows, _COLUMNS), run, omissions)

@@ -67,7 +67,7 @@ class LeadIn(NamedTuple):
     first_step: StepData
 
 
-class _ListedPass(NamedTuple):
+class _PassInPipeline(NamedTuple):
     """A pass in a pipeline, and the name of the innermost adaptor around it."""
 
     element: Element
@@ -85,11 +85,11 @@ class _ListedPass(NamedTuple):
         return self.adaptor in ("loop", "loop-mssa")
 
 
-def _passes_in(elements: Iterable[Element], adaptor: str = "") -> Iterator[_ListedPass]:
+def _passes_in(elements: Iterable[Element], adaptor: str = "") -> Iterator[_PassInPipeline]:
     """The passes of a pipeline, in order."""
     for element in elements:
         if element.children is None:
-            yield _ListedPass(element, adaptor)
+            yield _PassInPipeline(element, adaptor)
         else:
             yield from _passes_in(element.children, element.base)
 
@@ -150,7 +150,7 @@ def _names_of_steps(data: TraceData, steps: Rows) -> list[str]:
     return [name for name in names if name not in _IMPLIED_PASSES]
 
 
-def _names_of_passes(passes: Iterable[_ListedPass]) -> list[str]:
+def _names_of_passes(passes: Iterable[_PassInPipeline]) -> list[str]:
     """The names of some passes, without the same ones that `_names_of_steps` leaves out."""
     names = (listed.name for listed in passes if not listed.runs_on_loops)
     return [name for name in names if name not in _IMPLIED_PASSES]
@@ -164,7 +164,7 @@ def _common_start(names: list[str], others: list[str]) -> int:
     return min(len(names), len(others))
 
 
-def _with_adaptors(listed: _ListedPass, scope: str, analyses: Iterable[str] = ()) -> str:
+def _with_adaptors(listed: _PassInPipeline, scope: str, analyses: Iterable[str] = ()) -> str:
     """A pipeline of one pass at a scope, after some of a function's analyses are computed."""
     text = listed.element.name
     if scope == "module":
@@ -187,7 +187,7 @@ class LonePass:
         self._pipeline = run.cached(_spelled_out_pipeline)
 
     @functools.cached_property
-    def _candidates(self) -> list[_ListedPass]:
+    def _candidates(self) -> list[_PassInPipeline]:
         """The pass with each set of parameters that it has in the pipeline, the likeliest first."""
         data, step = self._run.data, self._step
         is_relevant = np.ones(len(data.steps), bool)
@@ -215,8 +215,8 @@ class LonePass:
         typed = _passes_in(self._run.cached(_typed_pipeline))
         candidates += [listed for listed in typed if listed.name == step.name]
         if step.name in _COMPILERS_FORMS:
-            candidates.append(_ListedPass(Element(_COMPILERS_FORMS[step.name]), ""))
-        candidates.append(_ListedPass(Element(step.name), ""))
+            candidates.append(_PassInPipeline(Element(_COMPILERS_FORMS[step.name]), ""))
+        candidates.append(_PassInPipeline(Element(step.name), ""))
         return list(dict.fromkeys(candidates))
 
     def _were_computed(self, analyses: Iterable[str]) -> list[str]:

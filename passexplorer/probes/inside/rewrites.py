@@ -89,9 +89,15 @@ def stored_edits(run: Recording) -> list[list[InstructionEdit]]:
         return [
             [
                 InstructionEdit(
-                    str(event), str(text), str(by), stacks[stack], str(name), str(taker), int(key)
+                    str(event),
+                    str(text),
+                    str(by),
+                    stacks[stack],
+                    str(name),
+                    str(replacement),
+                    int(key),
                 )
-                for event, text, by, stack, name, taker, key in document["rewrites"][number]
+                for event, text, by, stack, name, replacement, key in document["rewrites"][number]
             ]
             for number in range(len(run.data.steps))
         ]

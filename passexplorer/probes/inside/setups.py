@@ -124,9 +124,8 @@ def _with_other_callers(excerpt: Excerpt, run: RecordedRun, step: StepData) -> E
     operands = []
     for name in excerpt.definitions:
         state = definitions[name]
-        if _DISCARDABLE.match(run.history.header(state)) and _outlives_step(
-            run, step, state.entity
-        ):
+        is_discardable = _DISCARDABLE.match(run.history.header(state))
+        if is_discardable and _outlives_step(run, step, state.entity):
             spelled = str(excerpt.unnamed_globals.index(name)) if name.isdigit() else name
             operands.append(f"ptr {spelling_of(spelled, '@')}")
     if not operands:
@@ -177,7 +176,7 @@ class _Setups:
         return dataclasses.replace(excerpt, text=text)
 
     def _input(self, bodies: Bodies | None) -> Excerpt:
-        """`_excerpt_at` as the step begins."""
+        """Returns the module to give the pass: `_excerpt_at` the version before the step."""
         if bodies not in self._excerpts:
             excerpt = self._excerpt_at(self._change.before, bodies)
             if self._step.scope == "cgscc" and bodies is not None:
@@ -293,7 +292,7 @@ class _Setups:
         yield Setup(request, step.class_name, self._function, self._earlier_runs(self._function))
 
     def _on_compilers_module(self) -> Iterator[Setup]:
-        """On the module as the user's compiler has it, with its uses' order and target machine."""
+        """The setups on the compiler's own module, with its use-list orders and target machine."""
         run, step, first = self._run, self._step, self._first_of_back_end
         if not isinstance(run.runner, NativeRunner) or run.runner.host is None:
             return
