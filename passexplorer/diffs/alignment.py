@@ -130,7 +130,7 @@ class Alignment:
             if self.starts_alike:
                 return "the IR is the same all the way"
             return "every function ends with the same code"
-        event = "the IR first differs" if self.starts_alike else "the code parts for good"
+        event = "the IR first differs" if self.starts_alike else "the first lasting difference is"
         for run, number in zip(self._runs[::-1], pair[::-1], strict=True):
             if number is not None:
                 step = run.data.step(number)

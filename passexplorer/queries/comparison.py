@@ -64,7 +64,7 @@ class Comparison:
 
     @property
     def _main_parting(self) -> FunctionParting | None:
-        """The chosen function's comparison, or else that of the first to part for good."""
+        """The chosen function's comparison, or else that with the first lasting difference."""
         if self._chosen:
             return self._chosen
         first = self._runs.first_lasting
@@ -77,7 +77,7 @@ class Comparison:
         The columns are `name`, `function`, the numbers `step_a` and `step_b`, of which one may be
         missing, and `effect`: whether the pass changed the IR in "both" runs or "neither", or
         "stopped" or "started" doing so in b. For a function, `code` says what that did to its
-        differences: "parts", "strays", "heals", "reworks", "alike" or "same".
+        differences: "parts", "temporary", "heals", "reworks", "alike" or "same".
         """
         return tables.steps_table(self._chosen) if self._chosen else self._alignment.table()
 
@@ -207,7 +207,7 @@ class Comparison:
         parting = self._main_parting
         if parting is None:
             raise InputError(
-                "No function parts for good. Name one with px.compare(a, b, function=...)."
+                "No difference lasts. Name a function with px.compare(a, b, function=...)."
             )
         if step is None:
             first = parting.first_lasting

@@ -47,7 +47,7 @@ def steps_html(steps: pd.DataFrame) -> list[str]:
 def functions_html(functions: pd.DataFrame) -> list[str]:
     """Return the HTML of the functions that differ, each with its first lasting difference."""
     differing = functions.query("result == 'differs'").drop(columns="result")
-    return _table_html("Where each function parts for good", differing, "functions")
+    return _table_html("Each function's first lasting difference", differing, "functions")
 
 
 def remarks_html(get_remarks: Callable[[], pd.DataFrame]) -> list[str]:

@@ -36,7 +36,7 @@ class PartingReport(TypedDict):
     details: list[str]
     names: tuple[str, str]  # of the other side, and of the shown one
     points: list[PartingPoint]
-    firstPoint: int  # where they part for good or, if they do not, the last point
+    firstPoint: int  # that of the first lasting difference, or else the last point
     differences: list[DifferenceRow]
 
 

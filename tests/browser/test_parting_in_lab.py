@@ -15,7 +15,7 @@ def test_two_compilers_then_two_functions_then_a_page(page, notebook, tmp_path):
     viewer = Viewer(page, as_opened=True)
     pane = viewer.first
     expect(viewer.title).to_have_text("instcombine on sum")
-    expect(pane).to_contain_text("The code of sum parts for good at instcombine.")
+    expect(pane).to_contain_text("The first lasting difference in sum is at instcombine.")
     expect(pane.locator(".px-removed")).to_have_count(1)
     expect(pane.locator(".px-added")).to_contain_text("2147483640")
     expect(pane.locator(".px-unmarked")).to_contain_text("nneg")

@@ -143,6 +143,29 @@ def test_harmless_changes_are_no_difference_and_each_change_of_meaning_is_one():
         assert mismatches_between(original, recorded(text)) == {"f": {kind}}, name
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "%v = load atomic i32, ptr %p seq_cst, align 4",
+        'store atomic i32 0, ptr %p syncscope("agent") release, align 4',
+        "%v = atomicrmw xchg ptr null, ptr %p monotonic",
+        "%class.addr = load ptr, ptr %p\n store i8 0, ptr %class.addr",
+    ],
+)
+def test_every_operand_goes_by_its_definition_and_not_by_its_name(body):
+    text = f"define void @f(ptr %p, ptr %q) {{\n {body}\n ret void\n}}"
+    original = recorded(text)
+    renamed = text.replace("%p", "%other").replace("%class", "%kind")
+    assert mismatches_between(original, recorded(renamed)) == {}
+    assert mismatches_between(original, recorded(text.replace("%p, ptr %q", "%q, ptr %p")))
+
+
+def test_a_targets_intrinsics_are_told_apart_by_their_whole_names():
+    text = "define i32 @f(float %x) {\n %v = call i32 @llvm.nvvm.f2i.rn(float %x)\n ret i32 %v\n}"
+    other = recorded(text.replace("f2i.rn", "f2i.rz"))
+    assert "operation" in mismatches_between(recorded(text), other)["f"]
+
+
 def printed(*command, given=None):
     done = subprocess.run(command, input=given, capture_output=True, text=True, check=True)
     return done.stdout

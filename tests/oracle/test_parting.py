@@ -44,11 +44,14 @@ def own_dumps(major, arguments, step, function):
         name = name.replace("-leas", "-LEAs")
     command += [f"-print-{when}={name}" for when in ("before", "after")]
     command.append(f"-filter-print-funcs={function}")
+    if step.scope == "loop":
+        command.append("-print-module-scope")
     done = subprocess.run(command, input=module, capture_output=True, text=True, check=True)
     dumps = re.split(r"(?m)^[;#]? ?\*\*\* IR Dump (Before|After) .*", done.stderr)
     texts = {"Before": [], "After": []}
     for when, text in zip(dumps[1::2], dumps[2::2], strict=True):
-        texts[when].append(text)
+        definition = re.search(rf"(?ms)^define [^\n]*@{function}\(.*?^}}", text)
+        texts[when].append(definition[0] if definition and step.scope == "loop" else text)
     earlier = steps.loc[: step.number - 1].query("name == @step.name")
     count = (earlier["function"].isna() | (earlier["function"] == function)).sum()
     return texts["Before"][count], texts["After"][count]
@@ -74,7 +77,7 @@ def assert_confirmed(majors, arguments, function):
     """
     comparison = px.compare(*(recorded(major, *arguments) for major in majors), function=function)
     steps = comparison.first_divergence
-    if steps is None or steps == (None, None) or any(s and s.scope == "loop" for s in steps):
+    if steps is None or steps == (None, None):
         return False
     rows = comparison.differences.query("fate == 'lasts'")
     for column, step in zip(("step_a", "step_b"), steps, strict=True):
@@ -124,7 +127,7 @@ def test_each_function_is_the_same_heals_or_differs():
     assert "only b has disjoint" in pack.summary
     assert list(pack.annotations.query("annotation == 'disjoint'")["only_b"]) == [1]
     assert "--- @pick" not in comparison.diff.text
-    assert "Where each function parts" in comparison._repr_html_()
+    assert "first lasting difference" in comparison._repr_html_()
 
 
 def test_a_difference_in_instruction_selection():
@@ -153,6 +156,14 @@ def test_the_divergences_of_a_real_library_are_confirmed(majors, tmp_path):
     assert sum(assert_confirmed(majors, arguments, function) for function in functions) > 1
 
 
+@pytest.mark.parametrize(("function", "name"), [("bound", "licm"), ("length", "loop-idiom")])
+def test_a_divergence_at_a_loop_pass_is_confirmed(function, name):
+    path = CASES / "parting_loops.c"
+    comparison = px.compare(recorded(14, path), recorded(22, path), function=function)
+    assert names_of(comparison.first_divergence) == [name, name]
+    assert assert_confirmed((14, 22), (path,), function)
+
+
 def test_an_early_difference_heals_although_a_later_one_has_begun():
     source = (
         "define i32 @f(ptr %p, i32 %x, i32 %y) {\n"
@@ -172,11 +183,12 @@ def test_an_early_difference_heals_although_a_later_one_has_begun():
     whole = px.compare(comparison.a, comparison.b)
     assert names_of(whole.first_divergence) == ["dce", None]
     assert (
-        "first differs at dce on f. The code of f parts for good at instsimplify" in whole.summary
+        "first differs at dce on f. The first lasting difference in f is at instsimplify"
+        in whole.summary
     )
 
 
-def test_a_flag_is_named_only_if_nothing_graver_lasts():
+def test_a_flag_is_named_only_if_nothing_more_serious_lasts():
     def compared(body):
         runs = (
             px.run(px.from_source(f"int f(int x) {{ return {body}; }}", "c", args=args))
@@ -214,6 +226,33 @@ def test_why_one_function_is_vectorised_and_its_twin_is_not():
     )
 
 
+def test_what_only_follows_from_the_sources_of_twins_is_not_named():
+    loop = "int {}(int *a, int n) {{ int s = 0; for (int i = 0; {}; i++) s += a[i]; return s; }}\n"
+    source = loop.format("all", "i < n") + loop.format("until_zero", "i < n && a[i]")
+    trace = px.run(px.from_source(source, "c"))
+    comparison = px.compare(trace, trace, function=("all", "until_zero"))
+    assert names_of(comparison.first_divergence) == ["loop-vectorize", "loop-vectorize"]
+    assert list(comparison.differences["name"]) == ["input", "loop-vectorize"]
+
+
+def test_inline_assembly_and_caught_types_do_not_heal_in_machine_code():
+    source = """
+    extern "C" {
+    void may_throw();
+    int ints() { try { may_throw(); } catch (int) { return 1; } return 0; }
+    int more_ints() { try { may_throw(); } catch (int) { return 1; } return 0; }
+    int longs() { try { may_throw(); } catch (long) { return 1; } return 0; }
+    void halts() { asm volatile("nop; hlt"); }
+    void pauses() { asm volatile("nop; pause"); }
+    }"""
+    trace = px.run(px.from_source(source, "c++"), codegen=True)
+    catches = px.compare(trace, trace, function=("ints", "longs"))
+    assert catches.first_divergence == (None, None)
+    assert "catch different types" in catches.summary
+    assert px.compare(trace, trace, function=("ints", "more_ints")).first_divergence is None
+    assert px.compare(trace, trace, function=("halts", "pauses")).first_divergence == (None, None)
+
+
 def test_a_callee_that_parted_before_it_was_inlined():
     source = (
         "define internal i32 @inner(i32 %x) {\n  %y = mul i32 %x, 8\n  ret i32 %y\n}\n"
@@ -223,7 +262,7 @@ def test_a_callee_that_parted_before_it_was_inlined():
     a, b = (px.run(program, f"function({name}),cgscc(inline)") for name in ("dce", "instcombine"))
     comparison = px.compare(a, b, function="outer")
     assert names_of(comparison.first_divergence) == ["inline", "inline"]
-    assert "It inlines code that has parted already: inner (at instcombine)" in comparison.summary
+    assert "It inlines code that already differs: inner (at instcombine)" in comparison.summary
     assert comparison.cause.stage == "optimiser"
     assert "Both runs delete" in px.compare(a, b, function="inner").summary
 

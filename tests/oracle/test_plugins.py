@@ -50,7 +50,8 @@ def test_its_passes_are_in_the_registry_and_the_picker(builds, factor):
     }
     explorer = px.Explorer(px.from_source(IR), [], plugins=[builds[factor]])
     assert any(
-        "shift-not-times" in label for label, _ in explorer._tabs.picker.catalogue._match_list.options
+        "shift-not-times" in label
+        for label, _ in explorer._tabs.picker.catalogue._match_list.options
     )
     with pytest.raises(px.PipelineError, match="Did you mean 'shift-not-times'"):
         px.run(px.from_source(IR), "shift-not-time", plugins=[builds[factor]])

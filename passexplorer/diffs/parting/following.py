@@ -37,7 +37,7 @@ class CodeDifference:
     end: int | None = None
     # Whether all that there is of it now is in flags, registers or the schedule.
     is_slight: bool = False
-    # Whether it was slight, and ended because its instructions came to differ in a graver way.
+    # Whether it was slight, and ended because its instructions came to differ more seriously.
     is_absorbed: bool = False
 
     @property
@@ -68,10 +68,14 @@ class DifferenceFollower:
     """Is shown two functions at one point after another, and keeps the list of `differences`.
 
     `locations` read the source lines of each run's instructions. `first_index` is that of the first
-    point that it will be shown.
+    point that it will be shown. `has_two_sources` says that the inputs are bound to differ.
     """
 
-    def __init__(self, locations: tuple[Locations, Locations], first_index: int) -> None:
+    def __init__(
+        self, locations: tuple[Locations, Locations], first_index: int, *, has_two_sources: bool
+    ) -> None:
+        self._has_two_sources = has_two_sources
+        self._is_bookkeeping = False
         self.differences: list[CodeDifference] = []
         self._locations = locations
         self._pairing = CodePairing()
@@ -105,10 +109,19 @@ class DifferenceFollower:
         return True
 
     def move_to(
-        self, a: CanonicalFunction, b: CanonicalFunction, known: CodePairing | None = None
+        self,
+        a: CanonicalFunction,
+        b: CanonicalFunction,
+        known: CodePairing | None,
+        *,
+        is_bookkeeping: bool,
     ) -> PointResult:
-        """Go on to the next point. `known` is a pairing that shows these to be the same."""
+        """Go on to the next point. `known` is a pairing that shows these to be the same.
+
+        `is_bookkeeping` says that the step was of a pass that decides nothing, such as lcssa.
+        """
         self._index += 1
+        self._is_bookkeeping = is_bookkeeping
         has_changed = self._note_existence(is_one_sided=bool(a.blocks) != bool(b.blocks))
         if not (a.blocks and b.blocks):
             return PointResult(has_changed=has_changed)
@@ -189,6 +202,22 @@ class DifferenceFollower:
         lost = [node for node in earlier.origins if node not in kept]
         return [*lineage.fresh_groups(earlier, self._pairing, fresh, lost)]
 
+    def _causes_of(self, nodes: list[NodeId], older: dict[NodeId, Origins]) -> Origins:
+        """Return the differences that some fresh nodes only follow from; none if they are new.
+
+        What a bookkeeping pass adds follows from any difference that it refers to. With two
+        sources, so do nodes that all refer to what has differed since the inputs.
+        """
+        if self._is_selection or not (self._is_bookkeeping or self._has_two_sources):
+            return frozenset()
+        referred = [lineage.origins_referred_to(self._pairing, node, older) for node in nodes]
+        if self._is_bookkeeping:
+            return frozenset().union(*referred)
+        given = {difference.number for difference in self.differences if difference.start == 0}
+        if all(origins & given for origins in referred):
+            return frozenset().union(*referred) & given
+        return frozenset()
+
     def _explain_grave(
         self, grave: EarlierPoint, slight: EarlierPoint, fresh: list[NodeId]
     ) -> set[int]:
@@ -199,11 +228,14 @@ class DifferenceFollower:
                 block = slight.functions[side].nodes[key].block
                 ended_in_block[block] |= slight.origins[side, key]
         absorbed: set[int] = set()
+        older = dict(self._grave_origins) if fresh else {}
         for group in self._groups(grave, fresh, self._grave_origins):
             blocks = {self._pairing.functions[side].nodes[key].block for side, key in group.nodes}
             absorbed.update(*(ended_in_block[block] for block in blocks))
             origins = group.inherited
-            if group.is_new:
+            if group.is_new and (causes := self._causes_of(group.nodes, older)):
+                origins |= causes
+            elif group.is_new:
                 kinds = (self._pairing.mismatches[side][key] for side, key in group.nodes)
                 difference = self._add_difference(lineage.kind_of_group(kinds), group.nodes)
                 origins |= {difference.number}

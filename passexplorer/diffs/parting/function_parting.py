@@ -6,6 +6,7 @@ import threading
 from collections import Counter
 
 from passexplorer.analysis.assembly import first_back_end_step
+from passexplorer.analysis.inlining import definition_at
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.diffs.parting.courses import FunctionCourse, aligned_points, has_back_end
 from passexplorer.diffs.parting.following import CodeDifference, DifferenceFollower, PointResult
@@ -14,10 +15,12 @@ from passexplorer.diffs.parting.readers import FunctionReader, ModuleReaders
 from passexplorer.ir.canonical.form import CanonicalFunction
 from passexplorer.ir.listing import BlockText
 from passexplorer.store.history import GlobalState
+from passexplorer.store.recording import Recording
 from passexplorer.support.garbage import fewer_collections
 from passexplorer.tasks.progress import progress, tick
 
 _States = tuple[GlobalState | None, GlobalState | None]
+_BOOKKEEPING_PASSES = frozenset(("lcssa", "loop-simplify"))
 
 
 def first_lasting_of(
@@ -43,6 +46,24 @@ def _have_the_same_labels(a: CanonicalFunction, b: CanonicalFunction) -> bool:
     return old == new
 
 
+def _catch_clauses(reader: FunctionReader, run: Recording, symbol: str) -> set[object]:
+    """Return what the landing pads of a function's optimised IR catch or filter."""
+    state = definition_at(run.history, symbol, run.data.final_version)
+    if state is None or " personality " not in run.history.header(state):
+        return set()
+    return {
+        (node.shape.label, node.uses)
+        for node in reader.read(state).nodes.values()
+        if node.shape.opcode == "landingpad" and not node.shape.label.endswith(" cleanup")
+    }
+
+
+def _catch_different_types(readers: ModuleReaders, symbols: tuple[str, str]) -> bool:
+    """Return whether two functions both catch exceptions, and not the same ones."""
+    old, new = map(_catch_clauses, readers.function_readers(), readers.runs, symbols)
+    return bool(old and new) and old != new
+
+
 class FunctionParting:
     """Compares two functions from their inputs to their ends, only as far as it is asked to.
 
@@ -53,7 +74,10 @@ class FunctionParting:
         self.readers = readers
         self.runs = readers.runs
         self.symbols = symbols
-        self.has_back_end = all(map(has_back_end, self.runs))
+        both_have_back_ends = all(map(has_back_end, self.runs))
+        # Machine code does not say which types are caught, so that difference would seem to heal.
+        self.stops_for_catches = both_have_back_ends and _catch_different_types(readers, symbols)
+        self.has_back_end = both_have_back_ends and not self.stops_for_catches
         a, b = (
             FunctionCourse(run, symbol, with_back_end=self.has_back_end)
             for run, symbol in zip(self.runs, symbols, strict=True)
@@ -121,9 +145,19 @@ class FunctionParting:
             return
         start = max(count - 1, 0)
         old, new = (ModuleState(run, run.data.last_version).locations for run in self.runs)
-        follower = DifferenceFollower((old, new), start)
+        follower = DifferenceFollower((old, new), start, has_two_sources=self.has_two_sources)
         self._results, self._differences = [PointResult()] * start, follower.differences
         self._work = follower, *self.readers.function_readers()
+
+    def _is_bookkeeping(self, index: int) -> bool:
+        """Return whether the steps that lead to a point only put loops into LLVM's normal form."""
+        point = self.points[index]
+        names = {
+            run.data.step(step).name
+            for run, step in zip(self.runs, point.steps, strict=True)
+            if step is not None
+        }
+        return bool(names) and names <= _BOOKKEEPING_PASSES
 
     def _follow_until(self, last: int) -> None:
         """Compare the functions at each point up to one, if that has not been done."""
@@ -143,9 +177,10 @@ class FunctionParting:
                 known = None
                 if index == len(self.points) - 1 and _have_the_same_labels(*functions):
                     known = CodePairing.of(*functions)
-                results.append(
-                    follower.move_to(*functions, known if known and known.is_same else None)
-                )
+                if known and not known.is_same:
+                    known = None
+                is_bookkeeping = self._is_bookkeeping(index)
+                results.append(follower.move_to(*functions, known, is_bookkeeping=is_bookkeeping))
         self._results = results
         self._work = work if len(results) < len(self.points) else None
 

@@ -186,6 +186,24 @@ def fresh_groups(
         yield FreshGroup(group, origins_of(earlier, rewritten), is_new)
 
 
+def origins_referred_to(
+    pairing: CodePairing, node_id: NodeId, origins: dict[NodeId, Origins]
+) -> Origins:
+    """Return the origins of the blocks and values that a node or its partner lies in or uses."""
+    side, key = node_id
+    keys = {side: key, 1 - side: pairing.partners.keys[side].get(key)}
+    referred: set[int] = set()
+    for owner, owned_key in keys.items():
+        if owned_key is None:
+            continue
+        function = pairing.functions[owner]
+        node = function.nodes[owned_key]
+        for name in (node.block, *node.uses):
+            if definer := function.definers.get(name):
+                referred.update(origins.get((owner, definer.key), ()))
+    return frozenset(referred)
+
+
 def origins_of(earlier: EarlierPoint, nodes: Iterable[NodeId]) -> Origins:
     """Return all the differences that some nodes came from before a step."""
     return frozenset().union(*(earlier.origins[node] for node in nodes))

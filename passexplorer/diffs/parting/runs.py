@@ -118,8 +118,8 @@ class RunParting:
     def first_lasting(self) -> tuple[FunctionParting, CodeDifference] | None:
         """The earliest of the first lasting differences of the functions in the results."""
         partings = [self.function(pair) for pair in self.surviving_pairs]
-        # Each function waits with the earliest point at which it may yet part for good, and with
-        # how far it has been followed. Only the one that is first in line is followed further.
+        # Each function waits with the earliest point at which a lasting difference may yet begin,
+        # and with how far it has been followed. Only the first in line is followed further.
         queue = [
             (_position(parting, parting.alike_points), number, parting.alike_points)
             for number, parting in enumerate(partings)

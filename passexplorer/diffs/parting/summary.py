@@ -107,7 +107,10 @@ class PartingSummary:
             owner = self._names[parting.points[first.start].states[0] is None]
             when = f"from {pass_at(parting, first.start)} on" if first.start else "from the start"
             return f"Only {owner} has {new}, {when}."
-        sentence = f"{subject} parts for good {place}{self._who_changed(first.start)}."
+        whose = f"between {old} and {new}" if parting.readers.are_twins else f"in {new}"
+        sentence = (
+            f"The first lasting difference {whose} is {place}{self._who_changed(first.start)}."
+        )
         if first.is_slight:
             sentence += " In the end, only flags, registers or the order of instructions differ."
         return sentence
@@ -143,7 +146,7 @@ class PartingSummary:
                         f"{in_words(pair[1])} ({place_in_words(callee, difference.start)})"
                     )
         if causes:
-            sentences.append(f"It inlines code that has parted already: {list_briefly(causes)}.")
+            sentences.append(f"It inlines code that already differs: {list_briefly(causes)}.")
         return sentences
 
     def _on_first(self, first: CodeDifference) -> list[str]:
@@ -152,9 +155,7 @@ class PartingSummary:
         sentences = self._inlined(first.start)
         lasting = [d for d in parting.differences if d.end is None and d is not first]
         if first.start and any(d.start == 0 and not d.is_slight for d in lasting):
-            sentences.append(
-                "The inputs differ too. That is taken as given, since their sources do."
-            )
+            sentences.append("The difference between the two sources is not counted.")
         largest = largest_lasting(parting)
         if largest and largest.start != first.start:
             place = place_in_words(parting, largest.start) + self._who_changed(largest.start)
@@ -203,7 +204,7 @@ class PartingSummary:
                 sentences.append(
                     f"The run of {name} failed, so its end is the last step that it finished."
                 )
-            if has_back_end(run) and not parting.has_back_end:
+            if has_back_end(run) and not all(map(has_back_end, parting.runs)):
                 sentences.append(
                     f"Only {name} has a back end, so the end is that of the optimiser."
                 )
@@ -213,6 +214,11 @@ class PartingSummary:
                     f"{list_briefly(sorted(module.spelling.unknown_types))}, so equal addresses "
                     f"may count as different. {how_to_get_whole_modules(run.data)}"
                 )
+        if parting.stops_for_catches:
+            sentences.append(
+                "The two catch different types of exception. Machine code does not show that, so "
+                "the end is that of the optimiser."
+            )
         if not any(parting.points[-1].states):
             sentences.append("Both runs delete the function, so its end is the step before that.")
         return list(dict.fromkeys(sentences))

@@ -9,7 +9,7 @@ from passexplorer.diffs.sequences import Pair
 # From the word that says most to the one that says least. A step makes a difference that lasts,
 # makes one that does not, ends one, or changes one. Or it changes the code and none of its
 # differences, or leaves the two functions the same.
-VERDICTS = ("parts", "strays", "heals", "reworks", "alike", "same")
+VERDICTS = ("parts", "temporary", "heals", "reworks", "alike", "same")
 _NO_DIFFERENCE = ("alike", "same")
 
 
@@ -22,7 +22,7 @@ def verdicts_of_points(parting: FunctionParting) -> list[str]:
     """Return the verdict on the steps that lead to each of the points."""
     words = defaultdict(set)
     for difference in parting.differences:
-        words[difference.start].add("parts" if difference.end is None else "strays")
+        words[difference.start].add("parts" if difference.end is None else "temporary")
         if difference.fate == "heals" and difference.end is not None:
             words[difference.end].add("heals")
     for index, result in enumerate(parting.results):

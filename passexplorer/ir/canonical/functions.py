@@ -33,10 +33,13 @@ _BEFORE_A_TYPE = (
     *(" phi ", " to ", " x ", "{ ", "landingpad ", "("),
 )
 _NOT_AFTER_THOSE = "".join(f"(?<!{re.escape(text)}%)" for text in _BEFORE_A_TYPE)
+# Clang starts the names of types like this. In C, a variable may also be named `class`.
+_NAME_OF_A_TYPE = r"(?:struct|union)\.|class\.(?!addr\b|\d)"
+_ORDERING = r"(?:unordered|monotonic|acquire|release|acq_rel|seq_cst|syncscope)\b"
 # A local value, a block, or a global that is no intrinsic. A string or a type is passed over.
 VALUE = re.compile(
-    rf'(%{_NOT_AFTER_THOSE}(?!(?:struct|class|union)\.)(?:"[^"]*"|[-\w.$]++)'
-    r"(?=[,)(\n]|$| (?:[][]|to |unwind ))"
+    rf'(%{_NOT_AFTER_THOSE}(?!{_NAME_OF_A_TYPE})(?:"[^"]*"|[-\w.$]++)'
+    rf"(?=[],)(\n]|$| (?:[][]|to |unwind |{_ORDERING}))"
     rf"|@(?!llvm\.){NAME}(?:\+-?\d+)?)"
 )
 _STRING_OR_VALUE = re.compile(rf'(?<![%@])"[^"]*"|{VALUE.pattern}|[%@]"[^"]*"')

@@ -59,6 +59,12 @@ _PURE_CALLEE = re.compile(
 )
 # The types at the end of an intrinsic's name only repeat those of its arguments.
 _INTRINSIC_TYPES = re.compile(r"\.(?:[pifv]|nxv|bf)\d.*")
+# That does not hold for a target's own intrinsics, such as llvm.nvvm.f2i.rn.
+_TARGET_INTRINSIC = re.compile(
+    r"@llvm\.(?:aarch64|amdgcn|arm|bpf|dx|hexagon|loongarch|mips|nvvm|ppc|r600|riscv|s390|spv|ve"
+    r"|wasm|x86|xcore)\."
+)
+_POINTEE_IN_A_NAME = re.compile(r"(\.(?:v\d+)?p\d+)[a-z]\w*")
 # The position of an argument that newer LLVMs have dropped, and how many there are with it.
 _DROPPED_ARGUMENTS = {
     "@llvm.lifetime.start": (0, 2),
@@ -102,6 +108,13 @@ def split_attributes(words: list[str]) -> tuple[list[str], set[str]]:
     """Split a value's attributes into those that say how it is passed, and the annotations."""
     passing = [word for word in words if _PASSING.match(word) or _CONVENTION.match(word)]
     return sorted(passing), spelling.value_attributes(words).difference(passing)
+
+
+def _intrinsic_name(callee: str) -> str:
+    """Return the name of an intrinsic without the parts that releases of LLVM spell differently."""
+    if _TARGET_INTRINSIC.match(callee):
+        return _POINTEE_IN_A_NAME.sub(r"\1", callee)
+    return _INTRINSIC_TYPES.sub("", callee).replace(".experimental.", ".")
 
 
 def _mirrored(predicate: str) -> str:
@@ -284,7 +297,7 @@ class _PatternReader:
         self._annotations |= spelling.function_attributes(attributes)
         rest = self._text[reader.items[reader.at].start :] if reader.peek() else ""
         if callee.startswith("@llvm."):
-            callee = _INTRINSIC_TYPES.sub("", callee).replace(".experimental.", ".")
+            callee = _intrinsic_name(callee)
             position, count = _DROPPED_ARGUMENTS.get(callee, (0, -1))
             if len(arguments) == count:
                 del arguments[position]

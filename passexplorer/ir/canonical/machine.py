@@ -20,6 +20,8 @@ from passexplorer.ir.listing import BlockText, InstructionText, Listing, short_n
 from passexplorer.ir.names import NAME, STRING
 
 _TRAILER = re.compile(r",? debug-(?:location|instr-number) | :: |; ")
+# The text of inline assembly may hold anything, and none of that is an operand or a comment.
+_INLINE_ASSEMBLY = re.compile(rf"(?<=INLINEASM )&{STRING}|(?<=INLINEASM_BR )&{STRING}")
 _ACCESS_WORDS = re.compile(
     r"\((?:[-a-z]+ )*?(volatile )?(?:[-a-z]+ )*?(load store|load|store)"
     r"(?: syncscope\(\S+\))?((?: (?:unordered|monotonic|acquire|release|acq_rel|seq_cst))*)"
@@ -143,6 +145,8 @@ class MachineReader:
         text = instruction.text
         if _ONLY_METADATA.match(text):
             return None
+        if "INLINEASM" in text:
+            text = _INLINE_ASSEMBLY.sub(lambda assembly: f"&{assembly[0].encode().hex()}", text)
         accesses: tuple[tuple[str, ...], ...] = ()
         if trailer := _TRAILER.search(text):
             accesses = tuple(_ACCESS_WORDS.findall(text, trailer.start()))

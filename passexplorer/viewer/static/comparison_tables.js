@@ -27,8 +27,8 @@ function pairsTable({ rows, first }, listsAll) {
     return [{ key: index, cells, link: { tooltip: "Compare the runs at this step" } }];
   });
   const verdictHelp =
-    "What it did to the code's differences. It parts if it makes one that lasts, strays if it " +
-    "makes one that does not, heals if it ends one, and reworks if it changes one.";
+    "What it did to the code's differences. parts: made one that lasts. temporary: made one " +
+    "that does not. heals: ended one. reworks: changed one.";
   return {
     columns: [
       { title: "Step", kind: "step", help: "Its number in this run." },

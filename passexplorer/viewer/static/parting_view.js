@@ -14,7 +14,7 @@ const SAME_FUNCTION = "";
 /** @type {Record<string, string>} */
 const VERDICT_PHRASES = {
   parts: "makes a difference that lasts",
-  strays: "makes a difference that does not last",
+  temporary: "makes a difference that does not last",
   heals: "heals a difference",
   reworks: "reworks a difference",
   alike: "leaves the differences as they are",
@@ -114,7 +114,7 @@ async function goToPoint(scene, report, index) {
  */
 function pointLine(scene, report, index) {
   const [, isOwnStep, name, verdict] = report.points[index];
-  const matters = (/** @type {PartingPoint} */ point) => /parts|strays|heals/.test(point[3]);
+  const matters = (/** @type {PartingPoint} */ point) => /parts|temporary|heals/.test(point[3]);
   /** @type {(label: string, name: string, target: number) => HTMLElement} */
   const arrow = (label, spokenName, target) => {
     const control = button(label, spokenName, () => {
