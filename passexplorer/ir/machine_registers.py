@@ -9,6 +9,7 @@ _DEBUG_PHI = re.compile(r" +DBG_PHI (?:[-a-z]+ )*(\S+), (\d{1,9})")
 _RESULTS = re.compile(r" +([^=<@\"]*?) = ")
 _REGISTER = re.compile(r"%\d+|\$\w+")
 _OTHER_RESULT = re.compile(r"(?:implicit-)?def (?:[-a-z]+ )*(\$\w+)")
+_OTHER_VIRTUAL_RESULT = re.compile(r"\bdef (?:[-a-z]+ )*(%\d+)")
 _MASK = re.compile(r"<regmask([^>]*)>")
 _OPCODE = re.compile(r"(?:[-a-z]+ )*\w+ ?")
 _OPERAND = re.compile(r"(?:\([^)]*\)|<[^>]*>|[^,])+")
@@ -81,6 +82,15 @@ def writes_of(instruction: str) -> RegisterWrites:
         if "$fp" in kept and "more..." in mask[1]:
             kept |= _KEPT_BY_AARCH64_CALLS
     return RegisterWrites(frozenset(map(whole_register, registers)), kept)
+
+
+def virtual_results_of(instruction: str) -> tuple[str, ...]:
+    """The virtual registers that a machine instruction defines, in whole or in part."""
+    results = _RESULTS.match(instruction)
+    registers = _REGISTER.findall(results[1]) if results else []
+    if "def " in instruction:
+        registers += _OTHER_VIRTUAL_RESULT.findall(instruction)
+    return tuple(register for register in registers if register.startswith("%"))
 
 
 def numbered_value(instruction: str) -> NumberedValue | None:

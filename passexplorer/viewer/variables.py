@@ -216,6 +216,8 @@ def step_losses(
         for loss in losses.lost_variables(debug, first, last, function) if debug else ():
             choice = _choice_of(run, loss.variable, loss.variable.log.function)
             variables.append({"choice": choice, "label": loss.label, "extent": loss.extent})
+        if variables:
+            note = losses.note_on_cause(run, first)
     except Error as problem:
         note = f"Lost variables are not known. {problem}" if may_compile else ""
     places = losses.lost_lines(run, first, last, function)

@@ -42,7 +42,9 @@ def test_the_step_that_loses_each_variable_is_named():
     trace = whole_compile("variables.c")
     table = trace.variables("work")
     assert list(table.columns[:5]) == ["variable", "line", "state", "lost_at", "lost_by"]
-    assert table.attrs["notes"] == []
+    (note,) = table.attrs["notes"]
+    assert note.startswith("The loss of total and bias shows at livedebugvalues, but its cause may")
+    assert list(table.query("cause_may_be_earlier")["variable"]) == ["total", "bias"]
     assert fates(table) == [
         ("a", "available", ""),
         ("n", "available", ""),
@@ -57,8 +59,27 @@ def test_the_step_that_loses_each_variable_is_named():
         step = trace[row.lost_at]
         assert step.name == row.lost_by
         assert row.variable in step.diff().lost_variables
+        assert ("may be an earlier step" in str(step.diff())) == row.cause_may_be_earlier
     assert table.set_index("variable").loc["total", "lost"] == "on line 10"
     pd.testing.assert_frame_equal(whole_compile("variables.c", "-O2 -g -c").variables(), table)
+
+
+@pytest.mark.parametrize(
+    ("target", "function", "variable", "culprit"),
+    [
+        ("aarch64", "combined", "rest", "machine-combiner"),
+        ("riscv64", "scheduled", "difference", "machine-scheduler"),
+    ],
+)
+def test_a_pass_that_leaves_a_record_without_its_definition_is_blamed(
+    target, function, variable, culprit
+):
+    trace = whole_compile("stale_records.c", f"-O2 -g --target={target}-linux-gnu -c")
+    row = trace.variables(function).set_index("variable").loc[variable]
+    assert (row["lost_by"], row["cause_may_be_earlier"]) == (culprit, False)
+    skipping = px.run(trace.program, codegen=True, skip=[int(row["lost_at"])])
+    kept = skipping.variables(function).set_index("variable").loc[variable]
+    assert set(kept["readable_lines"]) & set(row["lost_lines"])
 
 
 def test_a_life_goes_from_the_stack_through_values_to_registers():
@@ -154,7 +175,7 @@ def test_rust_is_compiled_again_and_a_note_says_where_its_code_differs():
     assert [trace[step].name for step in table["lost_at"].dropna()] == list(
         table["lost_by"].dropna()
     )
-    (note,) = table.attrs["notes"]
+    note, _ = table.attrs["notes"]
     assert "other code than in this trace from the input, and the same again from step" in note
     holders = Answers(trace.recording).answer(["variable_holders", 1, "shade", None])
     assert "other code at this step" in holders["error"]

@@ -12,6 +12,7 @@ from passexplorer.analysis.variables.coverage import (
 )
 from passexplorer.analysis.variables.emitted import emitted_coverage
 from passexplorer.analysis.variables.stages import (
+    WRITING_DWARF,
     FunctionStage,
     RecordForm,
     StageReader,
@@ -23,9 +24,6 @@ from passexplorer.ir.debug_records import ALL_BYTES
 from passexplorer.store.recording import Recording
 from passexplorer.support.garbage import fewer_collections
 from passexplorer.tasks.progress import tick
-
-# It stands for the pass that writes DWARF, where that is not among the steps.
-_WRITING_DWARF = "(writing DWARF)"
 
 
 class VariableChange(NamedTuple):
@@ -64,7 +62,7 @@ class ChangeLog:
         if coverage is None:
             return
         last = self.stages[-1].moment
-        moment = last._replace(name=_WRITING_DWARF)
+        moment = last._replace(name=WRITING_DWARF)
         for number in steps_on(run, self.function)[-4:].tolist():
             step = run.data.step(number)
             if step.name.endswith("asm-printer"):

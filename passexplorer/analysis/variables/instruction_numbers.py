@@ -68,9 +68,17 @@ class InstructionNumbers(NamedTuple):
     gone: frozenset[int]
 
     def after(
-        self, blocks: list[BlockFacts], *, has_phis: bool, known_to_last: set[int]
+        self,
+        blocks: list[BlockFacts],
+        *,
+        has_phis: bool,
+        is_allocated: bool,
+        known_to_last: set[int],
     ) -> "InstructionNumbers":
-        """What the numbers stand for in the next version, which has these blocks."""
+        """What the numbers stand for in the next version, which has these blocks.
+
+        Once registers are allocated, a former phi lasts only for as long as it has a DBG_PHI.
+        """
         instructions = {
             value.number: NumberedInstruction(instruction, value.registers)
             for block in blocks
@@ -88,6 +96,8 @@ class InstructionNumbers(NamedTuple):
                 heirs[number] = heir
             else:
                 gone.add(number)
+        if is_allocated:
+            gone.update(former_phis)
         gone.update(number for number, heir in heirs.items() if heir in gone)
         lasting = known_to_last | instructions.keys()
         return InstructionNumbers(instructions, heirs, former_phis, frozenset(gone - lasting))

@@ -21,7 +21,9 @@ from passexplorer.ir.names import NAME, defined_by
 from passexplorer.store.recording import Recording
 from passexplorer.store.rows import Rows
 
-_PROPAGATOR = "livedebugvalues"
+_PROPAGATOR, _REWRITER = "livedebugvalues", "virtregrewriter"
+# It stands for the pass that writes DWARF, where that is not among the steps.
+WRITING_DWARF = "(writing DWARF)"
 _ARGUMENT_IN_MEMORY = re.compile(
     rf"(?:byval|inalloca|preallocated)\([^%]*(?:%{NAME}\)[^%]*)?(%{NAME})"
 )
@@ -40,6 +42,11 @@ class VariableMoment(NamedTuple):
     def order(self) -> tuple[int, int]:
         """A key that sorts moments as they happened."""
         return self.version, -1 if self.step is None else self.step
+
+
+def may_reveal_earlier_loss(pass_name: str) -> bool:
+    """Whether a pass works out where values really are, so that an earlier loss may show there."""
+    return pass_name in (_PROPAGATOR, _REWRITER, WRITING_DWARF) or pass_name.endswith("asm-printer")
 
 
 class RecordForm(enum.Enum):
@@ -180,9 +187,9 @@ class StageReader:
     ) -> FunctionStage:
         """The stage of machine code that follows an earlier stage, if there is one."""
         properties = listing.header.partition("\n")[0]
-        has_phis = "NoPHIs" not in properties
+        has_phis, is_allocated = "NoPHIs" not in properties, "NoVRegs" in properties
         numbers = (earlier.numbers if earlier else NO_NUMBERS).after(
-            blocks, has_phis=has_phis, known_to_last=known_to_last
+            blocks, has_phis=has_phis, is_allocated=is_allocated, known_to_last=known_to_last
         )
         homes = earlier.homes if earlier else []
         if earlier and earlier.form is RecordForm.IR:
@@ -191,7 +198,7 @@ class StageReader:
         if moment.name == _PROPAGATOR or (earlier and earlier.form is RecordForm.PROPAGATED):
             form = RecordForm.PROPAGATED
         elif earlier and earlier.form is not RecordForm.IR:
-            is_allocating = not has_phis and "NoVRegs" not in properties
+            is_allocating = not has_phis and not is_allocated
             has_records = any(block.records for block in blocks)
             if is_allocating and not has_records and any(old.records for old in earlier.blocks):
                 form, blocks = RecordForm.SET_ASIDE, earlier.blocks

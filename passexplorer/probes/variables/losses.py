@@ -10,7 +10,11 @@ from passexplorer.analysis.variables.changes import ChangeLog, whole_log
 from passexplorer.analysis.variables.fates import FollowedVariable, state_at, variables_in
 from passexplorer.analysis.variables.lives import LifePoint, VariableState, life_of
 from passexplorer.analysis.variables.lost_lines import lost_places
-from passexplorer.analysis.variables.stages import VariableMoment, listing_at
+from passexplorer.analysis.variables.stages import (
+    VariableMoment,
+    listing_at,
+    may_reveal_earlier_loss,
+)
 from passexplorer.diffs.diff import DebuggerLosses
 from passexplorer.errors import InputError
 from passexplorer.probes.variables.debug_run import DebugRun, known_debug_run, reading_debug_info
@@ -97,6 +101,13 @@ def lost_variables(debug: DebugRun, first: int, last: int, only: str | None) -> 
     return sorted(losses.values(), key=lambda loss: bool(loss.extent))
 
 
+def note_on_cause(run: Recording, step: int) -> str:
+    """A warning if a step may not be the cause of the losses that show at it; otherwise ""."""
+    if may_reveal_earlier_loss(run.data.step(step).name):
+        return "The loss shows here, but its cause may be an earlier step."
+    return ""
+
+
 def lost_lines(run: Recording, first: int, last: int, only: str | None) -> list[int]:
     """The source lines whose last instruction some steps took away, as places."""
     before, after = run.data.step(first).before, run.data.step(last).after
@@ -129,6 +140,8 @@ def losses_of_step(run: RecordedRun, step: int, only: str | None) -> DebuggerLos
             sentences.append(f"Partly loses the variable {declared}: {loss.extent}.")
         else:
             sentences.append(f"Loses the variable {declared}.")
+    if variables and (note := note_on_cause(run, step)):
+        sentences.append(note)
     places = lost_lines(run, step, step, only)
     if places:
         sentences.append(f"Leaves no code for {places_in_words(run, places)}.")

@@ -24,7 +24,11 @@ from passexplorer.analysis.variables.places import (
     ranges_in_words,
     records_by_variable,
 )
-from passexplorer.analysis.variables.stages import FunctionStage, VariableMoment
+from passexplorer.analysis.variables.stages import (
+    FunctionStage,
+    VariableMoment,
+    may_reveal_earlier_loss,
+)
 from passexplorer.errors import InputError, did_you_mean
 from passexplorer.probes.variables.debug_run import DebugRun, debug_run, reading_debug_info
 from passexplorer.runners.runner import RecordedRun
@@ -37,6 +41,7 @@ _FATE_COLUMNS = {
     **{"variable": str, "line": "Int64", "state": str, "lost_at": "Int64", "lost_by": str},
     **{"lost": str, "readable_lines": object, "lost_lines": object, "declared_in": str},
     **{"inlined_at": str, "function": str, "file": str},
+    "cause_may_be_earlier": bool,
 }
 _LIFE_COLUMNS = {
     **{"step": "Int64", "name": str, "state": str, "event": str, "kind": str, "location": str},
@@ -137,7 +142,26 @@ def notes_on(debug: DebugRun, function: str, variables: list[FollowedVariable]) 
             "Machine code gives only a variable's name, and one scope has several that are called "
             f"{list_briefly(ambiguous)}. So their state is unknown from instruction selection on."
         )
+    if note := _note_on_blame(debug, variables):
+        notes.append(note)
     return notes
+
+
+def _note_on_blame(debug: DebugRun, variables: list[FollowedVariable]) -> str:
+    """A warning if any of some variables is lost at a step that may not be the cause; or ""."""
+    names, passes = [], []
+    for variable in variables:
+        point = debug.described.cached(fates.fate_of, variable)
+        for moment in (point.lost_at, *point.lost_lines_at):
+            if moment and may_reveal_earlier_loss(moment.name):
+                names.append(variable.declaration.name)
+                passes.append(moment.name)
+    if not names:
+        return ""
+    return (
+        f"The loss of {list_briefly(names)} shows at {list_briefly(passes)}, but its cause may be "
+        "an earlier step, such as the register allocator."
+    )
 
 
 def fates_of(run: RecordedRun, function: str) -> list[VariableFate]:
@@ -146,7 +170,8 @@ def fates_of(run: RecordedRun, function: str) -> list[VariableFate]:
     described = debug_run(run).described
     with progress("Following the variables"), reading_debug_info(), fewer_collections():
         return [
-            VariableFate(variable, fates.fate_of(described, variable)) for variable in variables
+            VariableFate(variable, described.cached(fates.fate_of, variable))
+            for variable in variables
         ]
 
 
@@ -162,7 +187,7 @@ def fates_table(run: RecordedRun, function: str) -> pd.DataFrame:
                 lost_at.name if lost_at else None,
                 *(what_is_lost(point), point.readable_lines, point.lost_lines),
                 *(variable.declared_in, variable.inlined_at, variable.log.function),
-                declaration.file.path,
+                *(declaration.file.path, bool(lost_at and may_reveal_earlier_loss(lost_at.name))),
             )
         )
     notes = notes_on(debug, function, run.cached(_followed, function))
