@@ -1,6 +1,7 @@
 """A trace as one file. docs/reference/saving.md describes the format."""
 
 import dataclasses
+import io
 import json
 import zipfile
 import zlib
@@ -27,10 +28,16 @@ _FORMAT = "passexplorer trace"
 _INDEX, _INPUT = "trace.json", "input"
 # Only a trace of a compiler's back end has this member.
 _BACK_END_INPUT = "back_end_input"
+# Only a trace without full debug information may have this member.
+_VARIABLES = "variables"
 # The index is the first member, and its name follows ZIP's header of 30 bytes.
 SAVED_TRACE = FileKind("a saved trace", rb"(?s)PK\x03\x04.{26}trace\.json")
 _COMPRESSIONS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}
 _PIECE_BYTES = 2**22
+_SIGNS_OF_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, RuntimeError),
+    *(ValueError, LookupError, TypeError, AttributeError),
+)
 _TABLES: dict[str, np.dtype[Any]] = {
     name: kind.newbyteorder("<")
     for name, kind in {
@@ -62,6 +69,7 @@ def write(
     """Write the data, each header's path and text, and any inputs with which to run it again."""
     fields = {field.name: getattr(data, field.name) for field in dataclasses.fields(data)}
     del fields["made_from"], fields["compiled_files"], fields["received"]
+    del fields["run_for_variables"]
     if data.imports is None:
         del fields["imports"]
     fields["has_times"] = bool((data.steps["nanoseconds"] != UNKNOWN_TIME).any())
@@ -85,6 +93,8 @@ def write(
         _add(archive, _INPUT, inputs.module if inputs else b"")
         if inputs and inputs.back_end_input:
             _add(archive, _BACK_END_INPUT, inputs.back_end_input)
+        if data.run_for_variables:
+            _add(archive, _VARIABLES, data.run_for_variables)
         for name, rows in tables.items():
             _add(archive, name, rows.tobytes())
 
@@ -160,6 +170,8 @@ def _contents(archive: zipfile.ZipFile, path: Path) -> tuple[TraceData, SavedInp
         printable(path.name), headers, printable(Path(fields["path"]).parent)
     )
     fields |= {"made_from": (str(path.resolve()),), "compiled_files": ()}
+    has_variables = _VARIABLES in archive.namelist()
+    fields["run_for_variables"] = bytes(_member(archive, _VARIABLES)) if has_variables else b""
     data = TraceData(**fields)
     checking.check(data)
     if run is None:
@@ -212,8 +224,16 @@ def read(path: Path) -> tuple[TraceData, SavedInputs | None]:
                 if _INDEX not in archive.namelist() and not _starts_as_saved_trace(start):
                     raise InputError(f"{printable(path)} is not a saved trace.")
                 return _contents(archive, path)
-        except (
-            *(zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, RuntimeError),
-            *(ValueError, LookupError, TypeError, AttributeError),
-        ) as problem:
+        except _SIGNS_OF_DAMAGE as problem:
             raise InputError(f"{printable(path)} is damaged: {problem}") from None
+
+
+def read_run_for_variables(saved: TraceData) -> TraceData:
+    """Unpack a saved trace's `run_for_variables`. Raises `InputError` if that is damaged."""
+    path = Path(saved.made_from[0])
+    try:
+        with zipfile.ZipFile(io.BytesIO(saved.run_for_variables)) as archive:
+            data, _ = _contents(archive, path)
+    except _SIGNS_OF_DAMAGE as problem:
+        raise InputError(f"The variables in {printable(path)} are damaged: {problem}") from None
+    return dataclasses.replace(data, received=saved.received)

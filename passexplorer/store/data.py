@@ -110,6 +110,8 @@ class TraceData:
     remarks: tuple[Remark, ...] | None = None
     # Likewise, what its link imported.
     imports: tuple[Import, ...] | None = None
+    # In a saved trace: the same run with full debug information, as a saved trace of its own.
+    run_for_variables: bytes = b""
     # What happened.
     is_complete: bool
     failure: str = ""  # why it is not complete

@@ -1,7 +1,9 @@
 """`trace.variables`, on each kind of trace. test_variables_in_debuggers.py checks its end."""
 
 import functools
+import re
 import subprocess
+import zipfile
 
 import oracles
 import pandas as pd
@@ -77,9 +79,10 @@ def test_a_pass_that_leaves_a_record_without_its_definition_is_blamed(
     trace = whole_compile("stale_records.c", f"-O2 -g --target={target}-linux-gnu -c")
     row = trace.variables(function).set_index("variable").loc[variable]
     assert (row["lost_by"], row["cause_may_be_earlier"]) == (culprit, False)
-    skipping = px.run(trace.program, codegen=True, skip=[int(row["lost_at"])])
-    kept = skipping.variables(function).set_index("variable").loc[variable]
-    assert set(kept["readable_lines"]) & set(row["lost_lines"])
+    life = trace.variables(function, variable)
+    location_before = life[life["step"] < row["lost_at"]]["location"].iloc[-1]
+    removed_definitions = re.findall(r"(?m)^- +(%\d+):", trace[row["lost_at"]].diff().text)
+    assert set(removed_definitions) & set(re.findall(r"%\d+", location_before))
 
 
 def test_a_life_goes_from_the_stack_through_values_to_registers():
@@ -185,9 +188,6 @@ def test_saved_traces_and_logs_answer_from_what_they_hold(tmp_path):
     expected = fates(whole_compile("variables.c").variables("work"))
     whole_compile("variables.c", "-O2 -g -c").save(tmp_path / "full.pxtrace")
     assert fates(px.read_trace(tmp_path / "full.pxtrace").variables("work")) == expected
-    px.run(whole_compile("variables.c").program, "sroa").save(tmp_path / "lines.pxtrace")
-    with pytest.raises(px.InputError, match="never runs a compiler"):
-        px.read_trace(tmp_path / "lines.pxtrace").variables("work")
 
     def log_of(*options):
         command = [oracles.tool("clang-19"), "-O2", "-g", "-S", "-o", "-", *options, "variables.c"]
@@ -200,6 +200,39 @@ def test_saved_traces_and_logs_answer_from_what_they_hold(tmp_path):
     assert "no DWARF" in logged.attrs["notes"][0]
     with pytest.raises(px.InputError, match="-print-module-scope"):
         log_of("-mllvm", "-print-changed").variables("work")
+
+
+def test_a_trace_with_only_line_tables_is_saved_with_its_variables(tmp_path):
+    trace = px.run(whole_compile("variables.c").program, "sroa,early-cse")
+    path = tmp_path / "lines.pxtrace"
+    trace.save(path)
+    assert trace[1].diff().lost_variables == []
+    px.read_trace(path).save(tmp_path / "again.pxtrace")
+    saved = px.read_trace(tmp_path / "again.pxtrace")
+    pd.testing.assert_frame_equal(saved.variables("work"), trace.variables("work"))
+    pd.testing.assert_frame_equal(saved.variables("work", "i"), trace.variables("work", "i"))
+    assert saved[1].diff().lost_variables == ["peek"]
+
+    with zipfile.ZipFile(path) as file:
+        members = {name: file.read(name) for name in file.namelist()}
+    cut_off = members.pop("variables")[:100]
+    for more, reason in (({}, "never runs a compiler"), ({"variables": cut_off}, "are damaged")):
+        with zipfile.ZipFile(path, "w") as file:
+            for name, contents in (members | more).items():
+                file.writestr(name, contents)
+        with pytest.raises(px.InputError, match=reason):
+            px.read_trace(path).variables("work")
+
+
+def test_another_compilers_trace_is_saved_with_the_variables_that_were_asked_for(tmp_path):
+    trace = record("clang-14", "-O2 -c", "pieces.c", functions="paths")
+    trace.save(tmp_path / "unasked.pxtrace")
+    with pytest.raises(px.InputError, match="before you save it"):
+        px.read_trace(tmp_path / "unasked.pxtrace").variables("paths")
+    table = trace.variables("paths")
+    trace.save(tmp_path / "asked.pxtrace")
+    saved = px.read_trace(tmp_path / "asked.pxtrace")
+    pd.testing.assert_frame_equal(saved.variables("paths"), table)
 
 
 def test_the_inside_of_a_step_names_the_rewrite():

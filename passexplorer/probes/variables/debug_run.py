@@ -1,6 +1,7 @@
 """Finds the run in which a trace's variables can be followed, and ties its steps to the trace's.
 
-That is the run itself if it has full debug information. Otherwise it is made again with that.
+That is the run itself if it has full debug information. Otherwise it is made again with that, or
+read from the file that the trace was saved in.
 """
 
 import contextlib
@@ -21,6 +22,7 @@ from passexplorer.probes.variables.same_code import CodeMatch, CodeMatcher
 from passexplorer.runners.debug_runs import can_repeat_with_variables, runner_with_variables
 from passexplorer.runners.runner import RecordedRun
 from passexplorer.runners.saved import SavedRunner
+from passexplorer.store import archive
 from passexplorer.store.dump_coverage import LOGGED_PASSES, coverage_of, is_from_log
 from passexplorer.store.recording import Recording
 from passexplorer.store.schema import Kind
@@ -67,7 +69,7 @@ def _why_no_variables(run: RecordedRun) -> str:
     """Why a run's variables cannot be followed, or "" if they can. Call it through `run.cached`."""
     if has_dags(run.data):
         return "A SelectionDAG's nodes name no variables. Ask the whole trace."
-    if can_repeat_with_variables(run) or has_own_variables(run):
+    if run.data.run_for_variables or can_repeat_with_variables(run) or has_own_variables(run):
         return ""
     if is_inside_of_step(run.data):
         return (
@@ -82,7 +84,8 @@ def _why_no_variables(run: RecordedRun) -> str:
     if isinstance(run.runner, SavedRunner):
         return (
             "This trace was saved without the debug information of its variables, and a saved "
-            f"trace never runs a compiler. Record it with {_WITH_DEBUG_INFO}, and save that."
+            "trace never runs a compiler. Ask the live trace for its variables before you save it, "
+            f"or record it with {_WITH_DEBUG_INFO}."
         )
     return (
         "This program has no debug information for its variables, and no command with which to "
@@ -234,7 +237,10 @@ def debug_run(run: RecordedRun) -> DebugRun:
         return DebugRun(run, run)
     if made_earlier := run.cached(_made_debug_runs):
         return made_earlier[0]
-    debug = _repeated_with_variables(run)
+    if run.data.run_for_variables:
+        debug = DebugRun(run, RecordedRun(archive.read_run_for_variables(run.data), run.runner))
+    else:
+        debug = _repeated_with_variables(run)
     described = debug.described
     if run.data.is_complete and not described.data.is_complete:
         raise RunError(f"With full debug information, the run fails. {described.data.failure}")
@@ -270,6 +276,8 @@ def is_quick_to_repeat(run: RecordedRun) -> bool:
     is_small = (
         len(data.steps) <= _MOST_STEPS_UNASKED and len(data.node_bytes) <= _MOST_BYTES_UNASKED
     )
+    if data.run_for_variables:
+        return is_small
     return is_small and not is_from_log(data) and not run.runner.follows_link
 
 
