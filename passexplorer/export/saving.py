@@ -10,6 +10,7 @@ from passexplorer.analysis.source_files import SourceFiles, program_files
 from passexplorer.errors import Error
 from passexplorer.export import scripts
 from passexplorer.export.included_headers import included_headers
+from passexplorer.export.saved_variables import with_run_for_variables
 from passexplorer.hints.hints import hint_texts
 from passexplorer.probes.imports import imports_of
 from passexplorer.probes.remarks import remarks_of
@@ -104,4 +105,4 @@ def save(run: RecordedRun, path: str | Path) -> None:
         for name, contents in included_headers(run).items():
             if name not in headers:
                 kept.append((name, contents))
-        archive.write(file, data, kept, inputs)
+        archive.write(file, with_run_for_variables(run, data), kept, inputs)

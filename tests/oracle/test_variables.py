@@ -284,6 +284,8 @@ def test_what_cannot_be_answered_is_refused_with_the_reason():
     trace = whole_compile("variables.c")
     with pytest.raises(px.InputError, match=r"no variable 'totl'\. Did you mean"):
         trace.variables("work", "totl")
+    with pytest.raises(px.InputError, match="no variable '3'"):
+        trace.variables("work", 3)
     with pytest.raises(px.InputError, match="declared on line 6, not on line 7"):
         trace.variables("work", "i", line=7)
     with pytest.raises(px.InputError, match="no function 'wrok'"):

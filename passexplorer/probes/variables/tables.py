@@ -309,7 +309,7 @@ def _variables_named(
 
 def life_table(run: RecordedRun, function: str, name: str, line: int | None) -> pd.DataFrame:
     """A row for each step in the life of each variable of a function that has a name."""
-    debug, variables = debug_run(run), _variables_named(run, function, name, line)
+    debug, variables = debug_run(run), _variables_named(run, function, str(name), line)
     rows = [
         (
             *(debug.own_step(point.moment.step), point.moment.name, point.state.value),
