@@ -8,7 +8,7 @@ from typing import NamedTuple
 from passexplorer.ir import types
 from passexplorer.ir.names import NAME, mentioned_in, name_of
 from passexplorer.ir.parsing import Header, ParsedInstruction, parse_header, parse_instruction
-from passexplorer.ir.type_layout import TypeLayout
+from passexplorer.ir.type_layout import RunnableLayout
 
 _DEFINITION = re.compile(rf"^define [^@\n]*(@{NAME})\(.*?^}}$", re.MULTILINE | re.DOTALL)
 _VARIABLE = re.compile(rf"^(@{NAME}) = .*", re.MULTILINE)
@@ -40,7 +40,7 @@ class ModuleText:
         self.text = text
         self.functions = {name_of(match[1]): match[0] for match in _DEFINITION.finditer(text)}
         self.struct_bodies = types.bodies_of(re.findall(r"^%.* = type .*", text, re.MULTILINE))
-        self.layout = TypeLayout(data_layout_of(text), self.struct_bodies)
+        self.layout = RunnableLayout(data_layout_of(text), self.struct_bodies)
         self.body = functools.cache(self._body)
 
     def header(self, function: str) -> Header:

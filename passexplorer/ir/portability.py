@@ -6,7 +6,7 @@ from collections import defaultdict
 from passexplorer.ir.module_text import ModuleText, data_layout_of
 from passexplorer.ir.names import STRING, spelling_of
 from passexplorer.ir.syntax import ItemReader
-from passexplorer.ir.type_layout import TypeLayout
+from passexplorer.ir.type_layout import RunnableLayout
 
 # These lay out numbers, pointers and structs alike.
 _INTERCHANGEABLE = ("x86_64", "aarch64")
@@ -76,7 +76,7 @@ def structs_laid_out_otherwise(module: ModuleText, function: str) -> list[str]:
     """
     if "-i64:64-i128:128" in data_layout_of(module.text):
         return []
-    hosts = TypeLayout(HOSTS_ALIGNMENTS, module.struct_bodies)
+    hosts = RunnableLayout(HOSTS_ALIGNMENTS, module.struct_bodies)
     indexers = defaultdict(set)
     for name, text in module.functions.items():
         for rest in _INDEXED.findall(text):
@@ -84,6 +84,6 @@ def structs_laid_out_otherwise(module: ModuleText, function: str) -> list[str]:
     return [
         kind
         for kind, names in indexers.items()
-        if not module.layout.agrees_with(hosts, kind)
+        if not module.layout.lays_out_alike(hosts, kind)
         and function in module.functions_that_reach(names)
     ]

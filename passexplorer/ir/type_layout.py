@@ -1,14 +1,10 @@
-"""The sizes and offsets of IR's types, on a machine with 64-bit pointers."""
+"""The sizes and offsets of IR's types, in code that runs on a machine with 64-bit pointers."""
 
 import re
 from collections.abc import Mapping
 
 from passexplorer.ir import types
-from passexplorer.ir.syntax import ItemReader
-
-FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "x86_fp80": 80, "fp128": 128}
-# The alignment of an integer by its width, both in bits, where a data layout says nothing.
-_DEFAULT_ALIGNMENTS = {8: 8, 16: 16, 32: 32, 64: 32}
+from passexplorer.ir.model.layout import FLOAT_BITS, DataLayout, TypeModel
 
 
 def scalar_bits(kind: str) -> int:
@@ -18,83 +14,47 @@ def scalar_bits(kind: str) -> int:
     return types.integer_bits(kind) or FLOAT_BITS.get(kind, 0)
 
 
-def _rounded_up(size: int, alignment: int) -> int:
-    """Returns the size rounded up to a multiple of the alignment."""
-    return (size + alignment - 1) // alignment * alignment
+class RunnableLayout(DataLayout):
+    """A `DataLayout` in which every type has a size, for code that is to be called.
 
-
-def _whole_bytes(bits: int) -> int:
-    """Returns how many bytes are needed to hold this many bits."""
-    return (bits + 7) // 8
-
-
-class TypeLayout:
-    """Computes types' sizes and offsets from a module's data layout and its named structs."""
+    Every pointer has 64 bits, a scalable vector has its least length, and an unknown type has no
+    bytes. Only the alignments of integers are taken from the module's data layout.
+    """
 
     def __init__(self, data_layout: str, struct_bodies: Mapping[str, str]) -> None:
-        self._bodies = struct_bodies
-        declared = re.findall(r"\bi(\d+):(\d+)", data_layout)
-        self._alignments = _DEFAULT_ALIGNMENTS | {
-            int(bits): int(alignment) for bits, alignment in declared
-        }
+        super().__init__("-".join(re.findall(r"\bi\d+:\d+", data_layout)), struct_bodies)
 
-    def _members(self, kind: str) -> list[str]:
-        """Returns the types of a struct's members. Any other type has none."""
-        body = self._bodies.get(kind, kind).removeprefix("<").removesuffix(">")
-        if not body.startswith("{"):
-            return []
-        reader = ItemReader(body).enter()
-        members = []
-        while member := reader.type():
-            members.append(member)
-            reader.skip(",")
-        return members
+    def _read(self, text: str) -> TypeModel:
+        if text.startswith("ptr") or text.endswith("*"):
+            text = "ptr"
+        elif text.startswith("<vscale x "):
+            text = "<" + text.removeprefix("<vscale x ")
+        if text and (model := super()._read(text)).kind != "other":
+            return model
+        return TypeModel("void", text)
 
-    def _is_packed(self, kind: str) -> bool:
-        """Returns whether a type is a packed struct, which has no padding."""
-        return self._bodies.get(kind, kind).startswith("<{")
-
-    def _alignment(self, kind: str) -> int:
-        """Returns the alignment of a type in bytes."""
-        if bits := types.integer_bits(kind):
-            wide_enough = [width for width in self._alignments if width >= bits]
-            width = min(wide_enough, default=max(self._alignments))
-            return max(self._alignments[width] // 8, 1)
-        if scalar_bits(kind) or types.vector_length(kind):
-            return 1 << (self.stored_size(kind) - 1).bit_length()
-        if kind.startswith("["):
-            return self._alignment(types.element_of(kind))
-        if self._is_packed(kind):
-            return 1
-        return max(map(self._alignment, self._members(kind)), default=1)
-
-    def offsets(self, struct: str) -> list[int]:
-        """Returns the byte at which each member of a struct starts, then where the last ends."""
-        starts = []
-        end = 0
-        for member in self._members(struct):
-            starts.append(
-                end if self._is_packed(struct) else _rounded_up(end, self._alignment(member))
-            )
-            end = starts[-1] + self.size(member)
-        return [*starts, end]
-
-    def agrees_with(self, other: "TypeLayout", kind: str) -> bool:
-        """Returns whether a type has the same size and offsets in another layout."""
-        if kind.startswith("["):
-            return self.agrees_with(other, types.element_of(kind))
-        is_alike = (self.size(kind), self.offsets(kind)) == (other.size(kind), other.offsets(kind))
-        return is_alike and all(self.agrees_with(other, member) for member in self._members(kind))
-
-    def stored_size(self, kind: str) -> int:
-        """Returns how many bytes a load or a store of this type touches."""
-        if length := types.vector_length(kind):
-            lanes = int(length.split()[-1])
-            return _whole_bytes(lanes * scalar_bits(types.element_of(kind)))
-        if kind.startswith("["):
-            return int(kind[1:].split()[0]) * self.size(types.element_of(kind))
-        return _whole_bytes(scalar_bits(kind)) or self.offsets(kind)[-1]
+    def offsets(self, struct: str) -> tuple[int, ...]:
+        """Returns the byte at which each member of a struct starts."""
+        return self.type(struct).offsets
 
     def size(self, kind: str) -> int:
         """Returns a type's size with its padding: the distance between elements of an array."""
-        return _rounded_up(self.stored_size(kind), self._alignment(kind))
+        return self.type(kind).size
+
+    def stored_size(self, kind: str) -> int:
+        """Returns how many bytes a load or a store touches, which omits a struct's last padding."""
+        model = self.type(kind)
+        if model.kind == "struct" and model.members:
+            return model.offsets[-1] + model.members[-1].size
+        return model.stored_size
+
+    def lays_out_alike(self, other: "RunnableLayout", kind: str) -> bool:
+        """Returns whether a type has the same size and offsets in another layout."""
+        return _are_alike(self.type(kind), other.type(kind))
+
+
+def _are_alike(first: TypeModel, second: TypeModel) -> bool:
+    """Returns whether two layouts of one type agree in all their sizes and offsets."""
+    if first.kind != "array" and (first.size, first.offsets) != (second.size, second.offsets):
+        return False
+    return first.kind == "vector" or all(map(_are_alike, first.members, second.members))

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from passexplorer.ir.syntax import ItemReader
-from passexplorer.ir.type_layout import FLOAT_BITS
 
-_FLOAT_BITS = FLOAT_BITS | {"ppc_fp128": 128}
+FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "x86_fp80": 80, "fp128": 128}
+_FLOAT_BITS_OF_ANY_TARGET = FLOAT_BITS | {"ppc_fp128": 128}
 _LONGEST_TEXT = 20_000
 _SPECIFICATION = re.compile(r"([ifvpa])(\d*):(\d+)(?::(\d+))?(?::(\d+))?(?::(\d+))?")
 
@@ -132,8 +132,8 @@ class DataLayout:
         """Reads a type that is not a struct's name."""
         if text[0] == "i" and text[1:].isdigit():
             kind, bits = "int", int(text[1:])
-        elif text in _FLOAT_BITS:
-            kind, bits = "float", _FLOAT_BITS[text]
+        elif text in _FLOAT_BITS_OF_ANY_TARGET:
+            kind, bits = "float", _FLOAT_BITS_OF_ANY_TARGET[text]
         elif text == "ptr" and self._has_plain_pointers:
             kind, bits = "ptr", self.pointer_bits
         elif text.startswith(("{", "<{")):

@@ -12,6 +12,7 @@ from passexplorer.engine.calls import FLOAT_FORMATS, MOST_BITS
 from passexplorer.errors import InputError
 from passexplorer.ir import argument_uses
 from passexplorer.ir.argument_uses import Access
+from passexplorer.ir.model.layout import FLOAT_BITS
 from passexplorer.ir.module_text import ModuleText
 from passexplorer.ir.names import name_of
 from passexplorer.ir.parsing import Header, parse_header
@@ -22,7 +23,7 @@ from passexplorer.ir.source_types import (
     SourceType,
     SourceTypeKind,
 )
-from passexplorer.ir.type_layout import FLOAT_BITS, scalar_bits
+from passexplorer.ir.type_layout import scalar_bits
 from passexplorer.ir.types import integer_bits
 
 _INTEGERS = ("signed", "unsigned", "integer", "bool")
