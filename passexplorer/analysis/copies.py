@@ -72,9 +72,8 @@ class _CloningIndex:
                     frozenset(inlining.calls),
                 )
             )
-        for before, after in authors.spans(
-            _PASSES_THAT_CLONE_BLOCKS + _PASSES_THAT_CLONE_FUNCTIONS
-        ):
+        cloning_passes = _PASSES_THAT_CLONE_BLOCKS + _PASSES_THAT_CLONE_FUNCTIONS
+        for before, after in authors.spans(cloning_passes):
             tick()
             last_states = {state.entity: state for state in history.between(before, after)}
             for target in last_states.values():

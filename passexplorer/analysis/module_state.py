@@ -122,8 +122,10 @@ class ModuleState(Generic[_Run]):
             self._refuse_if_not_followed(str(function))
             if absence := self._absence(str(function)):
                 raise InputError(f"No function {function!r} is defined {self.when}: {absence}")
-        owned = self.run.cached(SourceFiles).owned
-        labels = list(labels_of(sorted(known, key=lambda name: not owned[name])).values())
+        is_mine_by_function = self.run.cached(SourceFiles).is_mine_by_function
+        labels = list(
+            labels_of(sorted(known, key=lambda name: not is_mine_by_function[name])).values()
+        )
         listed = ", ".join(labels[:12]) + (", ..." if len(known) > 12 else "")
         choices = f"The functions are {listed}." if known else "The module defines none."
         if function is None:
@@ -153,7 +155,7 @@ class ModuleState(Generic[_Run]):
 
     def _absence(self, function: str) -> str:
         """Explain why a function that the run has at another step is missing here, or return ""."""
-        symbol = symbol_of(function, list(self.run.cached(SourceFiles).owned))
+        symbol = symbol_of(function, list(self.run.cached(SourceFiles).is_mine_by_function))
         absence = inlining.absence(self.run, symbol, self.version) if symbol else None
         return in_words(absence.text) if absence else ""
 

@@ -101,12 +101,12 @@ class SourceFiles:
         return self.locations.of_function(self._first_lines.get(function, ""))
 
     @functools.cached_property
-    def owned(self) -> dict[str, bool]:
+    def is_mine_by_function(self) -> dict[str, bool]:
         """Each function that is ever defined, and whether it is from the user's files."""
         metadata = self._run.history.metadata(self._data.last_version)
         files = self.locations.files_of_functions(self._first_lines, metadata.get_many)
 
-        def is_owned(symbol: str, title: str) -> bool:
+        def is_users(symbol: str, title: str) -> bool:
             """Whether a function is the user's own, and not a library's or the compiler's."""
             if _GENERATED_BY_COMPILER.match(symbol):
                 return False
@@ -120,7 +120,7 @@ class SourceFiles:
             return not (is_borrowed or _LIBRARY_NAMES.match(title))
 
         titles = titles_of(self._first_lines)
-        return {symbol: is_owned(symbol, title) for symbol, title in titles.items()}
+        return {symbol: is_users(symbol, title) for symbol, title in titles.items()}
 
     def place_of(self, file: File, line: int) -> int:
         """Return one number for a line of a file (see `LINES`), or 0 if there is no line."""

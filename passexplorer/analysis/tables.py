@@ -73,7 +73,7 @@ def given_any(data: TraceData, functions: Iterable[str]) -> Rows:
 def steps(run: Recording) -> pd.DataFrame:
     """Return the table of `Trace.steps`, which has a row for each finished step."""
     rows, strings = run.data.steps, run.data.strings
-    is_mine = run.cached(SourceFiles).owned
+    is_mine = run.cached(SourceFiles).is_mine_by_function
     shown_texts: list[str | None] = []
 
     def text_column(

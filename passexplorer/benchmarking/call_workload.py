@@ -51,7 +51,7 @@ _OUTSIDE_POINTER = "a pointer outside the arguments"
 _OF_FLOATS = re.compile(r"(?:[\[<]\d+ x )*(half|float|double)\b")
 
 
-class _Variant(NamedTuple):
+class _PreparedCode(NamedTuple):
     """One trace's code, ready to be called."""
 
     code: FunctionCode
@@ -103,7 +103,7 @@ class CallWorkload(Workload):
         this_machine.require_linux()
         self._compiler = _linking_compiler()
         self._random = random.Random()
-        self._variants: dict[str, _Variant] = {}
+        self._variants: dict[str, _PreparedCode] = {}
         with progress("Generating code", "variant") as report:
             for name, trace in traces.items():
                 try:
@@ -161,7 +161,7 @@ class CallWorkload(Workload):
 
     def _prepare(
         self, trace: Trace, function: str | None, values: Sequence[object], limits: Limits | None
-    ) -> _Variant:
+    ) -> _PreparedCode:
         """Check the arguments against one trace's function, and assemble its code."""
         code = machine_code_of(trace, function)
         call = Call(code.run, code.function, values, limits)
@@ -177,7 +177,7 @@ class CallWorkload(Workload):
         variables = {name_of(match[1]) for match in _VARIABLE.finditer(code.module.text)}
         if missing := [symbol for symbol in linkable.missing if symbol in variables]:
             raise _not_linked_error(binding.signature.title, missing)
-        return _Variant(code, binding, linkable, call.limits)
+        return _PreparedCode(code, binding, linkable, call.limits)
 
     def _layout(self, number: int) -> Layout:
         """Return a random layout, in which nothing has its address of the round before."""
@@ -200,7 +200,7 @@ class CallWorkload(Workload):
             alignment=self._alignment,
         )
 
-    def _result_of(self, variant: _Variant, effects: CallEffects) -> Observation:
+    def _result_of(self, variant: _PreparedCode, effects: CallEffects) -> Observation:
         """Return a call's result, in a form that is the same wherever the arrays lie."""
         value, signature = effects.value, variant.binding.signature
         if isinstance(value, PointerIntoBuffer):
@@ -216,7 +216,7 @@ class CallWorkload(Workload):
             value, baseline if baseline.returns == signature.returns else signature
         )
 
-    def _behaviour(self, variant: _Variant, effects: CallEffects) -> Behaviour:
+    def _behaviour(self, variant: _PreparedCode, effects: CallEffects) -> Behaviour:
         """Return what a call did, for comparing it with another variant's."""
         result = self._result_of(variant, effects)
         observations = {"the result": result}

@@ -25,7 +25,7 @@ def _ending_of(run: ProgramRun) -> tuple[object, ...]:
     return run.status, run.signal, run.timed_out, run.out_of_memory
 
 
-class _Behaviour:
+class _RepeatableBehaviour:
     """How a program ends, and what it prints and writes, as far as its runs agree."""
 
     def __init__(self, run: ProgramRun, program: Path) -> None:
@@ -108,14 +108,14 @@ class SameAsUnoptimised(Judge):
 
     def __init__(self, command: ProgramCommand) -> None:
         self._command = command
-        self._reference: tuple[Path, _Behaviour] | None = None
+        self._reference: tuple[Path, _RepeatableBehaviour] | None = None
 
     def test_unoptimised(self, program: Path, seconds: float) -> JudgedRun:
         """Run the unoptimised build, and learn what it does. It fails if it does not exit."""
         run = self._command.run(program, seconds)
         self._command.require_start(run)
         if self._reference is None or self._reference[1].run.timed_out:
-            self._reference = program, _Behaviour(run, program)
+            self._reference = program, _RepeatableBehaviour(run, program)
         behaviour = self._reference[1]
         ends_alike = behaviour.ends_alike(run)
         if ends_alike:
@@ -159,7 +159,7 @@ class SameAsUnoptimised(Judge):
         first_run = self._command.run(first, seconds)
         if first_run.status is None:
             return False
-        behaviour = _Behaviour(first_run, first)
+        behaviour = _RepeatableBehaviour(first_run, first)
         behaviour.learn(self._command.run(first, seconds), first)
         return not behaviour.difference(self._command.run(second, seconds), second)
 

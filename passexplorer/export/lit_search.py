@@ -38,7 +38,7 @@ _PRINTS_USE_LISTS = "-preserve-ll-uselistorder"
 _MOST_UNITS = 40
 
 
-class _Candidate(NamedTuple):
+class _InputAndForm(NamedTuple):
     """An input, printed with the order of its use-lists, and a form of the pass to run on it."""
 
     module: str
@@ -195,7 +195,7 @@ class LoneRunSearch:
             return []
         return [module] if setup.excerpt else self._cut_down(module)
 
-    def _candidates(self) -> Iterator[_Candidate]:
+    def _candidates(self) -> Iterator[_InputAndForm]:
         """Each input that the setups offer, with each form of the pass that is worth trying."""
         for setup in setups_for(self._run, self._step):
             if setup.form is None:
@@ -208,9 +208,9 @@ class LoneRunSearch:
                 forms = [setup.form]
             for module in inputs:
                 for form in forms:
-                    yield _Candidate(module, form, setup.excerpt)
+                    yield _InputAndForm(module, form, setup.excerpt)
 
-    def _run_alone(self, candidate: _Candidate) -> LoneRun | None:
+    def _run_alone(self, candidate: _InputAndForm) -> LoneRun | None:
         """Run the pass on a candidate's module. Returns None if LLVM refuses that, or fails."""
         tick()
         ir = file_check.as_input(candidate.module).encode()
@@ -230,10 +230,10 @@ class LoneRunSearch:
             return False
         return loop_header_of(run, other) == loop_header_of(self._run, self._step)
 
-    def _on_one_unit(self, candidate: _Candidate) -> Iterator[_Candidate]:
+    def _on_one_unit(self, candidate: _InputAndForm) -> Iterator[_InputAndForm]:
         """The candidate with -opt-bisect, so that the pass runs on just one loop or SCC."""
 
-        def with_only(number: int) -> _Candidate:
+        def with_only(number: int) -> _InputAndForm:
             """The candidate in which only the optional pass with a number, from 1, runs."""
             flags = (*candidate.form.flags, f"-opt-bisect={number}", "-opt-bisect-verbose=false")
             return candidate._replace(form=candidate.form._replace(flags=flags))
@@ -249,7 +249,7 @@ class LoneRunSearch:
         ]
         yield from map(with_only, matching[:1] or list(units)[:_MOST_UNITS])
 
-    def _runs(self) -> Iterator[tuple[_Candidate, LoneRun]]:
+    def _runs(self) -> Iterator[tuple[_InputAndForm, LoneRun]]:
         """Each candidate that LLVM can run, and its run."""
         tried = set()
         for candidate in self._candidates():
@@ -271,14 +271,14 @@ class LoneRunSearch:
         """Whether a test of the step has to fail without the pass."""
         return _changes_any_line(self._run, self._step)
 
-    def _repeats_step(self, candidate: _Candidate, lone_run: LoneRun) -> bool:
+    def _repeats_step(self, candidate: _InputAndForm, lone_run: LoneRun) -> bool:
         """Whether a run was given the step's globals, and left them as the step did."""
         if self._recorded.compare(lone_run.run, candidate.excerpt) is None:
             return False
         # That comparison overlooks names, which may be all that the step changed.
         return lone_run.changes_anything or not self._is_change_visible
 
-    def _without_use_list_orders(self, candidate: _Candidate) -> LoneRun | None:
+    def _without_use_list_orders(self, candidate: _InputAndForm) -> LoneRun | None:
         """The candidate's run on plain IR; None if its module has no `uselistorder` line anyway."""
         plain = without_use_list_orders(candidate.module)
         if plain == candidate.module:

@@ -110,7 +110,7 @@ def save(
     if function is None:
         name = name_in_either(ModuleState.final(run), ModuleState.initial(run), None)
     else:
-        name = function_named(str(function), run.cached(SourceFiles).owned)
+        name = function_named(str(function), run.cached(SourceFiles).is_mine_by_function)
     with progress("Drawing the steps"):
         topics = _FollowedFunction(run, name).topics(numbers)
         if not topics:

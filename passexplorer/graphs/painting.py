@@ -118,7 +118,7 @@ def _scale_of(place: Affine2D) -> float:
     return math.sqrt(abs(a * d - b * c))
 
 
-class _Picture(Artist):
+class _SvgArtist(Artist):
     """Paints a whole SVG. An artist for each shape would take many times as long."""
 
     def __init__(self, svg: str) -> None:
@@ -174,7 +174,7 @@ class _Picture(Artist):
 
 def write_png(file: BinaryIO, svg: str) -> None:
     """Paint an SVG as a PNG. Raises `InputError` if it is too large for its text to be read."""
-    picture = _Picture(svg)
+    picture = _SvgArtist(svg)
     width, height = picture.width, picture.height
     scale = min(_BEST_SCALE, (_MOST_PIXELS / width / height) ** 0.5)
     scale = min(scale, _LONGEST_PNG / max(width, height))
@@ -192,6 +192,6 @@ def write_pdf(file: BinaryIO, pages: Iterable[str], title: str) -> None:
     """Write a PDF with a page for each SVG. It has no date, so that it is reproducible."""
     metadata = {"Title": title, "CreationDate": None}
     with matplotlib.rc_context(_SETTINGS), PdfPages(file, metadata=metadata) as pdf:  # type: ignore[arg-type]
-        for picture in map(_Picture, pages):
+        for picture in map(_SvgArtist, pages):
             scale = min(1, _LONGEST_PAGE / max(picture.width, picture.height))
             pdf.savefig(picture.figure_at(scale))

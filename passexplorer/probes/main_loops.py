@@ -286,7 +286,11 @@ def main_loop_in_each(runs: Sequence[Loops | None]) -> list[SourceLoop | None]:
 def _users_functions(run: RecordedRun) -> list[str]:
     """The symbols of the functions in the assembly that come from the user's own files."""
     cycles.cycle_estimates.require(run)
-    return list(filter(run.cached(SourceFiles).owned.get, run.cached(assembly.machine_functions)))
+    return list(
+        filter(
+            run.cached(SourceFiles).is_mine_by_function.get, run.cached(assembly.machine_functions)
+        )
+    )
 
 
 def _compared_rows(a: RecordedRun, b: RecordedRun) -> Iterator[tuple[object, ...]]:

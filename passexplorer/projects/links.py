@@ -50,7 +50,7 @@ def names_to_link(links: list[Link]) -> set[str]:
     return {name for link in links for part in link.with_libraries() for name in part.unit_names}
 
 
-class _Linker:
+class _ObjectLinker:
     """Links the objects that the compiles gave, in a Workshop's folder."""
 
     def __init__(self, shop: Workshop, compiled: Mapping[str, KeptResult]) -> None:
@@ -117,7 +117,9 @@ def _why_not_linked(link: Link, compiled: Mapping[str, KeptResult]) -> str:
     return f"{Path(link.output).name} was not linked, since {list_briefly(failed)} did not compile."
 
 
-def _measure_link(linker: _Linker, link: Link, compiled: Mapping[str, KeptResult]) -> KeptResult:
+def _measure_link(
+    linker: _ObjectLinker, link: Link, compiled: Mapping[str, KeptResult]
+) -> KeptResult:
     """Return the result of one link, which is not run again if all that it takes is unchanged."""
     if reason := _why_not_linked(link, compiled):
         return KeptResult({"": FileSummary(error=reason)})
@@ -142,6 +144,6 @@ def measure_links(
     if not links:
         return
     with Workshop(build, limits) as shop:
-        linker = _Linker(shop, compiled)
+        linker = _ObjectLinker(shop, compiled)
         for link in links:
             yield _measure_link(linker, link, compiled).summaries

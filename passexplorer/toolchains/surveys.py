@@ -41,7 +41,7 @@ _NOTE_ON_STAND_IN = (
 )
 
 
-class _Clang(NamedTuple):
+class _ClangTraits(NamedTuple):
     """What bears on how a clang is measured."""
 
     version: str
@@ -59,18 +59,18 @@ class SurveyedCompile(NamedTuple):
 
 
 @functools.lru_cache(64)
-def _examine(program: str, _modified_ns: int) -> _Clang:
+def _examine(program: str, _modified_ns: int) -> _ClangTraits:
     """Ask a clang what it is. Its time of modification is only part of the cache's key."""
     asked = compilers.run(Process((program, "-dumpversion")), DEFAULT_LIMITS)
     version = asked.stdout.decode(errors="replace").strip()
     if version.partition(".")[0] != str(LLVM_MAJOR):
-        return _Clang(version, loads_plugin=False)
+        return _ClangTraits(version, loads_plugin=False)
     words = (program, f"-fpass-plugin={PLUGIN}", "-c", "-x", "c", os.devnull, "-o", OUTPUT)
     trial = compilers.run(Process(words, environment=(SURVEY_VARIABLE,)), DEFAULT_LIMITS)
-    return _Clang(version, loads_plugin=trial.returncode == 0)
+    return _ClangTraits(version, loads_plugin=trial.returncode == 0)
 
 
-def _clang_of(process: Process) -> _Clang:
+def _clang_of(process: Process) -> _ClangTraits:
     """Return what is known of the clang that a process runs."""
     return _examine(process.words[0], Path(process.words[0]).stat().st_mtime_ns)
 

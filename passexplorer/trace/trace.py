@@ -242,7 +242,7 @@ class Trace:
         A run without full debug information is made again with it. If that changes the code, a
         note below the table says so.
         """
-        symbols = self.recording.cached(SourceFiles).owned
+        symbols = self.recording.cached(SourceFiles).is_mine_by_function
         if function is None:
             name = name_in_either(self.final.state, self.initial.state, None)
         else:

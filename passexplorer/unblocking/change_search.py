@@ -102,7 +102,7 @@ class ChangeSearch:
         followed = run.data.followed_functions
         self.functions = {
             name: is_mine
-            for name, is_mine in baseline.run.cached(SourceFiles).owned.items()
+            for name, is_mine in baseline.run.cached(SourceFiles).is_mine_by_function.items()
             if name in followed or not followed
         }
         self._misses_in = functools.cache(self._find_misses)

@@ -311,14 +311,20 @@ class Remedies:
     def noinline_removals(self, refusal: Remark) -> list[Change]:
         """Return the removal of noinline, if a call of the user's function was refused for that."""
         callee = refusal.named.get("Callee", "")
-        if "noinline function attribute" in refusal.message and self._files.owned.get(callee):
+        if "noinline function attribute" in refusal.message and self._files.is_mine_by_function.get(
+            callee
+        ):
             return [self._noinline_removal(callee)]
         return []
 
     def _always_inline_changes(self, refusal: Remark) -> list[Change]:
         """The change that forces inlining, if the user's callee was too costly; or []."""
         callee = refusal.named.get("Callee", "")
-        if refusal.identifier != "TooCostly" or self._kernel or not self._files.owned.get(callee):
+        if (
+            refusal.identifier != "TooCostly"
+            or self._kernel
+            or not self._files.is_mine_by_function.get(callee)
+        ):
             return []
         attribute = self._compiler.always_inline_attribute if self._compiler else "alwaysinline"
         words = f"{attribute} on {in_words(callee)}"

@@ -173,7 +173,7 @@ def functions_table(comparison: RunComparison, *, with_cycles: bool) -> Table:
             row["cells"] += [now, now - before]
         if cycles:
             row["cells"].append(cycles.get(name))
-        if name in functions.owned:
+        if name in functions.defined_names:
             row["link"] = {"tooltip": "Show how this function differs", "function": name}
         rows.append(row)
     return {"columns": columns, "rows": rows, "linkColumn": 0}

@@ -31,12 +31,13 @@ class Functions:
     def __init__(self, run: RecordedRun) -> None:
         self.deltas = run.history.between(0, run.data.last_version)
         self.labels = labels_of(delta.name for delta in self.deltas)
-        # Every function that is ever defined, each with whether it is from the user's own files.
-        self.owned = run.cached(SourceFiles).owned
-        self.mine = frozenset(name for name, is_mine in self.owned.items() if is_mine)
+        is_mine_by_function = run.cached(SourceFiles).is_mine_by_function
+        # Every function that is ever defined, whether it is the user's or a library's.
+        self.defined_names: Collection[str] = is_mine_by_function
+        self.mine = frozenset(name for name, is_mine in is_mine_by_function.items() if is_mine)
         # The viewer starts on the user's own functions, if the run has those and others too.
-        self.scope = MINE if 0 < len(self.mine) < len(self.owned) else None
-        self.shown_first: Collection[str] = self.mine or self.owned
+        self.scope = MINE if 0 < len(self.mine) < len(self.defined_names) else None
+        self.shown_first: Collection[str] = self.mine or self.defined_names
         self.is_extract = False
 
     def narrow_to(self, names: Collection[str]) -> None:
@@ -76,7 +77,9 @@ class Functions:
 
     def defined(self) -> list[Symbol]:
         """The functions that ever have a body, the user's first."""
-        symbols = (Symbol(name, self.labels[name], name in self.mine) for name in self.owned)
+        symbols = (
+            Symbol(name, self.labels[name], name in self.mine) for name in self.defined_names
+        )
         return sorted(symbols, key=lambda symbol: not symbol.mine)
 
     def others(self) -> list[Symbol]:
@@ -84,5 +87,5 @@ class Functions:
         return [
             Symbol(name, label, False)
             for name, label in self.labels.items()
-            if name != label and name not in self.owned
+            if name != label and name not in self.defined_names
         ]

@@ -76,16 +76,16 @@ def _functions_to_keep(
     """The functions that a page holds if it opens at a step, or None if it holds the whole run."""
     timeline, known_functions = Timeline(run), run.cached(Functions)
     typed_names = [functions] if isinstance(functions, str) else functions or []
-    named = [function_named(str(name), known_functions.owned) for name in typed_names]
+    named = [function_named(str(name), known_functions.defined_names) for name in typed_names]
     if not named:
         change_count = len(_changing_steps(timeline, None))
-        if max(change_count, len(known_functions.owned)) <= _MOST_OF_A_WHOLE_RUN:
+        if max(change_count, len(known_functions.defined_names)) <= _MOST_OF_A_WHOLE_RUN:
             return None
     failing = run.data.failing_step
     wanted = named or [
         *(failing.functions if failing else ()),
         *(() if step is None else run.data.step(step).functions),
-        *(name for name in known_functions.owned if name in known_functions.shown_first),
+        *(name for name in known_functions.defined_names if name in known_functions.shown_first),
     ]
     kept: list[str] = []
     steps: set[int] = set()
@@ -110,10 +110,10 @@ def _extract_note(run: RecordedRun, kept: list[str]) -> str:
     known_functions = run.cached(Functions)
     left_out = [
         known_functions.labels[name]
-        for name in known_functions.owned
+        for name in known_functions.defined_names
         if name in known_functions.mine and name not in kept
     ]
-    total = len(known_functions.owned)
+    total = len(known_functions.defined_names)
     note = f"This page is an extract: {len(kept):,} of {counted(total, 'function')}."
     if len(kept) >= total:
         return note
@@ -164,7 +164,7 @@ def _page_data(
         comparison = RunComparison(on_screen.comparison.earlier, run, is_pinned=True)
     answers = Answers(run, comparison, is_for_page=True)
     on_screen = on_screen or _first_screen(answers)
-    names = list(answers.functions.owned) if kept is None else kept
+    names = list(answers.functions.defined_names) if kept is None else kept
     whole_module = [None] if kept is None else []
     scopes = list(dict.fromkeys([answers.functions.scope, *whole_module, *names]))
     overview = answers.overview(0, is_live=False, can_skip=False)

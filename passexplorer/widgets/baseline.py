@@ -7,8 +7,8 @@ from passexplorer.widgets.state import original_of
 
 def _users_functions(run: ShownRun) -> set[str]:
     """The functions that a run's program defines in its own files."""
-    owned = run.trace.recording.cached(SourceFiles).owned
-    return {name for name, is_users in owned.items() if is_users}
+    is_mine_by_function = run.trace.recording.cached(SourceFiles).is_mine_by_function
+    return {name for name, is_users in is_mine_by_function.items() if is_users}
 
 
 def is_of_same_program(earlier: ShownRun, later: ShownRun) -> bool:

@@ -58,7 +58,7 @@ def why_not_built(run: RecordedRun) -> str:
     is_one_of_several_sources = bool(compilation.command and compilation.command.file)
     if compilation.in_build or compilation.link or is_one_of_several_sources:
         return ""
-    if "main" in run.cached(Functions).owned:
+    if "main" in run.cached(Functions).defined_names:
         return ""
     return _NO_MAIN
 

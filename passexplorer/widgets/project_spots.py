@@ -32,7 +32,7 @@ def _function_in(run: RecordedRun, symbol: str | None) -> str | None:
 
     The compiler and the linker add to a name after a dot, as in f.cold.1 and f.llvm.123.
     """
-    defined = run.cached(Functions).owned
+    defined = run.cached(Functions).defined_names
     while symbol and symbol not in defined:
         symbol = symbol.rpartition(".")[0]
     return symbol or None

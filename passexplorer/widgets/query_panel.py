@@ -124,7 +124,7 @@ class QueryPanel(w.VBox):  # type: ignore[misc]
             project = self._project
             if reason := question.why_unavailable(trace, project):
                 raise InputError(reason)
-            is_in_trace = viewed_function in trace.recording.cached(Functions).owned
+            is_in_trace = viewed_function in trace.recording.cached(Functions).defined_names
             function = viewed_function if is_in_trace else None
             context = QuestionContext(
                 trace=trace,

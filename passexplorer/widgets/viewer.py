@@ -246,7 +246,7 @@ class Viewer(ScriptedWidget):
                     answers.run.data
                 )
             step = self.step if similar_step is None else similar_step
-            function = function if function in answers.functions.owned else None
+            function = function if function in answers.functions.defined_names else None
             anchor = None
         # All three change at once. A selection with another anchor would be sent to the browser,
         # and take it back to this step after the user had gone on.
@@ -269,7 +269,7 @@ class Viewer(ScriptedWidget):
             step = function = None
             if change.old is not None and change.new is not None:
                 new_run = change.new.recording
-                if self._user_selection.function in new_run.cached(Functions).owned:
+                if self._user_selection.function in new_run.cached(Functions).defined_names:
                     function = self._user_selection.function
                 if self._user_selection.step is not None:
                     step = self._user_selection.step.most_alike(new_run.data)
@@ -289,7 +289,7 @@ class Viewer(ScriptedWidget):
         """The symbol of the function that a name stands for. Raises `InputError` if none does."""
         if name is None or self._answers is None:
             return None
-        return function_named(name, self._answers.functions.owned)
+        return function_named(name, self._answers.functions.defined_names)
 
     @traitlets.validate("function")
     def _check_function(self, proposal: Any) -> str | None:

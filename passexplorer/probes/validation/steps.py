@@ -256,7 +256,7 @@ def verdicts_table(
             f"get_executor(), not {executor!r}."
         )
     if function is not None:
-        function = function_named(str(function), run.cached(SourceFiles).owned)
+        function = function_named(str(function), run.cached(SourceFiles).is_mine_by_function)
     numbers = changed_steps(run, function)
     verdicts: dict[int, Verdict] = {}
     with (
