@@ -233,6 +233,7 @@ def test_what_only_follows_from_the_sources_of_twins_is_not_named():
     comparison = px.compare(trace, trace, function=("all", "until_zero"))
     assert names_of(comparison.first_divergence) == ["loop-vectorize", "loop-vectorize"]
     assert list(comparison.differences["name"]) == ["input", "loop-vectorize"]
+    assert "!llvm.loop" not in comparison.summary
 
 
 def test_inline_assembly_and_caught_types_do_not_heal_in_machine_code():

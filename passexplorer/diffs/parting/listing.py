@@ -93,10 +93,13 @@ def _pairs_of_nodes(pairing: CodePairing) -> Iterator[tuple[CanonicalNode, Canon
 
 
 def unshared_annotations(pairing: CodePairing) -> tuple[Counter[str], Counter[str]]:
-    """Count, for each side, the annotations that its nodes have and their partners lack."""
+    """Count, for each side, the annotations that its nodes have and their partners lack.
+
+    Partners that do different work are left out, since a diff shows both of their lines in full.
+    """
     counts = Counter[str](), Counter[str]()
     for old, new in _pairs_of_nodes(pairing):
-        if old.shape.opcode == new.shape.opcode:
+        if pairing.partners.have_same_work(old, new):
             of_old, of_new = _annotations_of(old), _annotations_of(new)
             counts[0].update(sorted(of_old - of_new))
             counts[1].update(sorted(of_new - of_old))
