@@ -232,7 +232,7 @@ class Trace:
         The state is "available", "partly lost", "lost", "no code", "inlined", "deleted" or
         "unknown". Then come what is `lost` in words, the `readable_lines` and `lost_lines`, the
         function that it is `declared_in`, the calls that it is `inlined_at`, the `function` whose
-        code it is in, and its `file`.
+        code it is in, and its `file`. If `cause_may_be_earlier`, the loss only shows at that step.
 
         `variables("f", "x")` has a row for each step that changed the code that x is in: the
         `step`, the pass's `name`, the `state`, any `event`, and the `kind` of place and the
@@ -246,7 +246,7 @@ class Trace:
         if function is None:
             name = name_in_either(self.final.state, self.initial.state, None)
         else:
-            name = function_named(function.removeprefix("@"), symbols)
+            name = function_named(str(function).removeprefix("@"), symbols)
         if variable is not None:
             return variable_tables.life_table(self.recording, name, variable, line)
         if line is not None:
