@@ -20,6 +20,7 @@ from classroom import classroom
 from comparing import comparing
 from diagnosing import diagnosing
 from log_reading import reading_logs
+from machine_passes import machine_passes
 from measuring import measuring
 from oracles import EXAMPLES
 from projects import projects
@@ -134,6 +135,7 @@ def _main(folder: Path) -> None:
     reading_logs(folder)
     asking_why(folder)
     selection(folder)
+    machine_passes(folder)
     measure_variables()
     validation()
     diagnosing(folder)

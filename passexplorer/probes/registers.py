@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from passexplorer.analysis.dags.record import has_dags
-from passexplorer.errors import InputError
+from passexplorer.errors import Error, InputError
 from passexplorer.ir.dag_nodes import ONLY_DAGS
 from passexplorer.ir.listing import InstructionText
 from passexplorer.probes.inside.lone_pass import is_on_function
@@ -144,9 +144,12 @@ def register_report(run: RecordedRun, function: GlobalState) -> RegisterReport:
     else:
         try:
             return _watched_report(run, function, step)
-        except NotRepeatedError as error:
+        except Error as error:
+            # Whatever kept the allocator from being watched, a replay still finds the spills.
             if why_no_back_end(run):
-                raise InputError(str(error)) from None
+                if isinstance(error, NotRepeatedError):
+                    raise InputError(str(error)) from None
+                raise
             why_not_watched = str(error)
     return RegisterReport(_replayed_answer(run, function, step), None, why_not_watched)
 

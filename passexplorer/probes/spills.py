@@ -3,7 +3,6 @@
 import functools
 import math
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import pandas as pd
@@ -25,7 +24,7 @@ from passexplorer.store.history import GlobalState
 from passexplorer.support.frames import frame, with_notes
 
 _VIRTUAL_REGISTER = re.compile(r"%(?!(?:ir|bb|stack|const|subreg)\.)\w+(?![-\w])")
-_COPY_FROM_PHYSICAL = re.compile(r"(?:undef )?(%\w+)\S* = COPY (?:killed )?(\$\w+)")
+_FIXED_SLOT = re.compile(r"(?:from|into) (%fixed-stack\.\d+)")
 _COLUMNS = {
     "kind": str,
     "slot": str,
@@ -49,6 +48,8 @@ class SpilledValue(NamedTuple):
     reason: str
     # The virtual register, as it was when the allocator began.
     register: str | None
+    # Whether `line` only uses the value, because what computes it has no line.
+    is_line_of_use: bool = False
 
 
 class Spill(NamedTuple):
@@ -72,28 +73,14 @@ class _AllocatedValues:
     @functools.cached_property
     def _variables(self) -> dict[str, tuple[str, ...]]:
         try:
-            variables = variables_in_registers(self._run, self._function, self._given.version)
+            return variables_in_registers(self._run, self._function, self._given.version)
         except Error as error:
             self.why_no_variables = str(error).partition("\n")[0]
             return {}
-        # An argument may be described only in the physical register in which it arrives.
-        copied = {virtual: variables.get(physical, ()) for virtual, physical in self._arguments()}
-        return copied | variables
-
-    def _arguments(self) -> Iterator[tuple[str, str]]:
-        """Each virtual register that gets an argument, and the physical one that it comes in."""
-        instructions = self._given.instructions
-        for instruction in instructions:
-            text = instruction.text
-            may_overwrite = text.startswith("$") or "<regmask" in text or "implicit-def $" in text
-            if may_overwrite or instruction.block_key != instructions[0].block_key:
-                return
-            if copy := _COPY_FROM_PHYSICAL.match(text):
-                yield copy[1], copy[2]
 
     @functools.cached_property
-    def _lines(self) -> dict[str, int]:
-        """The line of each register's first definition that has one, or else of its first use."""
+    def _lines(self) -> tuple[dict[str, int], dict[str, int]]:
+        """The line of each register's first definition that has one, and of its first mention."""
         defined: dict[str, int] = {}
         mentioned: dict[str, int] = {}
         instructions = self._given.instructions
@@ -113,15 +100,18 @@ class _AllocatedValues:
             if operands:
                 for register in _VIRTUAL_REGISTER.findall(results):
                     defined.setdefault(register, line)
-        return mentioned | defined
+        return defined, mentioned
 
     def variable_in(self, register: str) -> str | None:
         """The names of the variables that a register holds at some time; None if it holds none."""
         return ", ".join(self._variables.get(register, ())) or None
 
-    def line_of(self, register: str) -> int | None:
-        """The source line at which a register's value is computed."""
-        return self._lines.get(register)
+    def line_of(self, register: str) -> tuple[int | None, bool]:
+        """The line that computes a register, or else first uses it; and whether it is a use."""
+        defined, mentioned = self._lines
+        if register in defined:
+            return defined[register], False
+        return mentioned.get(register), True
 
     def describe(self, register: str) -> str:
         """A register with its variables, as in "%5 (total)"."""
@@ -148,23 +138,36 @@ def _explained_values(
             return SpilledValue(None, None, weight, reason_for(origin, stacks, str), None)
         values, register = allocations[origin["allocation"]], origin["register"]
         reason = reason_for(origin, stacks, values.describe)
-        return SpilledValue(
-            values.variable_in(register), values.line_of(register), weight, reason, register
-        )
+        line, is_use = values.line_of(register)
+        return SpilledValue(values.variable_in(register), line, weight, reason, register, is_use)
 
     explained = [value_of(index) for index in report.answer["origin_of_spill"]]
     refusals = dict.fromkeys(values.why_no_variables for values in allocations)
     return explained, [f"The variables are not known. {why}" for why in refusals if why]
 
 
+def _slot_names(run: RecordedRun, function: GlobalState, report: RegisterReport) -> list[str]:
+    """The slot of each access in a report, as the code spells it."""
+    instructions = placed_instructions(run, function)
+    fixed_slots: dict[int, list[str]] = {}
+    names = []
+    for position, _, slot in report.answer["spills"]:
+        if slot >= 0:
+            names.append(f"%stack.{slot}")
+            continue
+        # A slot at a fixed place in the frame has a negative index, and is printed with another.
+        if position not in fixed_slots:
+            fixed_slots[position] = _FIXED_SLOT.findall(instructions[position].recorded.text)
+        names.append(fixed_slots[position].pop(0) if fixed_slots[position] else "%fixed-stack")
+    return names
+
+
 def spills_and_notes(run: RecordedRun, function: GlobalState) -> tuple[list[Spill], list[str]]:
     """A function's spills and reloads in order, and notes on what is not known of them."""
     report = register_report(run, function)
     values, notes = _explained_values(run, function.name, report)
-    spills = [
-        Spill(kind, f"%stack.{slot}", position, value)
-        for (position, kind, slot), value in zip(report.answer["spills"], values, strict=True)
-    ]
+    accesses = zip(report.answer["spills"], _slot_names(run, function, report), values, strict=True)
+    spills = [Spill(kind, slot, position, value) for (position, kind, _), slot, value in accesses]
     return spills, notes
 
 
@@ -172,9 +175,10 @@ def spills_table(run: RecordedRun, function: GlobalState) -> pd.DataFrame:
     """The DataFrame of `Snapshot.spills`."""
     spills, notes = run.cached(spills_and_notes, function)
     instructions = placed_instructions(run, function)
-    rows = (
-        (kind, slot, position, instructions[position].block, instructions[position].text, *value)
-        for kind, slot, position, value in spills
-    )
+    rows = []
+    for kind, slot, position, value in spills:
+        block, text, _ = instructions[position]
+        about_value = value.variable, value.line, value.weight, value.reason, value.register
+        rows.append((kind, slot, position, block, text, *about_value))
     omissions = register_report(run, function).omissions
     return with_notes(marked_table(frame(rows, _COLUMNS), run, omissions), notes)

@@ -22,11 +22,14 @@ def can_repeat_with_variables(run: RecordedRun) -> bool:
     return isinstance(runner, NativeRunner) and can_have_variables(runner.program)
 
 
-def runner_with_variables(runner: Runner, skip: frozenset[int], *, has_variables: bool) -> Runner:
+def runner_with_variables(
+    runner: Runner, skip: frozenset[int], *, has_variables: bool, only: str = ""
+) -> Runner:
     """The runner of the same passes on the same source, with full debug information.
 
     `skip` has the numbers of the steps to skip in that run. If the program `has_variables` already,
-    and only a log of it lacked their metadata, its arguments stay as they are.
+    and only a log of it lacked their metadata, its arguments stay as they are. A run on LLVM 22
+    records `only` that function, if one is named.
     """
     if isinstance(runner, OtherCompilerRunner):
         compilation, compiler = runner.compilation, runner.compilation.toolchain
@@ -36,4 +39,6 @@ def runner_with_variables(runner: Runner, skip: frozenset[int], *, has_variables
             runner, compilation=compilation, needs_metadata=True, input_checksum=None
         )
     settings = runner.settings.replace(skip=skip)
+    if only:
+        settings = settings.replace(functions=(only,))
     return choose_runner(with_variables(runner.program, settings.limits), settings)

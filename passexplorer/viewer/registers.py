@@ -18,12 +18,12 @@ from passexplorer.viewer.protocol import CodeLine
 
 def _spill_mark(spill: Spill, place_of_line: Callable[[int], int]) -> SpillMark:
     """A spill or a reload as the view shows it."""
-    variable, line, weight, reason, register = spill.value
+    variable, line, weight, reason, register, is_line_of_use = spill.value
     details = []
     if variable and register:
         details.append(register)
     if line:
-        details.append(f"from line {line}")
+        details.append(f"first used on line {line}" if is_line_of_use else f"from line {line}")
     if not math.isnan(weight):
         details.append(f"weight {weight:.3g}")
     return {

@@ -6,6 +6,8 @@ from lab import Viewer, press
 from oracles import CASES
 from playwright.sync_api import expect
 
+import passexplorer as px
+
 
 def test_a_schedule_a_spill_and_a_machine_edit_lead_to_their_source(page, notebook):
     page.set_viewport_size({"width": 1280, "height": 720})
@@ -55,3 +57,12 @@ def test_a_schedule_a_spill_and_a_machine_edit_lead_to_their_source(page, notebo
     expect(pane).to_contain_text("TwoAddressInstructionImpl::processTiedPairs")
     viewer.first.locator(".px-added", has_text="COPY").first.hover()
     expect(viewer.first.locator(".px-author")).to_contain_text("created by TwoAddress")
+
+
+def test_a_page_says_why_it_lacks_the_views_that_run_the_back_end(page, tmp_path):
+    px.run(px.example("regalloc"), "", codegen=True).to_html(tmp_path / "page.html")
+    page.goto((tmp_path / "page.html").as_uri())
+    viewer = Viewer(page, as_opened=True)
+    viewer.show("Registers", "Schedule")
+    expect(viewer.first).to_contain_text("The Registers view runs LLVM's back end again")
+    expect(viewer.second).to_contain_text("The Schedule view runs LLVM's back end again")

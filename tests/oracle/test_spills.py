@@ -8,6 +8,7 @@ from logged import answer
 from oracles import CASES, llc, steps_named, tool
 
 import passexplorer as px
+from passexplorer.probes.variables.debug_run import is_quick_to_repeat, known_debug_run
 
 X86 = px.Target("x86_64-linux-gnu")
 CROWDED = CASES / "crowded.c"
@@ -67,6 +68,51 @@ def test_values_that_share_a_slot_keep_their_own_names():
     assert spills.slot.nunique() == spills.variable.nunique() / 2 == 3
     assert list(spills.variable.str[0]) == ["a"] * 6 + ["b"] * 6
     assert list(spills.line) == [3] * 6 + [4] * 6
+
+
+RESULTS = """double h(double);
+double f(double x, double y) {
+  double r = h(x);
+  double q = h(y);
+  double s = h(r);
+  return r + q * s + x;
+}
+double other(double z) { return h(1) + z; }
+"""
+
+
+@pytest.mark.parametrize("target", ["x86_64-linux-gnu", "riscv64-linux-gnu"])
+def test_values_that_arrive_in_one_register_keep_their_own_names(target):
+    program = px.from_source(RESULTS, "c", args=["-g", f"--target={target}"])
+    trace = px.run(program, codegen=px.Codegen(register_allocator="fast"))
+    spills = trace[-1].after.spills("f").query("kind == 'spill'")
+    named = sorted(zip(spills.line, spills.variable, strict=True))
+    assert named == [(2, "x"), (2, "y"), (3, "r"), (4, "q")]
+
+
+def test_a_large_run_is_repeated_for_one_function_and_then_for_all():
+    filler = "".join(f"int filler{n}(int x) {{ return x + {n}; }}\n" for n in range(15))
+    trace = on_x86(px.from_source(RESULTS + filler, "c"))
+    assert not is_quick_to_repeat(trace.recording)
+    assert set(trace[-1].after.spills("f").variable) == set("xyrq")
+    assert known_debug_run(trace.recording) is None
+    assert set(trace[-1].after.spills("other").variable) == {"z"}
+    assert known_debug_run(trace.recording) is not None
+
+
+def test_callee_saved_registers_as_reasons(tmp_path):
+    (tmp_path / "f.c").write_text(RESULTS)
+    command = f"{tool('clang-22')} -O2 --target=x86_64-windows-msvc -c {tmp_path / 'f.c'}"
+    restored = px.record(command, codegen=True)[-1].after.spills("other")
+    assert list(restored.slot) == ["%fixed-stack.0"]
+    assert restored.reason[0].startswith("$xmm6 is callee-saved")
+
+    source = "void g(void);\nint f(int x) { if (__builtin_expect(x, 0)) g(); return x; }"
+    flags = ["-regalloc-csr-first-time-cost=100"]
+    trace = px.run(px.from_source(source, "c"), codegen=True, target=X86, flags=flags)
+    spills = trace[-1].after.spills()
+    assert list(spills.variable) == ["x", "x"]
+    assert spills.reason.str.contains("only callee-saved registers were free").all()
 
 
 def test_an_eviction_names_the_heavier_value_and_a_split_its_kind(crowded):

@@ -15,8 +15,14 @@ from passexplorer.analysis.variables.places import (
     places_of,
     records_by_variable,
 )
+from passexplorer.analysis.variables.register_copies import copies_by_variable
 from passexplorer.errors import InputError
-from passexplorer.probes.variables.debug_run import debug_run, reading_debug_info
+from passexplorer.probes.variables.debug_run import (
+    DebugRun,
+    debug_run,
+    reading_debug_info,
+)
+from passexplorer.probes.variables.one_function import debug_run_of_function
 from passexplorer.runners.runner import RecordedRun
 
 
@@ -36,7 +42,12 @@ def held_variables(
     `step` is the last step that has run, which may be later than the one that made that version.
     Raises `InputError` if the variables are not known, or if debug information changes that code.
     """
-    debug = debug_run(run)
+    index = _index_of_stage(debug_run(run), function, version, step)
+    return [] if index is None else run.cached(_held_at_stage, function, version, index)
+
+
+def _index_of_stage(debug: DebugRun, function: str, version: int, step: int | None) -> int | None:
+    """Which of a function's described stages stands at a version; None if it has none yet."""
     described = debug.described
     described_step = None if step is None else debug.described_step(step)
     if debug.is_repeat and described_step is not None:
@@ -50,7 +61,7 @@ def held_variables(
     # A step may log several versions of a function, and a stage is at the step's last.
     end = described.cached(Authors).end(described_version)
     count = sum(stage.moment.version <= end for stage in log.stages)
-    return run.cached(_held_at_stage, function, version, count - 1) if count else []
+    return count - 1 if count else None
 
 
 def _other_code_error(function: str) -> InputError:
@@ -90,15 +101,35 @@ def _held_at_stage(run: RecordedRun, function: str, version: int, index: int) ->
 def variables_in_registers(
     run: RecordedRun, function: str, version: int
 ) -> dict[str, tuple[str, ...]]:
-    """The names of the variables that each register of a machine function holds at some time.
+    """The names of the variables that each virtual register of a function holds at some time.
 
     Raises `InputError` if they are not known.
     """
+    debug = debug_run_of_function(run, function)
+    index = _index_of_stage(debug, function, version, None)
+    if index is None:
+        return {}
+    log = debug.described.cached(whole_log, function)
+    stage, spellings = log.stages[index], {}
+    if debug.is_repeat:
+        match = debug.match(stage.listing, function, version)
+        if match is None:
+            raise _other_code_error(function)
+        spellings = match.names
+    records, copies = (
+        records_by_variable(log.catalogue, stage),
+        copies_by_variable(log.catalogue, stage),
+    )
+    variables = {number: FollowedVariable(log, number) for number in records}
     names: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    held = held_variables(run, function, version)
-    for variable, places, _ in sorted(held, key=lambda item: item.variable.is_inlined):
-        for kind, text in places:
-            if kind == "register" and variable.declaration.name:
-                # A piece of a variable has its bytes after the register.
-                names[text.partition(" (")[0]][variable.declaration.name] = None
-    return {register: tuple(variables) for register, variables in names.items()}
+    for number in sorted(variables, key=lambda number: variables[number].is_inlined):
+        name = variables[number].declaration.name
+        if not name or number in log.catalogue.ambiguous:
+            continue
+        places = places_of(stage, records[number], {})
+        # A piece of a variable has its bytes after the register.
+        registers = [text.partition(" (")[0] for kind, text in places if kind == "register"]
+        for register in [*registers, *copies.get(number, ())]:
+            if register.startswith("%"):
+                names[spellings.get(register, register)][name] = None
+    return {register: tuple(held) for register, held in names.items()}

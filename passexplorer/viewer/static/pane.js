@@ -2,7 +2,7 @@
 
 import { answerView } from "./answer_view.js";
 import { assemblyView } from "./assembly_view.js";
-import { whyNot } from "./availability.js";
+import { whyNot, whyNotInPage } from "./availability.js";
 import { noBackEndView, turnOnBackEnd } from "./back_end.js";
 import { comparisonView } from "./comparison_view.js";
 import { dagView } from "./dag_view.js";
@@ -175,7 +175,7 @@ export class Pane {
   viewOf(scene) {
     const { view } = this;
     if (view.needsBackEnd && !scene.overview.hasBackEnd) return noBackEndView;
-    const reason = view.probe && whyNot(scene, view.probe);
+    const reason = whyNotInPage(scene.overview, view) || (view.probe && whyNot(scene, view.probe));
     if (reason)
       return { ...view, question: () => null, subject: undefined, show: () => messageView(reason) };
     return view.standIn?.(scene) ?? view;
@@ -241,17 +241,19 @@ export class Pane {
       .filter(([name]) => (overview.hasDags ? VIEWS_OF_DAGS.includes(name) : name !== "dag"))
       .filter(([, view]) => !view.needsSessionPart || session[view.needsSessionPart])
       .filter(([, view]) => overview.hasLink || !view.needsLink)
-      .filter(([, view]) => overview.live || !view.needsKernel)
+      .filter(([, view]) => overview.live || !view.needsKernel || whyNotInPage(overview, view))
       .filter(([, view]) => overview.hasBackEnd || !(overview.isInside && view.needsBackEnd))
       .filter(([, view]) => !(overview.isInside && view.needsWholeRun))
       .filter(([, view]) => overview.compared || overview.canPin || !view.needsComparison);
     // The DAG takes the place of the CFG, and gives it back.
     const choices = [this.name, this.defaultName, overview.hasDags ? "dag" : "cfg"];
     this.name = choices.find((choice) => views.some(([name]) => name === choice)) ?? this.name;
-    const options = views.map(([name, { label, probe, needsBackEnd }]) => {
+    const options = views.map(([name, view]) => {
+      const { label, probe, needsBackEnd } = view;
       // A view with no answer is greyed. It can still be chosen, to read why.
       const lacksBackEnd = needsBackEnd && !overview.hasBackEnd;
-      const title = overview.whyNot[lacksBackEnd ? "back_end" : (probe ?? "")] ?? "";
+      const reason = overview.whyNot[lacksBackEnd ? "back_end" : (probe ?? "")] ?? "";
+      const title = whyNotInPage(overview, view) || reason;
       const option = new Option(label, name);
       option.title = title;
       option.className = title ? "px-faint" : "";
