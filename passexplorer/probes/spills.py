@@ -73,7 +73,7 @@ class _AllocatedValues:
     @functools.cached_property
     def _variables(self) -> dict[str, tuple[str, ...]]:
         try:
-            return variables_in_registers(self._run, self._function, self._given.version)
+            return self._run.cached(variables_in_registers, self._function, self._given.version)
         except Error as error:
             self.why_no_variables = str(error).partition("\n")[0]
             return {}

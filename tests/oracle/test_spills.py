@@ -174,9 +174,12 @@ def test_what_is_not_known_is_missing_and_a_note_says_why(crowded, tmp_path):
     crowded.save(tmp_path / "run.pxtrace")
     live = crowded[-1].after.spills("crowded")
     saved = px.read_trace(tmp_path / "run.pxtrace")[-1].after.spills("crowded")
-    assert saved[["line", "weight", "register"]].equals(live[["line", "weight", "register"]])
-    assert saved.variable.isna().all()
-    assert "The variables are not known." in repr(saved)
+    assert saved.equals(live)
+
+    without_source = on_x86(px.from_source(px.example("regalloc").ir))[-1].after.spills()
+    assert list(without_source.line) == [3] * 4
+    assert without_source.variable.isna().all()
+    assert "The variables are not known." in repr(without_source)
 
     allocated = steps_named(on_x86(px.example("regalloc")), "virtregrewriter")[-1].after
     given = px.run(allocated, "stack-slot-coloring")

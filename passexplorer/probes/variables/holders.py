@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from passexplorer.analysis.authors import Authors
 from passexplorer.analysis.symbols import in_words
+from passexplorer.analysis.variables.catalogue import VariableCatalogue
 from passexplorer.analysis.variables.changes import whole_log
 from passexplorer.analysis.variables.fates import FollowedVariable
 from passexplorer.analysis.variables.places import (
@@ -16,12 +17,14 @@ from passexplorer.analysis.variables.places import (
     records_by_variable,
 )
 from passexplorer.analysis.variables.register_copies import copies_by_variable
-from passexplorer.errors import InputError
-from passexplorer.probes.variables.debug_run import (
-    DebugRun,
-    debug_run,
-    reading_debug_info,
+from passexplorer.analysis.variables.stages import (
+    FunctionStage,
+    StageReader,
+    listing_at,
+    moments_of,
 )
+from passexplorer.errors import InputError
+from passexplorer.probes.variables.debug_run import debug_run, reading_debug_info
 from passexplorer.probes.variables.one_function import debug_run_of_function
 from passexplorer.runners.runner import RecordedRun
 
@@ -42,12 +45,7 @@ def held_variables(
     `step` is the last step that has run, which may be later than the one that made that version.
     Raises `InputError` if the variables are not known, or if debug information changes that code.
     """
-    index = _index_of_stage(debug_run(run), function, version, step)
-    return [] if index is None else run.cached(_held_at_stage, function, version, index)
-
-
-def _index_of_stage(debug: DebugRun, function: str, version: int, step: int | None) -> int | None:
-    """Which of a function's described stages stands at a version; None if it has none yet."""
+    debug = debug_run(run)
     described = debug.described
     described_step = None if step is None else debug.described_step(step)
     if debug.is_repeat and described_step is not None:
@@ -61,7 +59,7 @@ def _index_of_stage(debug: DebugRun, function: str, version: int, step: int | No
     # A step may log several versions of a function, and a stage is at the step's last.
     end = described.cached(Authors).end(described_version)
     count = sum(stage.moment.version <= end for stage in log.stages)
-    return count - 1 if count else None
+    return run.cached(_held_at_stage, function, version, count - 1) if count else []
 
 
 def _other_code_error(function: str) -> InputError:
@@ -98,6 +96,23 @@ def _held_at_stage(run: RecordedRun, function: str, version: int, index: int) ->
     return held
 
 
+def _machine_stage_at(
+    described: RecordedRun, function: str, version: int
+) -> tuple[VariableCatalogue, FunctionStage]:
+    """A machine function's stage at a version. Of the IR before it, only the last is read."""
+    end = described.cached(Authors).end(version)
+    moments = [moment for moment in moments_of(described, function) if moment.version <= end]
+    if not moments:
+        raise _other_code_error(function)
+    first = len(moments) - 1
+    while first and listing_at(described, function, moments[first].version).is_machine_code:
+        first -= 1
+    reader = StageReader(described, function)
+    with reading_debug_info():
+        *_, stage = reader.stages(moments[first:])
+    return reader.catalogue, stage
+
+
 def variables_in_registers(
     run: RecordedRun, function: str, version: int
 ) -> dict[str, tuple[str, ...]]:
@@ -106,25 +121,22 @@ def variables_in_registers(
     Raises `InputError` if they are not known.
     """
     debug = debug_run_of_function(run, function)
-    index = _index_of_stage(debug, function, version, None)
-    if index is None:
-        return {}
-    log = debug.described.cached(whole_log, function)
-    stage, spellings = log.stages[index], {}
+    described_version = debug.described_version(version)
+    if described_version is None:
+        raise _other_code_error(function)
+    catalogue, stage = _machine_stage_at(debug.described, function, described_version)
+    spellings = {}
     if debug.is_repeat:
         match = debug.match(stage.listing, function, version)
         if match is None:
             raise _other_code_error(function)
         spellings = match.names
-    records, copies = (
-        records_by_variable(log.catalogue, stage),
-        copies_by_variable(log.catalogue, stage),
-    )
-    variables = {number: FollowedVariable(log, number) for number in records}
+    records, copies = records_by_variable(catalogue, stage), copies_by_variable(catalogue, stage)
     names: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    for number in sorted(variables, key=lambda number: variables[number].is_inlined):
-        name = variables[number].declaration.name
-        if not name or number in log.catalogue.ambiguous:
+    # The function's own variables come before those of inlined code.
+    for number in sorted(records, key=lambda number: bool(catalogue.variables[number].calls)):
+        name = catalogue.nodes.declaration(catalogue.variables[number].node).name
+        if not name or number in catalogue.ambiguous:
             continue
         places = places_of(stage, records[number], {})
         # A piece of a variable has its bytes after the register.
@@ -132,4 +144,4 @@ def variables_in_registers(
         for register in [*registers, *copies.get(number, ())]:
             if register.startswith("%"):
                 names[spellings.get(register, register)][name] = None
-    return {register: tuple(held) for register, held in names.items()}
+    return {register: tuple(variables) for register, variables in names.items()}
