@@ -59,6 +59,7 @@ class DebugNodes:
         self.location = functools.cache(self._read_location)
         self.declaration = functools.cache(self._read_declaration)
         self.scopes_around = functools.cache(self._read_scopes_around)
+        self.file_of = functools.cache(self._read_file_of)
         self.retained_variables = functools.cache(self._read_retained_variables)
         self._bytes_of_type = functools.cache(self._read_bytes_of_type)
         self.bytes_with_data = functools.cache(self._read_bytes_with_data)
@@ -101,7 +102,7 @@ class DebugNodes:
             scopes.append(outer)
         return tuple(scopes)
 
-    def file_of(self, node: int) -> File:
+    def _read_file_of(self, node: int) -> File:
         """The file that a scope or a variable is in."""
         file_node = self._node(node)[1].get("file", "")
         if not file_node.isdigit():
