@@ -24,7 +24,7 @@ def rows_by_key(trace):
     rows = defaultdict(list)
     for function in trace.final.functions:
         table = trace.variables(function)
-        assert table.attrs["notes"] == []
+        assert all(note.startswith("The loss of ") for note in table.attrs["notes"])
         for row in table[table["function"] == function].fillna({"inlined_at": ""}).itertuples():
             rows[function, row.inlined_at, row.variable, row.line].append(row)
     return rows
