@@ -21,6 +21,7 @@ _NODE_AND_INSTRUCTIONS = re.compile(r"(?m)^  t\d+: \S+ = ([^\s<]+).*((?:\n    ; 
 _INSTRUCTIONS_OF_SPECIAL_NODES = {
     **dict.fromkeys(("EntryToken", "TokenFactor", "CopyFromReg", "CopyToReg"), frozenset()),
     **dict.fromkeys(("COPY", "COPY_TO_REGCLASS", "EXTRACT_SUBREG", "IMPLICIT_DEF"), frozenset()),
+    "eh_label": {"EH_LABEL"},
     "inlineasm": {"INLINEASM"},
     "lifetime.start": {"LIFETIME_START"},
     "lifetime.end": {"LIFETIME_END"},

@@ -12,6 +12,7 @@ from passexplorer.analysis.authors import Authors
 from passexplorer.analysis.copies import copies_of
 from passexplorer.errors import InputError, did_you_mean
 from passexplorer.ir import names
+from passexplorer.ir.dag_nodes import DAG_HEADER
 from passexplorer.ir.listing import BlockText, Listing, ListingLine, visible_text
 from passexplorer.store.history import GlobalState
 from passexplorer.store.recording import Recording
@@ -84,6 +85,8 @@ def _mentioned_in_headers(run: Recording, function: str) -> set[str]:
         )
         forms = {nodes.form(entity, version) for version in versions}
         headers.update(nodes.texts([form for form in forms if form is not None]))
+    # The first lines of a function's DAGs list machine instructions, and no arguments.
+    headers = {header for header in headers if not header.startswith(DAG_HEADER)}
     return {spelling for header in headers for spelling in names.mentioned_in(visible_text(header))}
 
 

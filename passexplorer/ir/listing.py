@@ -7,8 +7,10 @@ from typing import NamedTuple
 from passexplorer.ir.dag_nodes import DAG_HEADER, NODE_START
 from passexplorer.ir.names import STRING, spelling_of
 
+# A DAG has a symbol or inline assembly in single quotes, and does not escape the quotes inside.
+_QUOTED = rf"{STRING}|ExternalSymbol:\w+'.*'"
 # A string, which stays as it is; an attachment; a node used as an operand; a list of predecessors.
-_NOISE = re.compile(rf"({STRING})|,? (?:![-\w.$\\]+|debug-location) !\d+|(!\d+)|  ; preds = .*")
+_NOISE = re.compile(rf"({_QUOTED})|,? (?:![-\w.$\\]+|debug-location) !\d+|(!\d+)|  ; preds = .*")
 _ATTACHMENT = re.compile(r'("[^"\n]*")|,? ![-\w.$\\]+ !\d+|^ +#dbg_.*\n', re.MULTILINE)
 _PREDECESSORS = re.compile(r"(?<=:)  ; preds = .*")
 # Debug records, named metadata, and what every machine function says of shrink-wrapping.

@@ -10,7 +10,9 @@ from typing import NamedTuple
 from passexplorer.ir.names import STRING, unescaped
 
 _FILE_AND_LINE = re.compile(r", file: !(\d+), line: [1-9]")
-_ATTACHED = re.compile(r"(?:!dbg|debug-location) !(\d+)[^\n]*\Z")
+_LOCATION_WORD = "(?:!dbg|debug-location)"
+# The last on the last line. An earlier one is in a string, such as that of inline assembly.
+_ATTACHED = re.compile(rf"{_LOCATION_WORD} !(\d+)(?!.*{_LOCATION_WORD} !\d).*\Z")
 _FIELD = re.compile(rf"(\w+): !?({STRING}|[^,()]*)")
 _NUMBER = re.compile(r"[0-9]{1,9}")
 _FIRST_UNIT = re.compile(r"^!llvm\.dbg\.cu = !\{!(\d+)", re.MULTILINE)

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
+from passexplorer.analysis.dags.record import has_dags
 from passexplorer.analysis.excerpt import Excerpt
 from passexplorer.analysis.excerpt_gaps import why_no_excerpt
 from passexplorer.analysis.module_state import ModuleState
@@ -12,6 +13,7 @@ from passexplorer.engine import llvm
 from passexplorer.engine.program_request import ProgramRequest
 from passexplorer.engine.refusals import BadInputError
 from passexplorer.errors import Error, InputError
+from passexplorer.ir.dag_nodes import ONLY_DAGS
 from passexplorer.ir.fast_math_phis import without_attachments_on_fast_math_phis
 from passexplorer.ir.parser_losses import with_flags_of_phis
 from passexplorer.probes.marks import is_of_other_llvm
@@ -60,7 +62,7 @@ def function_in_ir(state: ModuleOfRun, function: str | None) -> GlobalState:
     """The function that a user means. Raises `InputError` if it has become machine code."""
     definition = state.find(function)
     if definition.kind == Kind.MACHINE:
-        raise InputError(IS_MACHINE_CODE)
+        raise InputError(ONLY_DAGS if has_dags(state.run.data) else IS_MACHINE_CODE)
     return definition
 
 

@@ -5,6 +5,7 @@ import os
 
 import pandas as pd
 
+from passexplorer.analysis.dags.record import has_dags
 from passexplorer.analysis.module_state import ModuleState
 from passexplorer.analysis.symbols import in_words
 from passexplorer.diffs.alignment import Alignment
@@ -301,7 +302,10 @@ def compare(a: Trace, b: Trace, function: FunctionChoice = None) -> Comparison:
             else "For two Snapshots, use px.diff."
         )
         raise InputError(f"compare takes two Traces. {advice}")
-    if choice is None and not follow_same_functions(a.recording.data, b.recording.data):
+    # A Comparison refuses DAGs, whichever functions the two traces follow.
+    holds_dags = has_dags(a.recording.data) or has_dags(b.recording.data)
+    follows_same = follow_same_functions(a.recording.data, b.recording.data)
+    if choice is None and not follows_same and not holds_dags:
         raise InputError(
             "These traces follow different functions. Record both with the same functions=."
         )

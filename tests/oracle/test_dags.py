@@ -252,6 +252,30 @@ def test_a_function_that_global_isel_gives_up_on_has_dags():
     assert "ADD_ZZZ_S" in opcodes(selections(trace)["f"].inside().final)
 
 
+def test_inline_assembly_keeps_its_text_and_its_line():
+    comment = "# it's !dbg !1, debug-location !2 and !3"
+    source = f'int f(int x) {{\n  x *= 5;\n  __asm__("{comment}" : "+r"(x));\n  return x;\n}}'
+    trace = px.run(px.from_source(source, "c"), codegen=True, target=TARGETS["x86"])
+    step = selections(trace)["f"]
+    assert f"TargetExternalSymbol:i64'{comment}', MDNode" in step.inside().final.text()
+    instructions = step.after.instructions("f").query("opcode == 'INLINEASM'")
+    assert list(instructions["line"]) == [3]
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("triple", ["x86_64-linux-gnu", "armv7a-linux-gnueabihf", "wasm32"])
+def test_exceptions_atomics_and_varargs(triple, tmp_path):
+    (tmp_path / "f.cpp").write_text(
+        "void raise(int, ...);\n"
+        "int f(int *p) { try { raise(1, 2.5); } catch (int e) { return e; }\n"
+        "  return __atomic_fetch_add(p, 3, __ATOMIC_SEQ_CST); }"
+    )
+    command = f"{tool('clang-22')} -O2 --target={triple} -c f.cpp"
+    trace = px.record(command, cwd=tmp_path, codegen=True)
+    [number] = trace.steps.query("class_name.str.contains('Instruction Selection')").index
+    check_numbers_are_steady(check_accounts_for_instructions(trace[number]))
+
+
 def test_through_a_link(tmp_path):
     (tmp_path / "main.c").write_text("unsigned f(unsigned); int main(int n) { return f(n); }")
     (tmp_path / "f.c").write_text("unsigned f(unsigned x) { return x / 10; }")
@@ -273,6 +297,13 @@ def test_what_a_dag_cannot_answer_is_refused(hosted, division):
             question()
     with pytest.raises(px.InputError, match="no blocks at this point"):
         division.initial.cfg()
+    with pytest.raises(px.InputError, match="there are only DAGs"):
+        final.alias(None, "t2", "t4")
+    with pytest.raises(px.InputError, match="holds DAGs, which cannot be compared"):
+        px.compare(division, hosted)
+    # The last step lists the copies of the arguments, which have such registers.
+    with pytest.raises(px.InputError, match="No instruction of twice_chosen is called '%0'"):
+        division.history(None, "%0")
 
 
 def test_damaged_dags_are_refused(division):
