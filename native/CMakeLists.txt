@@ -17,8 +17,8 @@ endif()
 execute_process(
   COMMAND "${Python_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/find_llvm.py"
   OUTPUT_VARIABLE llvm OUTPUT_STRIP_TRAILING_WHITESPACE
-  RESULT_VARIABLE missing)
-if(missing)
+  RESULT_VARIABLE llvm_is_missing)
+if(llvm_is_missing)
   message(FATAL_ERROR "LLVM 22 is missing. The lines above say how to get it.")
 endif()
 message(STATUS "Using the LLVM in ${llvm}")
@@ -37,9 +37,9 @@ llvm_config(libraries --link-static --libnames
   passes plugins irreader linker mirparser mca all-targets)
 
 # A plugin takes LLVM from this module, and may call what nothing here does.
-set(whole libLLVMCore.a libLLVMAnalysis.a libLLVMTransformUtils.a)
-list(REMOVE_ITEM libraries ${whole})
-list(TRANSFORM whole PREPEND "${llvm}/lib/")
+set(whole_archives libLLVMCore.a libLLVMAnalysis.a libLLVMTransformUtils.a)
+list(REMOVE_ITEM libraries ${whole_archives})
+list(TRANSFORM whole_archives PREPEND "${llvm}/lib/")
 list(TRANSFORM libraries PREPEND "${llvm}/lib/")
 
 # Static too, so that the installed package needs nothing from LLVM's prefix.
@@ -73,27 +73,27 @@ if(NOT PASSEXPLORER_FAST_DETECTOR)
 endif()
 # The binding has our own LLVM, and sets it up as opt and llc do. The plugin
 # has none, and is loaded by the user's compiler. The rest is in both.
-set(captured "${CMAKE_CURRENT_SOURCE_DIR}/driver/CapturedFiles.cpp")
-# These two are compiled once for each, with its own definitions.
-set(twice ${captured} "${CMAKE_CURRENT_SOURCE_DIR}/jobs/JobTable.cpp")
-set(tools "/binding/|/inside/|/ir/|/analysis/(Cycles|Flow|Imm)|/driver/(Backend|Input|Opt|RefPrune|Tool)")
+set(captured_files "${CMAKE_CURRENT_SOURCE_DIR}/driver/CapturedFiles.cpp")
+# These two are compiled once for the binding and once for the plugin, with different definitions.
+set(compiled_twice ${captured_files} "${CMAKE_CURRENT_SOURCE_DIR}/jobs/JobTable.cpp")
+set(binding_pattern "/binding/|/inside/|/ir/|/analysis/(Cycles|Flow|Imm)|/driver/(Backend|Input|Opt|RefPrune|Tool)")
 set(binding ${sources})
 set(plugin ${sources})
-list(FILTER binding INCLUDE REGEX "/native(${tools})[^/]*$")
+list(FILTER binding INCLUDE REGEX "/native(${binding_pattern})[^/]*$")
 list(FILTER plugin INCLUDE REGEX "/native/plugin/[^/]*$")
 set(shared ${sources})
-list(REMOVE_ITEM shared ${binding} ${plugin} ${twice})
+list(REMOVE_ITEM shared ${binding} ${plugin} ${compiled_twice})
 # Only these include Python's headers, so a build for another Python keeps the other objects.
-set(pythonic ${binding})
-list(FILTER pythonic INCLUDE REGEX "Binding.cpp$")
-list(REMOVE_ITEM binding ${pythonic})
+set(python_sources ${binding})
+list(FILTER python_sources INCLUDE REGEX "Binding.cpp$")
+list(REMOVE_ITEM binding ${python_sources})
 
 add_library(shared OBJECT ${shared} "${schema}")
 add_library(binding OBJECT ${binding} "${schema}")
 # STABLE_ABI takes effect only where wheel.py-api asks for it, as `make dist` does.
 nanobind_add_module(_native STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
-  ${pythonic} ${twice})
-add_library(_plugin MODULE ${plugin} ${twice})
+  ${python_sources} ${compiled_twice})
+add_library(_plugin MODULE ${plugin} ${compiled_twice})
 target_link_libraries(binding PRIVATE shared)
 target_link_libraries(_native PRIVATE shared binding)
 target_link_libraries(_plugin PRIVATE shared)
@@ -125,9 +125,9 @@ endif()
 # rustc's LLVM has no type information, and only nanobind needs any.
 list(FILTER sources EXCLUDE REGEX "Binding.cpp$")
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fno-rtti)
-set_property(SOURCE ${captured} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
-list(JOIN whole "," whole)
-target_link_libraries(_native PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${whole}>" ${libraries})
+set_property(SOURCE ${captured_files} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
+list(JOIN whole_archives "," whole_archives)
+target_link_libraries(_native PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${whole_archives}>" ${libraries})
 if(NOT APPLE)
   target_link_options(_native PRIVATE "LINKER:-Bsymbolic" "LINKER:--exclude-libs,libz.a:libzstd.a")
   # An older GNU ld, such as Debian 12's, turns a "push" that a newer assembler
@@ -162,7 +162,7 @@ foreach(line ${lines})
 endforeach()
 file(GENERATE OUTPUT HookSymbols.h CONTENT "${hooks}${visitors}\n")
 
-# This one is loaded in the kernel, perhaps beside llvmlite's LLVM, so it
+# _matching is loaded in the kernel, perhaps beside llvmlite's LLVM, so it
 # exports nothing of ours or of LLVM's.
 file(GLOB matching CONFIGURE_DEPENDS matching/*.cpp)
 nanobind_add_module(_matching STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
@@ -183,7 +183,8 @@ if(PASSEXPLORER_SANITIZE)
 endif()
 install(TARGETS _matching DESTINATION passexplorer)
 
-# Preloaded into compilers and all that they start, so it has no C++ runtime, nor a sanitizer's.
+# The overlay is preloaded into compilers and all that they start, so it has no C++
+# runtime, nor a sanitizer's.
 if(NOT APPLE)
   add_library(overlay MODULE
     overlay/InnerOpens.cpp overlay/Listing.cpp overlay/Overlay.cpp overlay/Replacements.cpp)

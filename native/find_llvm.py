@@ -52,7 +52,7 @@ def major_version(prefix: Path) -> int | None:
     return int(match[1]) if match else None
 
 
-def given(folder: str) -> Path:
+def prefix_in(folder: str) -> Path:
     """Return the prefix of the LLVM that LLVM_DIR names, by its prefix or a folder inside it."""
     path = Path(folder).absolute()
     for prefix in (path, *path.parents[:3]):
@@ -63,7 +63,7 @@ def given(folder: str) -> Path:
     raise NotFoundError(f"LLVM_DIR={folder} holds no LLVM {MAJOR} headers and static libraries.")
 
 
-def installed() -> Iterator[Path]:
+def installed_prefixes() -> Iterator[Path]:
     """Yield the prefixes on this machine that may hold an LLVM of any version."""
     for folder in os.get_exec_path():
         for name in (f"llvm-config-{MAJOR}", "llvm-config"):
@@ -107,8 +107,11 @@ def from_conda() -> Path | None:
 def find() -> Path:
     """Return the prefix of LLVM 22, or raise NotFoundError with advice on installing it."""
     if folder := os.environ.get("LLVM_DIR"):
-        return given(folder)
-    prefix = next((p for p in installed() if major_version(p) == MAJOR), None) or from_conda()
+        return prefix_in(folder)
+    for candidate in installed_prefixes():
+        if major_version(candidate) == MAJOR:
+            return candidate
+    prefix = from_conda()
     if prefix is None:
         raise NotFoundError(ADVICE)
     return prefix

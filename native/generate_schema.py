@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent.parent / "passexplorer"
-_STORED = {"?": "bool", "u1": "uint8_t", "u4": "uint32_t", "u8": "uint64_t"}
+_COLUMN_TYPES = {"?": "bool", "u1": "uint8_t", "u4": "uint32_t", "u8": "uint64_t"}
 # Python's bytes end in a null, which LLVM's parser needs, and may be too large to copy.
-_PLAIN = {bytes: "std::string_view", str: "std::string", bool: "bool", int: "int64_t"}
+_FIELD_TYPES = {bytes: "std::string_view", str: "std::string", bool: "bool", int: "int64_t"}
 _CONTAINERS = {tuple: "std::vector", dict: "std::map", frozenset: "std::set"}
 _ACRONYMS = {"aa", "cgscc", "cpu", "ir", "mir", "ssa"}
 _INCLUDES = ("cstdint", "map", "set", "string", "string_view", "vector")
@@ -27,7 +27,7 @@ def _cpp_type(kind: type) -> str:
     if origin := typing.get_origin(kind):
         inner = (_cpp_type(item) for item in typing.get_args(kind) if item is not ...)
         return f"{_CONTAINERS[origin]}<{', '.join(inner)}>"
-    return _PLAIN[kind]
+    return _FIELD_TYPES[kind]
 
 
 def _log_lines() -> Iterator[str]:
@@ -44,7 +44,7 @@ def _log_lines() -> Iterator[str]:
         yield f"struct {table.__name__} {{"
         yield f"  static constexpr int Table = {number};"
         for name, kind, code in schema["fields_of"](table):
-            stored = f"px::{kind.__name__}" if kind in schema["ENUMS"] else _STORED[code]
+            stored = f"px::{kind.__name__}" if kind in schema["ENUMS"] else _COLUMN_TYPES[code]
             yield f"  {stored} {_camel(name)};"
         yield "};"
     yield "#pragma pack(pop)"

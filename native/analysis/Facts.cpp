@@ -322,8 +322,15 @@ std::vector<std::string> attributesOf(const Value &V) {
 }
 
 unsigned ownEffectsOf(const Instruction &I) {
-  return I.mayReadFromMemory() | I.mayWriteToMemory() << 1 |
-         (I.mayHaveSideEffects() || I.isTerminator() || I.isEHPad()) << 2;
+  constexpr unsigned ReadsMemory = 1, WritesMemory = 2, IsNeeded = 4;
+  unsigned Effects = 0;
+  if (I.mayReadFromMemory())
+    Effects |= ReadsMemory;
+  if (I.mayWriteToMemory())
+    Effects |= WritesMemory;
+  if (I.mayHaveSideEffects() || I.isTerminator() || I.isEHPad())
+    Effects |= IsNeeded;
+  return Effects;
 }
 
 unsigned effectsOf(const Instruction &I) {

@@ -138,7 +138,7 @@ NB_MODULE(_native, M) {
         [](nb::handle R) { return toBytes(withLentNames(toRequest(R))); });
   M.def("backend_passes", backendPasses);
   M.def("spell_out", takingPythonRequest(spellOut));
-  M.def("probe", takingPythonRequest(probe));
+  M.def("probe", takingPythonRequest(passesAmong));
   M.def("check", [](nb::handle R, bool Print) {
     return toBytes(check(toRequest(R), Print));
   });
@@ -163,7 +163,7 @@ NB_MODULE(_native, M) {
   M.def("demangle", [](const std::vector<std::string> &Names) {
     nb::list Plain;
     for (const std::string &Name : Names)
-      Plain.append(toBytes(plainName(Name)));
+      Plain.append(toBytes(demangledName(Name)));
     return Plain;
   });
   M.def("options", listOptions);

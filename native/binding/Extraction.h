@@ -1,4 +1,4 @@
-// Cuts a module down to some of its globals, for a test of one step.
+// Cuts a module down to some of its globals, to make a test case for one step.
 #pragma once
 
 #include "Schema.h"

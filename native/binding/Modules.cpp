@@ -22,35 +22,35 @@ link(const std::vector<std::pair<std::string, std::string>> &Modules) {
     Info->print(Printer);
     errs() << '\n';
   });
-  Module Whole("linked", Context);
-  Linker Into(Whole);
+  Module Linked("linked", Context);
+  Linker ModuleLinker(Linked);
   for (auto &[Name, Contents] : Modules) {
     SMDiagnostic Problem;
     auto Part = parseIR(MemoryBufferRef(Contents, Name), Problem, Context);
     if (!Part)
       throw BadInput(Problem);
-    if (Into.linkInModule(std::move(Part)))
+    if (ModuleLinker.linkInModule(std::move(Part)))
       throw BadInput(Name + " cannot be linked with the files before it");
   }
   std::string Bitcode;
   raw_string_ostream Out(Bitcode);
-  WriteBitcodeToFile(Whole, Out);
+  WriteBitcodeToFile(Linked, Out);
   return Bitcode;
 }
 
-template <typename Type> static Type orRefuse(Expected<Type> Result) {
+template <typename Type> static Type valueOrBadInput(Expected<Type> Result) {
   if (!Result)
     throw BadInput(toString(Result.takeError()));
   return std::move(*Result);
 }
 
 std::string bitcodeIn(const std::string &Object) {
-  auto File = orRefuse(
+  auto File = valueOrBadInput(
       object::ObjectFile::createObjectFile(MemoryBufferRef(Object, "")));
   for (const object::SectionRef &Section : File->sections())
     if (is_contained({".llvm.lto", ".llvmbc", "__bitcode"},
-                     orRefuse(Section.getName())))
-      return orRefuse(Section.getContents()).str();
+                     valueOrBadInput(Section.getName())))
+      return valueOrBadInput(Section.getContents()).str();
   return "";
 }
 

@@ -20,7 +20,7 @@ using namespace llvm::object;
 namespace px {
 namespace {
 
-template <typename Type> Type valueOf(Expected<Type> Result) {
+template <typename Type> Type valueOrThrow(Expected<Type> Result) {
   if (!Result)
     throw std::invalid_argument(toString(Result.takeError()));
   return std::move(*Result);
@@ -30,7 +30,7 @@ template <typename Type> Type valueOf(Expected<Type> Result) {
 using Position = std::pair<SectionRef, uint64_t>;
 
 /// The symbols at one position.
-struct Definition {
+struct SymbolGroup {
   std::vector<std::string> Names;
   uint64_t Size = 0;
   bool IsFunction = false, IsWeak = false;
@@ -56,7 +56,7 @@ bool isLabel(StringRef Name) {
 }
 
 bool holdsData(const SectionRef &Section) {
-  StringRef Name = valueOf(Section.getName());
+  StringRef Name = valueOrThrow(Section.getName());
   // The tables that unwind the stack are neither code nor the program's data.
   if (Name.contains("eh_frame") || Name.contains("unwind") ||
       Name.contains("gcc_except_tab") || Name.starts_with(".ARM.ex"))
@@ -69,7 +69,7 @@ bool holdsData(const SectionRef &Section) {
 
 /// Returns whether a section is for constants other than strings.
 bool holdsConstants(const SectionRef &Section) {
-  StringRef Name = valueOf(Section.getName());
+  StringRef Name = valueOrThrow(Section.getName());
   return Name.starts_with(".rodata") && !Name.starts_with(".rodata.str");
 }
 
@@ -93,42 +93,43 @@ public:
     for (auto &[Start, Code] : Described) {
       for (const Position &Constant : Code.Constants)
         Code.Text += describeConstant(Constant, Start);
-      const Definition &Defined = Definitions.at(Start);
+      const SymbolGroup &Defined = Definitions.at(Start);
       Functions.emplace_back(Defined.Names, Defined.Size, Defined.IsWeak,
                              xxh3_64bits(Code.Text));
     }
   }
 
 private:
-  /// What a function's digest is made of.
+  /// The input of a function's digest: its code as text without addresses, and
+  /// the unnamed constants that it loads.
   struct Description {
     std::string Text;
     std::vector<Position> Constants;
   };
 
   void addSymbol(const SymbolRef &Symbol, uint64_t Size) {
-    section_iterator Section = valueOf(Symbol.getSection());
-    uint32_t Flags = valueOf(Symbol.getFlags());
+    section_iterator Section = valueOrThrow(Symbol.getSection());
+    uint32_t Flags = valueOrThrow(Symbol.getFlags());
     if (Section == File.section_end() || (Flags & SymbolRef::SF_FormatSpecific))
       return;
-    StringRef Name = valueOf(Symbol.getName());
+    StringRef Name = valueOrThrow(Symbol.getName());
     if (isLabel(Name) || (File.isELF() && !Size))
       return;
     if (File.isMachO())
       Name.consume_front("_");
-    Position Start(*Section, valueOf(Symbol.getAddress()));
+    Position Start(*Section, valueOrThrow(Symbol.getAddress()));
     Boundaries.insert(Start);
-    Definition &Defined = Definitions[Start];
+    SymbolGroup &Defined = Definitions[Start];
     Defined.Names.push_back(json::isUTF8(Name) ? Name.str()
                                                : json::fixUTF8(Name));
     Defined.Size = std::max(Defined.Size, Size);
-    Defined.IsFunction |= Section->isText() &&
-                          valueOf(Symbol.getType()) == SymbolRef::ST_Function;
+    Defined.IsFunction |= Section->isText() && valueOrThrow(Symbol.getType()) ==
+                                                   SymbolRef::ST_Function;
     Defined.IsWeak |= bool(Flags & SymbolRef::SF_Weak);
   }
 
   void addRelocations(const SectionRef &Section) {
-    section_iterator Patched = valueOf(Section.getRelocatedSection());
+    section_iterator Patched = valueOrThrow(Section.getRelocatedSection());
     if (Patched == File.section_end() ||
         !(Patched->isText() || holdsConstants(*Patched)))
       return;
@@ -138,7 +139,7 @@ private:
           Relocation);
   }
 
-  /// Describes what lies at a position, in a way that says nothing of where.
+  /// Adds to Code the symbol or constant at Target, but not its address.
   void describeTarget(Position Target, Description &Code) {
     auto After = Definitions.upper_bound(Target);
     if (After != Definitions.begin()) {
@@ -166,7 +167,7 @@ private:
   /// Returns the bytes of an unnamed constant, without the padding after it.
   /// For a jump table, it adds where in Function each entry leads.
   std::string describeConstant(Position Start, Position Function) const {
-    StringRef Contents = valueOf(Start.first.getContents());
+    StringRef Contents = valueOrThrow(Start.first.getContents());
     auto Next = Boundaries.upper_bound(Start);
     if (Next != Boundaries.end() && Next->first == Start.first)
       Contents = Contents.take_front(Next->second);
@@ -176,15 +177,16 @@ private:
     for (auto &[Place, Entry] :
          make_range(Relocations.lower_bound(Start), End)) {
       symbol_iterator Symbol = Entry.getSymbol();
-      if (Symbol != File.symbol_end() &&
-          valueOf(Symbol->getSection()) == section_iterator(Function.first))
-        Text += "," + itostr(valueOf(Symbol->getAddress()) + addendOf(Entry) -
-                             Function.second);
+      if (Symbol != File.symbol_end() && valueOrThrow(Symbol->getSection()) ==
+                                             section_iterator(Function.first))
+        Text += "," + itostr(valueOrThrow(Symbol->getAddress()) +
+                             addendOf(Entry) - Function.second);
     }
     return Text;
   }
 
-  /// Bias is what to add to the addend, to get the address that is meant.
+  /// Adds a relocation's type and target to Code. The target's offset is the
+  /// addend plus Bias.
   void describeRelocation(const RelocationRef &Relocation, int64_t Bias,
                           Description &Code) {
     Code.Text += utostr(Relocation.getType());
@@ -192,12 +194,12 @@ private:
     if (Symbol == File.symbol_end())
       return;
     int64_t Addend = addendOf(Relocation);
-    section_iterator Section = valueOf(Symbol->getSection());
-    StringRef Name = valueOf(Symbol->getName());
-    bool IsOfSection = valueOf(Symbol->getType()) == SymbolRef::ST_Debug;
+    section_iterator Section = valueOrThrow(Symbol->getSection());
+    StringRef Name = valueOrThrow(Symbol->getName());
+    bool IsOfSection = valueOrThrow(Symbol->getType()) == SymbolRef::ST_Debug;
     if (Section != File.section_end() && (IsOfSection || isLabel(Name)))
-      describeTarget({*Section, valueOf(Symbol->getAddress()) + Addend + Bias},
-                     Code);
+      describeTarget(
+          {*Section, valueOrThrow(Symbol->getAddress()) + Addend + Bias}, Code);
     else
       Code.Text += withoutHashes(Name) + itostr(Addend + Bias);
   }
@@ -239,7 +241,7 @@ private:
 
   Description describeCode(Position Start, uint64_t Length) {
     auto [Section, First] = Start;
-    StringRef Bytes = valueOf(Section.getContents())
+    StringRef Bytes = valueOrThrow(Section.getContents())
                           .substr(First - Section.getAddress(), Length);
     Description Code;
     auto Relocation = Relocations.lower_bound(Start);
@@ -276,7 +278,7 @@ private:
 
   const ObjectFile &File;
   Disassembler Machine;
-  std::map<Position, Definition> Definitions;
+  std::map<Position, SymbolGroup> Definitions;
   std::multimap<Position, RelocationRef> Relocations;
   /// Where a symbol or an unnamed constant starts.
   std::set<Position> Boundaries;
@@ -293,7 +295,7 @@ objectCode(const std::string &Path) {
     for (const SectionRef &Section : File.sections())
       DataBytes += holdsData(Section) ? Section.getSize() : 0;
   };
-  OwningBinary<Binary> File = valueOf(createBinary(Path));
+  OwningBinary<Binary> File = valueOrThrow(createBinary(Path));
   if (auto *Library = dyn_cast<Archive>(File.getBinary())) {
     std::vector<std::unique_ptr<Binary>> Members;
     Error Problem = Error::success();

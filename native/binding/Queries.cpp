@@ -35,25 +35,26 @@ std::string spellOut(const Request &R) {
   return Optimizer(R, In).spelledOut();
 }
 
-std::string plainName(const std::string &Symbol) {
-  auto Bare =
+std::string demangledName(const std::string &Symbol) {
+  auto OnlyNameAndParameters =
       MSDemangleFlags(MSDF_NoAccessSpecifier | MSDF_NoCallingConvention |
                       MSDF_NoReturnType | MSDF_NoMemberType);
   if (char *Name = Symbol[0] == '?'
-                       ? microsoftDemangle(Symbol, nullptr, nullptr, Bare)
+                       ? microsoftDemangle(Symbol, nullptr, nullptr,
+                                           OnlyNameAndParameters)
                        : nullptr) {
     std::string Plain = Name;
     std::free(Name);
     return Plain;
   }
-  std::string Whole = demangle(Symbol);
+  std::string Demangled = demangle(Symbol);
   ItaniumPartialDemangler Parts;
   if (Parts.partialDemangle(Symbol.c_str()) || !Parts.isFunction())
-    return Whole;
+    return Demangled;
   char *Name = Parts.getFunctionName(nullptr, nullptr);
-  size_t Start = Whole.find(Name);
+  size_t Start = Demangled.find(Name);
   std::free(Name);
-  return Start == std::string::npos ? Whole : Whole.substr(Start);
+  return Start == std::string::npos ? Demangled : Demangled.substr(Start);
 }
 
 std::string registry() {
@@ -82,12 +83,13 @@ static std::optional<std::string> classOf(PassBuilder &Builder,
 }
 
 std::vector<std::tuple<std::string, std::string, std::string>>
-probe(const Request &R, const std::vector<std::string> &Names) {
+passesAmong(const Request &R, const std::vector<std::string> &Names) {
   PassBuilder Builder;
   addPlugins(Builder, R.Plugins);
   std::vector<std::tuple<std::string, std::string, std::string>> Passes;
   for (const std::string &Name : Names) {
-    // Most names are no pass at all, which one try shows.
+    // Most names are not passes. A module manager accepts a pass of any level,
+    // so one attempt rules those out.
     if (!classOf<ModulePassManager>(Builder, Name))
       continue;
     // Innermost first, because an outer manager accepts inner passes too.

@@ -7,8 +7,8 @@
 
 namespace px {
 
-/// Checks the request's module, and returns it as text if it is MIR, or with
-/// Print.
+/// Parses and verifies the request's module. Returns its text if it is MIR or
+/// if Print is set, and otherwise "".
 std::string check(const Request &R, bool Print);
 
 /// Returns the request's module as text, with the names of
@@ -17,7 +17,7 @@ std::string withLentNames(const Request &R);
 
 /// Returns a C++ or Rust symbol as its source spells it, without any return
 /// type.
-std::string plainName(const std::string &Symbol);
+std::string demangledName(const std::string &Symbol);
 
 /// Returns what opt -print-passes prints.
 std::string registry();
@@ -25,13 +25,13 @@ std::string registry();
 /// Returns the name, scope and class of each of Names that is a pass, once the
 /// request's plugins are loaded.
 std::vector<std::tuple<std::string, std::string, std::string>>
-probe(const Request &R, const std::vector<std::string> &Names);
+passesAmong(const Request &R, const std::vector<std::string> &Names);
 
 /// Returns what opt -print-pipeline-passes prints.
 std::string spellOut(const Request &R);
 
-/// Returns the features that a CPU of this machine's architecture has, with
-/// Features added, and that this machine is known to lack.
+/// Returns the features that code for CPU and Features may use, but that this
+/// machine is known to lack. CPU must be of this machine's architecture.
 std::vector<std::string> featuresMissingHere(const std::string &CPU,
                                              const std::string &Features);
 

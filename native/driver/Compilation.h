@@ -26,13 +26,13 @@ public:
 
   const Request &R;
   StepTracker Steps;
-  /// Called when the input has been read, before any stage takes it up.
+  /// Called when the input has been read, before any stage starts on it.
   CallbackList<StartRow> OnStart;
   /// Called with the run's resulting module as text: optimised IR, or MIR.
   std::function<void(llvm::StringRef)> OnFinal;
   /// Called last, with any assembly. It must end the process.
   std::function<void(llvm::StringRef)> OnEnd;
-  /// If it is set, a link calls it with what plugin/Imports.h describes.
+  /// If this is set, a link calls it with the JSON of plugin/Imports.h.
   std::function<void(llvm::StringRef)> OnImports;
   /// The back end, once it has its module; until then, null.
   CodeGenerator *Back = nullptr;
@@ -52,9 +52,10 @@ public:
   /// Begins a link step in which the module is replaced. Returns the job's
   /// state, after which the module and its context may be freed.
   std::string leaveModule(llvm::StringRef StepName);
-  /// Goes on from what leaveModule() returned, here or in another process.
+  /// Restores the state that leaveModule() returned, in this process or in
+  /// another.
   void resume(llvm::StringRef State);
-  /// Ends that step, with M as the module from now on.
+  /// Ends the step that leaveModule() began, with M as the module from now on.
   void enterModule(llvm::Module &M);
   /// Call these around a linker's own edits to the module, to make a step of
   /// them.

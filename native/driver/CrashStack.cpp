@@ -54,7 +54,7 @@ _Unwind_Reason_Code visitFrame(_Unwind_Context *Frame, void *Data) {
     return _URC_NO_REASON;
   // A return address may be just past the end of the function that called.
   if (Count++ < MaxFrames)
-    putFrame(Address - !WasInterrupted);
+    putFrame(WasInterrupted ? Address : Address - 1);
   return _URC_NO_REASON;
 }
 

@@ -24,12 +24,13 @@ void refuseIfUnparsed(Error Problem) {
     return;
   std::string Text = toString(std::move(Problem));
   StringRef Message = Text;
-  throw BadPipeline(Text,
-                    Message.starts_with("unknown alias")
-                        ? Cause::UnknownAliasAnalysis
-                    : Message.starts_with("unknown") ? Cause::UnknownPass
-                                                     : Cause::BadPipeline,
-                    Message.split('\'').second.split('\'').first.trim().str());
+  Cause Why = Cause::BadPipeline;
+  if (Message.starts_with("unknown alias"))
+    Why = Cause::UnknownAliasAnalysis;
+  else if (Message.starts_with("unknown"))
+    Why = Cause::UnknownPass;
+  StringRef QuotedWord = Message.split('\'').second.split('\'').first.trim();
+  throw BadPipeline(Text, Why, QuotedWord.str());
 }
 
 void exitIfRefused(function_ref<void()> Work) {
@@ -68,8 +69,8 @@ void logFatalErrors(Log &Out) {
         auto [Why, Detail] =
             ExplicitFailure.value_or(std::pair(causeOf(Message), ""));
         Out.add(FailureRow{Why, Out.intern(Detail)});
-        // For a Python pass, keep the output the pass's own: the detail has the
-        // error.
+        // A Python pass's error is in the detail, so it is not added to what
+        // the pass printed.
         if (Why != Cause::Python)
           errs() << "LLVM ERROR: " << Message << '\n';
       },

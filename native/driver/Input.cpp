@@ -157,7 +157,8 @@ void Input::applyTarget(const Request &R) {
       requireAmong(Machine->getMCSubtargetInfo()->getAllProcessorFeatures(),
                    Feature.drop_front(), "feature of " + Target.str());
 
-  // A function's own CPU beats -mcpu, and means nothing on another target.
+  // Remove each function's own CPU, since it would override -mcpu, and it means
+  // nothing on another target.
   if (!R.CPU.empty() ||
       (!R.Triple.empty() && ModuleArch && ModuleArch != Target.getArch()))
     for (Function &F : *Module)

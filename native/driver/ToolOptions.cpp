@@ -224,10 +224,12 @@ void applyAssemblyOptions(TargetOptions &Options) {
   MC.IASSearchPaths = Includes;
   if (Variant.getNumOccurrences())
     MC.OutputAsmVariant = Variant;
-  MC.MCUseDwarfDirectory =
-      !Directories.getNumOccurrences() ? MCTargetOptions::DefaultDwarfDirectory
-      : Directories                    ? MCTargetOptions::EnableDwarfDirectory
-                                       : MCTargetOptions::DisableDwarfDirectory;
+  if (!Directories.getNumOccurrences())
+    MC.MCUseDwarfDirectory = MCTargetOptions::DefaultDwarfDirectory;
+  else if (Directories)
+    MC.MCUseDwarfDirectory = MCTargetOptions::EnableDwarfDirectory;
+  else
+    MC.MCUseDwarfDirectory = MCTargetOptions::DisableDwarfDirectory;
 }
 
 } // namespace px

@@ -31,16 +31,17 @@ void DagChange::write(json::OStream &Out) const {
   });
 }
 
-/// Appends a line to NewOrder, after those of its operands that are not there.
+/// Appends a line to NewOrder, preceded by any of its operands' lines that
+/// NewOrder lacks.
 void DagChanges::appendInOrder(unsigned Number,
                                std::vector<unsigned> &NewOrder) {
   // A chain may be thousands of nodes long, so this does not recurse.
   SmallVector<std::pair<const SDNode *, unsigned>> Path;
   auto Enter = [&](unsigned Next) {
-    auto Found = Lines.find(Next);
-    if (Found != Lines.end() && Found->second.SeenAt == Looks &&
-        std::exchange(Found->second.OrderedAt, Looks) != Looks)
-      Path.push_back({Found->second.Node, 0});
+    auto LineEntry = Lines.find(Next);
+    if (LineEntry != Lines.end() && LineEntry->second.SeenAt == LookCount &&
+        std::exchange(LineEntry->second.OrderedAt, LookCount) != LookCount)
+      Path.push_back({LineEntry->second.Node, 0});
   };
   Enter(Number);
   while (!Path.empty()) {
@@ -77,8 +78,8 @@ void DagChanges::reorder(ArrayRef<unsigned> Schedule, DagChange &Change) {
 }
 
 /// Returns the replacements, and the creations of nodes that are still in use.
-/// The combiner makes many nodes on trial, which tell nothing of what it did.
-std::vector<DagEvent> DagChanges::eventsThatLeftAMark() {
+/// The combiner makes many nodes speculatively and then drops them.
+std::vector<DagEvent> DagChanges::takeLastingEvents() {
   DenseSet<unsigned> InUse;
   for (const SDNode &Node : DAG.allnodes())
     if (!Node.use_empty() || &Node == DAG.getRoot().getNode())
@@ -91,7 +92,7 @@ std::vector<DagEvent> DagChanges::eventsThatLeftAMark() {
 }
 
 DagChange DagChanges::look(ArrayRef<unsigned> Schedule) {
-  ++Looks;
+  ++LookCount;
   DagChange Change;
   size_t Count = 0;
   for (const SDNode &Node : DAG.allnodes()) {
@@ -100,20 +101,22 @@ DagChange DagChanges::look(ArrayRef<unsigned> Schedule) {
     ++Count;
     unsigned Number = Nodes.numberOf(Node);
     Line &Known = Lines[Number];
-    bool IsNew = !Known.Node || Known.SeenAt != Looks - 1;
+    bool IsNew = !Known.Node || Known.SeenAt != LookCount - 1;
     Known.Node = &Node;
-    Known.SeenAt = Looks;
+    Known.SeenAt = LookCount;
     uint64_t Hash = Nodes.hashOf(Node);
     if (std::exchange(Known.Hash, Hash) == Hash && !IsNew)
       continue;
     NodeText Text = Nodes.textOf(Node);
-    if (IsNew || !(Text == Known.Text))
-      Change.Lines.emplace_back(Number, Known.Text = std::move(Text));
+    if (IsNew || !(Text == Known.Text)) {
+      Known.Text = std::move(Text);
+      Change.Lines.emplace_back(Number, Known.Text);
+    }
   }
   if (!Change.Lines.empty() || Count != Order.size() || !Schedule.empty()) {
     sort(Change.Lines, less_first());
     reorder(Schedule, Change);
-    Change.Events = eventsThatLeftAMark();
+    Change.Events = takeLastingEvents();
   }
   Events.clear();
   return Change;

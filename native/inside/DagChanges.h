@@ -11,7 +11,8 @@ struct DagEvent {
   unsigned Number;
   /// The number of its call stack: see CallStacks.h.
   unsigned Stack;
-  /// What took the uses, as an operand; empty for a creation.
+  /// The value that replaced the node, written as an operand; or empty for a
+  /// creation.
   std::string Replacement;
 };
 
@@ -19,10 +20,12 @@ struct DagEvent {
 struct DagChange {
   /// The lines that are new or different, by number.
   std::vector<std::pair<unsigned, NodeText>> Lines;
-  /// In the order of the lines, those from Start to End give way to Inserted.
+  /// The change to the order of the lines: those in [Start, End) are replaced
+  /// by the lines whose numbers are in Inserted.
   size_t Start = 0, End = 0;
   std::vector<unsigned> Inserted;
-  /// The events that left a mark, in order.
+  /// The replacements, and the creations of nodes that are still in use, in
+  /// order.
   std::vector<DagEvent> Events;
 
   bool empty() const {
@@ -53,7 +56,7 @@ private:
   };
 
   void appendInOrder(unsigned Number, std::vector<unsigned> &NewOrder);
-  std::vector<DagEvent> eventsThatLeftAMark();
+  std::vector<DagEvent> takeLastingEvents();
   void reorder(llvm::ArrayRef<unsigned> Schedule, DagChange &Change);
 
   const llvm::SelectionDAG &DAG;
@@ -61,7 +64,7 @@ private:
   llvm::DenseMap<unsigned, Line> Lines;
   std::vector<unsigned> Order;
   std::vector<DagEvent> Events;
-  unsigned Looks = 0;
+  unsigned LookCount = 0;
 };
 
 } // namespace px

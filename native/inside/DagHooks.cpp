@@ -80,9 +80,8 @@ PX_HOOK(void, DagLegalize, SelectionDAG *DAG) {
 }
 
 PX_HOOK(bool, DagLegalizeNode, SelectionDAG *DAG, SDNode *Node, void *Updated) {
-  if (!Listener)
-    return realDagLegalizeNode(DAG, Node, Updated);
-  Listener->betweenRewrites();
+  if (Listener)
+    Listener->betweenRewrites();
   return realDagLegalizeNode(DAG, Node, Updated);
 }
 

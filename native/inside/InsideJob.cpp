@@ -32,11 +32,11 @@ struct InitialSnapshot {
 class StepWatcher final : InitialSnapshot, public EditWatcher {
 public:
   StepWatcher(Job &ThisJob, DeadFunctions &Dead, const Step &S, SafePlace Place,
-              Forecast Predicted)
+              Forecast ScoutForecast)
       : InitialSnapshot(ThisJob, Dead),
         EditWatcher(ThisJob.Run.module(), InitialSnapshot::Ids),
         ThisJob(ThisJob), WatchedStep(S), Place(Place),
-        Predicted(std::move(Predicted)) {
+        ScoutForecast(std::move(ScoutForecast)) {
     WatchedStep.Loop = nullptr;
     Detector->beforeStep(WatchedStep, Clock++);
     listenToHooks(this);
@@ -57,7 +57,8 @@ public:
   /// Logs what has changed since the last snapshot, unless a block is half
   /// built.
   void takeSnapshot() {
-    std::optional<SmallVector<BasicBlock *>> Changing = Predicted.nextLook();
+    std::optional<SmallVector<BasicBlock *>> Changing =
+        ScoutForecast.nextLook();
     SmallVector<BasicBlock *> Blocks =
         Changing ? *Changing : blocksOf(WatchedStep);
     if (Blocks.empty() || !all_of(make_pointee_range(Blocks), isWellFormed))
@@ -109,7 +110,7 @@ private:
   Job &ThisJob;
   Step WatchedStep;
   SafePlace Place;
-  Forecast Predicted;
+  Forecast ScoutForecast;
   /// The version and label of each checkpoint.
   json::Array Checkpoints;
   uint32_t Clock = 0;
@@ -151,19 +152,19 @@ void watchStep(Compilation &Run, int FD, std::string ClassName,
             return Class != ClassName || isWantedUnit(IR, Name, Header);
           });
     });
-  Run.Steps.BeforeStep.add(
-      [=, &ThisJob, &Dead, &Watcher](const Step &S) mutable {
-        auto IsNamed = [&](Value *F) { return F->getName() == Name; };
-        if (Watcher || S.ClassName != ClassName ||
-            !(Name.empty() || any_of(S.Functions, IsNamed)))
-          return;
-        if (Earlier > 0)
-          --Earlier;
-        else if (S.Runs || !Earlier)
-          if (auto Predicted = forkScout(ThisJob, Dead, S, SafePlace(Place)))
-            Watcher = new StepWatcher(ThisJob, Dead, S, SafePlace(Place),
-                                      std::move(*Predicted));
-      });
+  Run.Steps.BeforeStep.add([=, &ThisJob, &Dead,
+                            &Watcher](const Step &S) mutable {
+    auto IsNamed = [&](Value *F) { return F->getName() == Name; };
+    if (Watcher || S.ClassName != ClassName ||
+        !(Name.empty() || any_of(S.Functions, IsNamed)))
+      return;
+    if (Earlier > 0)
+      --Earlier;
+    else if (S.Runs || !Earlier)
+      if (auto ScoutForecast = forkScout(ThisJob, Dead, S, SafePlace(Place)))
+        Watcher = new StepWatcher(ThisJob, Dead, S, SafePlace(Place),
+                                  std::move(*ScoutForecast));
+  });
   Run.Steps.AfterStep.add([&Watcher](const Step &S) {
     if (Watcher && Watcher->ordinal() == S.Ordinal)
       Watcher->finish(S);

@@ -14,8 +14,8 @@ void watchMachineEdits(Compilation &Run, int FD, WantedStep Wanted) {
 }
 
 void watchSelection(Compilation &Run, int FD, WantedStep Wanted,
-                    int64_t MostNodes) {
-  watchMachineStep(Run, FD, Wanted, *newSelectionWatcher(MostNodes).release());
+                    int64_t MaxNodes) {
+  watchMachineStep(Run, FD, Wanted, *newSelectionWatcher(MaxNodes).release());
 }
 
 void watchSchedule(Compilation &Run, int FD, WantedStep Wanted) {

@@ -11,14 +11,14 @@ namespace px {
 void watchMachineEdits(Compilation &Run, int FD, WantedStep Wanted);
 /// Watches instruction selection. See SelectionWatcher.h.
 void watchSelection(Compilation &Run, int FD, WantedStep Wanted,
-                    int64_t MostNodes);
+                    int64_t MaxNodes);
 /// Watches a step with a ScheduleWatcher.
 void watchSchedule(Compilation &Run, int FD, WantedStep Wanted);
 /// Watches a function up to the end of a step with a SpillWatcher.
 void watchRegisters(Compilation &Run, int FD, WantedStep Wanted,
                     std::string Function);
-/// Watches every step of the back end with all four, and logs the assembly.
-/// That shows whether watching changes what the passes do.
+/// Watches every step of the back end with all the observers above, and logs
+/// the assembly. That shows whether watching changes what the passes do.
 void watchWholeBackEnd(Compilation &Run, int FD);
 
 } // namespace px

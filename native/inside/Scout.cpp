@@ -88,11 +88,11 @@ namespace {
 /// Listens to the pass in the forked process, and writes each window to Report.
 class Scout final : public HookListener {
 public:
-  Scout(Job &Watching, DeadFunctions &Dead, const Step &S, SafePlace Place,
+  Scout(Job &ThisJob, DeadFunctions &Dead, const Step &S, SafePlace Place,
         std::FILE *UnreadLog, std::FILE *Report)
       : F(*cast<Function>(S.Functions[0])), WatchedStep(S), Place(Place),
         Report(Report), Unread(fileno(UnreadLog)), Writer(Unread, Ids),
-        Detector(Watching.newDetector(Writer, Dead)) {
+        Detector(ThisJob.newDetector(Writer, Dead)) {
     WatchedStep.Loop = nullptr;
     Detector->checkModule(0);
     Detector->beforeStep(WatchedStep, Clock++);
@@ -216,10 +216,10 @@ std::vector<Forecast::Window> readReport(std::FILE *Report) {
 
 } // namespace
 
-std::optional<Forecast> forkScout(Job &Watching, DeadFunctions &Dead,
+std::optional<Forecast> forkScout(Job &ThisJob, DeadFunctions &Dead,
                                   const Step &S, SafePlace Place) {
   if (!Place.exists() || S.Functions.size() != 1 ||
-      Watching.Run.R.UseReferenceDetector)
+      ThisJob.Run.R.UseReferenceDetector)
     return Forecast();
   auto &F = *cast<Function>(S.Functions[0]);
   if (F.getInstructionCount() < MinInstructionsForScout)
@@ -239,8 +239,8 @@ std::optional<Forecast> forkScout(Job &Watching, DeadFunctions &Dead,
 #endif
   // The job's handler would write to the log, which both processes share.
   remove_fatal_error_handler();
-  auto *NewScout = new Scout(Watching, Dead, S, Place, UnreadLog, Report);
-  Watching.Run.Steps.AfterStep.add(
+  auto *NewScout = new Scout(ThisJob, Dead, S, Place, UnreadLog, Report);
+  ThisJob.Run.Steps.AfterStep.add(
       [NewScout, Ordinal = S.Ordinal](const Step &Ended) {
         if (Ended.Ordinal == Ordinal)
           NewScout->finish();

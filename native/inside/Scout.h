@@ -62,7 +62,7 @@ private:
 /// Forks the scout as a step begins, waits for it, and returns its forecast. In
 /// the scout itself this returns nothing; the caller must then just let the
 /// pass run, and the process ends with the step.
-std::optional<Forecast> forkScout(Job &Watching, DeadFunctions &Dead,
+std::optional<Forecast> forkScout(Job &ThisJob, DeadFunctions &Dead,
                                   const Step &S, SafePlace Place);
 
 } // namespace px

@@ -19,8 +19,8 @@ struct WatchedPhase {
 };
 
 struct WatchedDag {
-  /// The number of its machine block, and the position of that block's block of
-  /// IR in the function, or -1.
+  /// The number of its machine block, and the position in the function of the
+  /// IR block that this came from, or -1 if there is none.
   int MachineBlock, Block;
   std::vector<WatchedPhase> Phases;
 };
@@ -30,7 +30,7 @@ class SelectionWatcher final : public MachineStepObserver,
                                HookListener,
                                MachineFunction::Delegate {
 public:
-  explicit SelectionWatcher(size_t MostNodes) : MostNodes(MostNodes) {}
+  explicit SelectionWatcher(size_t MaxNodes) : MaxNodes(MaxNodes) {}
 
   void begin(const Step &) override {
     Stacks.emplace();
@@ -41,7 +41,7 @@ public:
   void end(const Step &) override {
     listenToDags(nullptr);
     listenToHooks(nullptr);
-    Creations.reset();
+    CreationListener.reset();
     if (Graph)
       Graph->getMachineFunction().resetDelegate(this);
   }
@@ -52,7 +52,7 @@ public:
         writeDag(Out, Dag);
     });
     Out.attributeArray("emitted", [&] {
-      for (auto [Instruction, Node] : Emitters)
+      for (auto [Instruction, Node] : SourceNodes)
         if (int Position = Code->positionOf(*Instruction); Position >= 0)
           Out.value({Position, Node});
     });
@@ -88,7 +88,7 @@ private:
     for (const BasicBlock &Block : F)
       BlockPositions.try_emplace(&Block, BlockPositions.size());
     Nodes.emplace(DAG, F);
-    Creations.emplace(DAG, [this](SDNode *Node) {
+    CreationListener.emplace(DAG, [this](SDNode *Node) {
       Changes->note({Nodes->add(*Node), Stacks->capture(), ""});
     });
     DAG.getMachineFunction().setDelegate(this);
@@ -115,7 +115,8 @@ private:
 
   void beginPhase(StringRef Name) override {
     // A target may combine or legalise as a part of another phase.
-    if (PhaseDepth++ || IsSelecting)
+    ++PhaseDepth;
+    if (PhaseDepth > 1 || IsSelecting)
       return;
     if (!std::exchange(IsBuilt, true)) {
       const MachineBasicBlock &Block = *Lowering->MBB;
@@ -126,17 +127,17 @@ private:
       look();
     }
     IsSplitting =
-        Name.starts_with("combine") && Graph->allnodes_size() <= MostNodes;
+        Name.starts_with("combine") && Graph->allnodes_size() <= MaxNodes;
     addPhase(Name, IsSplitting);
   }
 
   void endPhase(StringRef Name) override {
-    if (--PhaseDepth || IsSelecting)
+    --PhaseDepth;
+    if (PhaseDepth > 0 || IsSelecting)
       return;
     IsSplitting = false;
     look();
-    // Nothing lies between this, the last of the combiner's runs, and
-    // selection.
+    // Selection begins right after the combiner's last run.
     IsSelecting = Name == "combine-after-legalize";
   }
 
@@ -162,11 +163,11 @@ private:
   }
 
   void beginEmitting(SDNode &Node) override {
-    Emitting = Nodes->numberOf(Node);
-    Schedule.push_back(*Emitting);
+    NodeBeingEmitted = Nodes->numberOf(Node);
+    Schedule.push_back(*NodeBeingEmitted);
   }
 
-  void endEmitting() override { Emitting.reset(); }
+  void endEmitting() override { NodeBeingEmitted.reset(); }
 
   void endDag() override {
     // The order is known only now that the nodes have been emitted in it.
@@ -180,11 +181,11 @@ private:
   void selectedByFastISel() override { ++SelectedByFastISel; }
 
   void MF_HandleInsertion(MachineInstr &MI) override {
-    if (Emitting)
-      Emitters[&MI] = *Emitting;
+    if (NodeBeingEmitted)
+      SourceNodes[&MI] = *NodeBeingEmitted;
   }
 
-  void MF_HandleRemoval(MachineInstr &MI) override { Emitters.erase(&MI); }
+  void MF_HandleRemoval(MachineInstr &MI) override { SourceNodes.erase(&MI); }
 
   // Of the hooks on IR, only the debug counter is of interest.
   void constructed(Instruction &) override {}
@@ -193,30 +194,30 @@ private:
   void changed(Instruction &) override {}
   void checkpoint(StringRef) override {}
 
-  size_t MostNodes;
+  size_t MaxNodes;
   SelectionDAG *Graph = nullptr;
   FunctionLoweringInfo *Lowering = nullptr;
   DenseMap<const BasicBlock *, int> BlockPositions;
   std::optional<CallStacks> Stacks;
   std::optional<DagNodes> Nodes;
-  std::optional<SelectionDAG::DAGNodeInsertedListener> Creations;
+  std::optional<SelectionDAG::DAGNodeInsertedListener> CreationListener;
   std::vector<WatchedDag> Dags;
   /// The number of the node that each machine instruction was made from.
-  DenseMap<const MachineInstr *, unsigned> Emitters;
+  DenseMap<const MachineInstr *, unsigned> SourceNodes;
   unsigned SelectedByFastISel = 0;
 
   // The rest is about the DAG that is being worked on.
   std::optional<DagChanges> Changes;
   std::vector<unsigned> Schedule;
-  std::optional<unsigned> Emitting;
+  std::optional<unsigned> NodeBeingEmitted;
   unsigned PhaseDepth = 0;
   bool IsBuilt = false, IsSplitting = false, IsSelecting = false;
 };
 
 } // namespace
 
-std::unique_ptr<MachineStepObserver> newSelectionWatcher(size_t MostNodes) {
-  return std::make_unique<SelectionWatcher>(MostNodes);
+std::unique_ptr<MachineStepObserver> newSelectionWatcher(size_t MaxNodes) {
+  return std::make_unique<SelectionWatcher>(MaxNodes);
 }
 
 } // namespace px

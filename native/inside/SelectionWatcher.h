@@ -7,8 +7,8 @@
 
 namespace px {
 
-/// Returns an observer for one step. In a DAG of up to MostNodes nodes, it
+/// Returns an observer for one step. In a DAG of up to MaxNodes nodes, it
 /// splits the combiner's phases into single combines.
-std::unique_ptr<MachineStepObserver> newSelectionWatcher(size_t MostNodes);
+std::unique_ptr<MachineStepObserver> newSelectionWatcher(size_t MaxNodes);
 
 } // namespace px

@@ -200,16 +200,16 @@ struct InstructionFactory {
     case Instruction::Load: {
       requirePointer(*Operands[0]);
       Type *Ty = parseSizedType(Detail);
-      Align Aligned = alignment(Ty);
-      return new LoadInst(Ty, Operands[0], "", /*isVolatile=*/false, Aligned);
+      Align Alignment = alignment(Ty);
+      return new LoadInst(Ty, Operands[0], "", /*isVolatile=*/false, Alignment);
     }
     case Instruction::Store: {
       requirePointer(*Operands[1]);
       requireType(Operands[0]->getType()->isSized(),
                   spelled(*Operands[0]) + " cannot be stored.");
-      Align Aligned = alignment(Operands[0]->getType());
+      Align Alignment = alignment(Operands[0]->getType());
       return new StoreInst(Operands[0], Operands[1], /*isVolatile=*/false,
-                           Aligned);
+                           Alignment);
     }
     case Instruction::GetElementPtr:
       return makeGEP();
@@ -231,6 +231,7 @@ struct InstructionFactory {
     case Instruction::Unreachable:
       return new UnreachableInst(Context);
     case Instruction::ExtractValue:
+      // This throws if there is no such member.
       memberType();
       return ExtractValueInst::Create(Operands[0], Numbers);
     case Instruction::InsertValue:

@@ -311,6 +311,7 @@ void eraseBlock(BasicBlock &Block) {
 }
 
 void eraseUnreachable(Function &F) {
+  // This throws unless every block is terminated.
   runningPass().cfgAnalysesOf(F);
   df_iterator_default_set<BasicBlock *> Reached;
   for (BasicBlock *Block : depth_first_ext(&F, Reached))

@@ -215,6 +215,7 @@ bool hasEffect(Instruction &I, unsigned Effect) {
   if (isa<LoadInst>(I)) {
     if (Effect != CanBeSpeculated)
       return ownEffectsOf(I) & Effect;
+    // This throws unless the function is valid.
     runningPass().analysesOf(*I.getFunction());
   }
   return effectsOf(I) & Effect;

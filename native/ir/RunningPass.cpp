@@ -29,12 +29,17 @@ static auto &ErasureMessages = *new DenseMap<size_t, std::string>;
 static RunningPass *Running = nullptr;
 
 static ValueKind kindOf(const Value &V) {
-  return isa<Instruction>(V)   ? ValueKind::Instruction
-         : isa<BasicBlock>(V)  ? ValueKind::Block
-         : isa<Argument>(V)    ? ValueKind::Argument
-         : isa<Function>(V)    ? ValueKind::Function
-         : isa<GlobalValue>(V) ? ValueKind::Global
-                               : ValueKind::Other;
+  if (isa<Instruction>(V))
+    return ValueKind::Instruction;
+  if (isa<BasicBlock>(V))
+    return ValueKind::Block;
+  if (isa<Argument>(V))
+    return ValueKind::Argument;
+  if (isa<Function>(V))
+    return ValueKind::Function;
+  if (isa<GlobalValue>(V))
+    return ValueKind::Global;
+  return ValueKind::Other;
 }
 
 int64_t handleOf(Value *V) {
@@ -54,6 +59,7 @@ void noteErasing(Value &V, std::string Message) {
 }
 
 Value &valueOf(int64_t Handle) {
+  // This throws if no pass is running.
   runningPass();
   size_t Position = Handle >> KindBits;
   Value *V = Position < HeldValues.size() ? HeldValues[Position] : WeakVH();

@@ -42,7 +42,8 @@ llvm::Function *ownerOf(llvm::Value &V);
 /// pass edits.
 class RunningPass {
 public:
-  /// Only is null for a module pass, and MAM for a function pass.
+  /// OnlyFunction is null for a module pass, and MAM is null for a function
+  /// pass.
   RunningPass(const char *Name, llvm::Module &M, llvm::Function *OnlyFunction,
               llvm::FunctionAnalysisManager &FAM,
               llvm::ModuleAnalysisManager *MAM, const Identities &Numbers);

@@ -16,9 +16,11 @@ void requirePhisFirst(unsigned Opcode, BasicBlock &Block, Instruction *Next,
     return require(
         !isa_and_nonnull<PHINode>(Next),
         "Only a phi can come before a phi. Use position_at_start(block).");
-  Instruction *Previous = Next            ? Next->getPrevNode()
-                          : Block.empty() ? nullptr
-                                          : &Block.back();
+  Instruction *Previous = nullptr;
+  if (Next)
+    Previous = Next->getPrevNode();
+  else if (!Block.empty())
+    Previous = &Block.back();
   if (!Previous || isa<PHINode>(Previous))
     return;
   require(false, Twine("A phi must come first in its block") +

@@ -22,8 +22,8 @@ struct Job {
   [[noreturn]] void finish();
 };
 
-/// A job that logs its steps, so that Python can tell whether it took the
-/// recorded run's course.
+/// A job that logs its steps, so that Python can tell whether they are those of
+/// the recorded run.
 struct Replay : Job {
   DeadFunctions Dead;
 

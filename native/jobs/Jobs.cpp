@@ -151,7 +151,7 @@ void measure(Compilation &Run, int FD, bool CodeSize) {
   Job &ThisJob = *new Job(Run, FD);
   auto &Start = *new Clock::time_point;
   Run.OnStart.add([&](StartRow) { Start = Clock::now(); });
-  // The time that the linker takes to start is no part of the passes'.
+  // Leave out the time that the linker takes to start.
   Run.Steps.OnHandover.add([&](Handover &State) {
     Clock::duration Taken = Clock::now() - Start;
     State.transfer(Taken);

@@ -16,7 +16,7 @@ void record(Compilation &Run, int FD);
 /// Logs the module at each of these points. See Replay::stopAt.
 void replay(Compilation &Run, int FD, std::vector<int64_t> Points, bool After);
 
-/// Logs the module as a step begins, as SavedModule.h writes it.
+/// Logs the module at the start of a step, in the form of SavedModule.h.
 void save(Compilation &Run, int FD, int64_t Ordinal);
 
 /// At each point, logs the facts of one value or of all: see analysis/Facts.h.

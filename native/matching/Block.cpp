@@ -40,24 +40,24 @@ void Block::split(Language L, ReaderHost &H) {
   ArrayRef<Token> Rest = Tokens;
   for (StringRef StatementMask : Masks) {
     bool IsLabel = Statements.empty(), IsCounted = !IsLabel;
-    Statement &P = Statements.emplace_back();
-    P.Mask = StatementMask;
-    P.Tokens = Rest.take_front(StatementMask.count(Hole));
+    Statement &Stmt = Statements.emplace_back();
+    Stmt.Mask = StatementMask;
+    Stmt.Tokens = Rest.take_front(StatementMask.count(Hole));
     if (L == Language::Machine) {
       std::string Opcode = H.machineOpcode(StatementMask);
-      P.Opcode = keyOf(Opcode);
+      Stmt.Opcode = keyOf(Opcode);
       IsCounted &= !StringRef(Opcode).starts_with("DBG_");
     } else {
       InstructionStart Start = parseInstructionStart(StatementMask);
-      P.Result =
+      Stmt.Result =
           IsLabel && hasNumber() ? StatementMask.take_front() : Start.Result;
-      P.Opcode = keyOf(Start.Opcode);
-      P.RecordTokens = Start.Records.count(Hole);
+      Stmt.Opcode = keyOf(Start.Opcode);
+      Stmt.RecordTokens = Start.Records.count(Hole);
     }
-    if (P.hasNumber())
-      DefinedTokens.push_back(Tokens.size() - Rest.size() + P.RecordTokens);
+    if (Stmt.hasNumber())
+      DefinedTokens.push_back(Tokens.size() - Rest.size() + Stmt.RecordTokens);
     Size += IsCounted;
-    Rest = Rest.drop_front(P.Tokens.size());
+    Rest = Rest.drop_front(Stmt.Tokens.size());
   }
 }
 

@@ -90,8 +90,10 @@ struct Vertex {
   const Block *operator->() const { return Contents.get(); }
   /// Notes that Pass made What unknown, unless as much is unknown already.
   void markUnknown(Unknown What, llvm::StringRef Pass) {
-    if (What > Missing)
-      std::tie(Missing, EditedBy) = std::pair(What, Pass.str());
+    if (What > Missing) {
+      Missing = What;
+      EditedBy = Pass.str();
+    }
   }
 };
 

@@ -103,10 +103,11 @@ Partners partnersOf(ArrayRef<Vertex> Old, const Blocks &New, Language L,
   Partners PartnerOf(New.size());
   bool AreSame = false;
   if (L == Language::Machine) {
-    AreSame = ComputeKeysAndCompare([](const Block &B) {
-                return StringRef(B.Mask).split(':').first;
-              }) ||
-              ComputeKeysAndCompare([](const Block &B) { return B.body(); });
+    auto LabelOf = [](const Block &B) {
+      return StringRef(B.Mask).split(':').first;
+    };
+    auto BodyOf = [](const Block &B) { return B.body(); };
+    AreSame = ComputeKeysAndCompare(LabelOf) || ComputeKeysAndCompare(BodyOf);
   } else if (!Old.empty() && !New.empty()) {
     ComputeKeysAndCompare([](const Block &B) {
       return B.hasNumber() ? B.body() : labelOf(B.Mask);

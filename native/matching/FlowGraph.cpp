@@ -21,7 +21,9 @@ FlowGraph::FlowGraph(ArrayRef<Vertex> Graph)
 
 std::vector<bool> FlowGraph::reachable() const {
   std::vector<bool> IsReached(Successors.size());
-  SmallVector<unsigned> Work(!Successors.empty(), 0);
+  SmallVector<unsigned> Work;
+  if (!Successors.empty())
+    Work.push_back(0);
   while (!Work.empty())
     if (unsigned Index = Work.pop_back_val(); !IsReached[Index]) {
       IsReached[Index] = true;
@@ -35,7 +37,10 @@ std::vector<FlowGraph::Loop> FlowGraph::loops() const {
   enum Visit : char { NotYet, OnPath, Done };
   std::vector<Visit> Visits(Successors.size(), NotYet);
   MapVector<unsigned, SmallVector<unsigned>> LatchesOf;
-  SmallVector<std::pair<unsigned, unsigned>> Path(!Successors.empty(), {0, 0});
+  // Each entry is a block, and the index of the successor to visit next.
+  SmallVector<std::pair<unsigned, unsigned>> Path;
+  if (!Successors.empty())
+    Path.emplace_back(0, 0);
   while (!Path.empty()) {
     auto [Index, Next] = Path.back();
     ++Path.back().second;

@@ -13,10 +13,10 @@ constexpr size_t MaxCandidatesToSearch = 8;
 
 /// Returns a statement's metadata and attribute tokens, each keyed by the word
 /// in front of it, such as `!dbg`.
-SmallMapVector<StringRef, Token, 8> attachmentsOf(const Statement &P) {
+SmallMapVector<StringRef, Token, 8> attachmentsOf(const Statement &Stmt) {
   SmallMapVector<StringRef, Token, 8> Attachments;
-  StringRef Rest = P.Mask, Front;
-  for (Token T : P.Tokens) {
+  StringRef Rest = Stmt.Mask, Front;
+  for (Token T : Stmt.Tokens) {
     std::tie(Front, Rest) = Rest.split(Hole);
     if (isValue(T))
       continue;
@@ -32,17 +32,17 @@ SmallMapVector<StringRef, Token, 8> attachmentsOf(const Statement &P) {
 /// it has a name, and otherwise its text and operands. For a new instruction,
 /// Known translates its printed tokens; there is no key if it uses a value that
 /// Known lacks.
-std::optional<Key> valueKeyOf(const Statement &P, const TokenMap *Known) {
-  if (P.Result.size() > 1)
-    return keyOf(P.Result, P.Opcode);
+std::optional<Key> valueKeyOf(const Statement &Stmt, const TokenMap *Known) {
+  if (Stmt.Result.size() > 1)
+    return keyOf(Stmt.Result, Stmt.Opcode);
   // Leave out attachments and debug records: an instruction that is hoisted or
   // sunk loses its location, and leaves its records behind.
-  Key Value =
-      keyOf(withoutAttachments(
-                P.Mask.substr(parseInstructionStart(P.Mask).Records.size()))
-                .str());
-  for (Token T : P.Tokens.drop_front(P.RecordTokens)) {
-    if (!isValue(T) || (P.hasNumber() && T == P.number()))
+  Key Value = keyOf(
+      withoutAttachments(
+          Stmt.Mask.substr(parseInstructionStart(Stmt.Mask).Records.size()))
+          .str());
+  for (Token T : Stmt.Tokens.drop_front(Stmt.RecordTokens)) {
+    if (!isValue(T) || (Stmt.hasNumber() && T == Stmt.number()))
       continue;
     if (Known && !Known->contains(T))
       return std::nullopt;
@@ -110,15 +110,17 @@ void InstructionMatching::match(ArrayRef<const Block *> Old,
   for (auto [B, Partner] : Changed)
     if (Partner) {
       pairByPlace(*Partner, *B,
-                  [](const Statement &P) { return keyOf(P.Mask); });
-      pairByPlace(*Partner, *B, [](const Statement &P) { return P.Opcode; });
+                  [](const Statement &Stmt) { return keyOf(Stmt.Mask); });
+      pairByPlace(*Partner, *B,
+                  [](const Statement &Stmt) { return Stmt.Opcode; });
     }
   // Pairs with equal masks are more certain, so their attachments go first.
   if (CarriesAttachments)
     for (bool Alike : {true, false})
-      for (auto [P, OldStatement] : Pairs)
-        if (!P->Tokens.empty() && (P->Mask == OldStatement->Mask) == Alike)
-          carryAttachments(*OldStatement, *P);
+      for (auto [Stmt, OldStatement] : Pairs)
+        if (!Stmt->Tokens.empty() &&
+            (Stmt->Mask == OldStatement->Mask) == Alike)
+          carryAttachments(*OldStatement, *Stmt);
 }
 
 /// Pairs instructions that have the same name, or the same text and operands,
@@ -132,31 +134,31 @@ void InstructionMatching::pairByValue(ArrayRef<const Block *> Old,
     Count += B->Size;
   DenseMap<Key, Candidates> OldByKey(Count);
   for (const Block *B : reverse(Old))
-    for (const Statement &P : reverse(drop_begin(B->Statements)))
-      OldByKey[*valueKeyOf(P, nullptr)].emplace_back(B, &P);
+    for (const Statement &Stmt : reverse(drop_begin(B->Statements)))
+      OldByKey[*valueKeyOf(Stmt, nullptr)].emplace_back(B, &Stmt);
   std::vector<std::pair<Candidates *, const Statement *>> Deferred;
   for (auto [B, Partner] : New)
-    for (const Statement &P : drop_begin(B->Statements)) {
-      std::optional<Key> Value = valueKeyOf(P, &Tokens);
+    for (const Statement &Stmt : drop_begin(B->Statements)) {
+      std::optional<Key> Value = valueKeyOf(Stmt, &Tokens);
       auto Entry = Value ? OldByKey.find(*Value) : OldByKey.end();
       if (Entry == OldByKey.end() || Entry->second.empty())
         continue;
       Candidates &Alike = Entry->second;
       auto Chosen = Alike.rbegin();
       auto End = Chosen + std::min(Alike.size(), MaxCandidatesToSearch);
-      if (Alike.size() > 1 || P.Result.empty())
+      if (Alike.size() > 1 || Stmt.Result.empty())
         while (Chosen != End && Chosen->first != Partner)
           ++Chosen;
       if (Chosen == End) {
-        Deferred.emplace_back(&Alike, &P);
+        Deferred.emplace_back(&Alike, &Stmt);
         continue;
       }
-      pair(*Chosen->second, P);
+      pair(*Chosen->second, Stmt);
       Alike.erase(&*Chosen);
     }
-  for (auto [Alike, P] : Deferred)
+  for (auto [Alike, Stmt] : Deferred)
     if (Alike->size() == 1)
-      pair(*Alike->pop_back_val().second, *P);
+      pair(*Alike->pop_back_val().second, *Stmt);
 }
 
 /// Pairs the remaining statements of two blocks that have the same key and lie
@@ -166,16 +168,16 @@ void InstructionMatching::pairByPlace(
     function_ref<Key(const Statement &)> KeyOf) {
   SmallVector<Key, 32> OldKeys, NewKeys;
   SmallDenseSet<Key, 16> Wanted;
-  for (const Statement &P : New.Statements) {
-    const Statement *Partner = Pairs.lookup(&P);
-    NewKeys.push_back(Partner ? Partner->Id : KeyOf(P));
+  for (const Statement &Stmt : New.Statements) {
+    const Statement *Partner = Pairs.lookup(&Stmt);
+    NewKeys.push_back(Partner ? Partner->Id : KeyOf(Stmt));
     if (!Partner)
       Wanted.insert(NewKeys.back());
   }
   if (Wanted.empty())
     return;
-  for (const Statement &P : Old.Statements)
-    OldKeys.push_back(Taken.contains(&P) ? P.Id : KeyOf(P));
+  for (const Statement &Stmt : Old.Statements)
+    OldKeys.push_back(Taken.contains(&Stmt) ? Stmt.Id : KeyOf(Stmt));
   if (none_of(OldKeys, [&](Key K) { return Wanted.contains(K); }))
     return;
   for (auto [I, J] : commonSubsequence(OldKeys, NewKeys, [&] { H.tick(); })) {

@@ -13,10 +13,10 @@ namespace {
 
 /// Returns a Statement that views a whole line.
 Statement statementOf(const MaskedText &Line) {
-  Statement P;
-  P.Mask = Line.Mask;
-  P.Tokens = Line.Tokens;
-  return P;
+  Statement Stmt;
+  Stmt.Mask = Line.Mask;
+  Stmt.Tokens = Line.Tokens;
+  return Stmt;
 }
 
 std::vector<const Block *> blocksIn(ArrayRef<Vertex> Graph) {
@@ -147,8 +147,8 @@ Revision LoggedFunction::loseLoop(StringRef LoopHeader, StringRef Pass,
   return R;
 }
 
-std::string LoggedFunction::textOf(const Statement &P) const {
-  return fillMask(P.Mask, P.Tokens, Log.SpelledGroups);
+std::string LoggedFunction::textOf(const Statement &Stmt) const {
+  return fillMask(Stmt.Mask, Stmt.Tokens, Log.SpelledGroups);
 }
 
 /// Maps the unnamed arguments to the old ones: by position if their number is
@@ -189,9 +189,9 @@ void LoggedFunction::makeLasting(MutableArrayRef<Token> Printed,
 
 /// Returns the node to record for an instruction, linked to its callee if it is
 /// a call.
-DumpNode LoggedFunction::instructionNode(const Statement &P,
+DumpNode LoggedFunction::instructionNode(const Statement &Stmt,
                                          ReaderHost &H) const {
-  DumpNode N{P.Id, 0, {}, {}, textOf(P)};
+  DumpNode N{Stmt.Id, 0, {}, {}, textOf(Stmt)};
   if (std::optional<StringRef> Callee = calleeOf(N.Text, L))
     N.Links.push_back(Callee->empty() ? 0 : H.callee(*Callee));
   return N;
@@ -214,8 +214,8 @@ DumpNode LoggedFunction::labelNode(const Vertex &V, bool IsFirst,
     if (!E.IsDoubted)
       N.Links.append({E.To, H.string(E.Label)});
   N.Name = isMachineCode() ? H.string(V->Name) : H.name(V->Name);
-  for (const Statement &P : drop_begin(V->Statements))
-    N.Children.push_back(P.Id);
+  for (const Statement &Stmt : drop_begin(V->Statements))
+    N.Children.push_back(Stmt.Id);
   return N;
 }
 
@@ -236,15 +236,16 @@ void LoggedFunction::keepNewBlock(Block &B, const Block *Partner,
   B.split(L, H);
   bool IsAlike = Partner && Partner->Mask == B.Mask &&
                  Partner->Statements.size() == B.Statements.size();
-  for (auto [Index, P] : enumerate(B.Statements)) {
+  for (auto [Index, Stmt] : enumerate(B.Statements)) {
     const Statement *Previous =
-        IsAlike ? &Partner->Statements[Index] : M.Pairs.lookup(&P);
-    P.Id = Previous ? Previous->Id : Log.freshId();
-    bool IsSame = Previous && Previous->Mask == P.Mask;
-    if (Index == 0 || (IsSame && Previous->Tokens == P.Tokens))
+        IsAlike ? &Partner->Statements[Index] : M.Pairs.lookup(&Stmt);
+    Stmt.Id = Previous ? Previous->Id : Log.freshId();
+    bool IsSame = Previous && Previous->Mask == Stmt.Mask;
+    if (Index == 0 || (IsSame && Previous->Tokens == Stmt.Tokens))
       continue;
-    bool IsFinding = IsSame && valuesIn(Previous->Tokens) == valuesIn(P.Tokens);
-    (IsFinding ? R.Findings : R.Edits).push_back(instructionNode(P, H));
+    bool IsFinding =
+        IsSame && valuesIn(Previous->Tokens) == valuesIn(Stmt.Tokens);
+    (IsFinding ? R.Findings : R.Edits).push_back(instructionNode(Stmt, H));
   }
   B.Name = isMachineCode() ? machineLabelOf(B.Mask).Name.str() : B.operand();
 }

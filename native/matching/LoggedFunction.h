@@ -47,11 +47,11 @@ private:
   /// Maps the name by which branches refer to a block to the block's id.
   using BlockIds = llvm::StringMap<uint32_t>;
 
-  std::string textOf(const Statement &P) const;
+  std::string textOf(const Statement &Stmt) const;
   void matchArguments(const MaskedText &NewHeader, InstructionMatching &M,
                       ReaderHost &H) const;
   void makeLasting(llvm::MutableArrayRef<Token> Printed, TokenMap &Known);
-  DumpNode instructionNode(const Statement &P, ReaderHost &H) const;
+  DumpNode instructionNode(const Statement &Stmt, ReaderHost &H) const;
   DumpNode labelNode(const Vertex &V, bool IsFirst, ReaderHost &H) const;
   DumpNode rootNode(const MaskedText &Line,
                     llvm::ArrayRef<Vertex> Members) const;

@@ -156,8 +156,10 @@ LoopBlocks::LoopBlocks(ArrayRef<std::string> Parts, size_t Entry,
   for (auto [Part, Text] : enumerate(Parts)) {
     if (!Text.empty())
       append_range(All, blocksOf(Text, Entry));
-    if (Part < 2)
-      First = std::exchange(End, All.size());
+    if (Part == 0)
+      First = All.size();
+    else if (Part == 1)
+      End = All.size();
   }
   for (auto &B : All)
     B->split(Language::IR, H);
@@ -166,12 +168,12 @@ LoopBlocks::LoopBlocks(ArrayRef<std::string> Parts, size_t Entry,
 double fractionShared(ArrayRef<Vertex> Graph, const LoopBlocks &Loop) {
   DenseSet<Key> FunctionLines;
   for (const Vertex &V : Graph)
-    for (const Statement &P : V->Statements)
-      FunctionLines.insert(keyOf(P.Mask));
+    for (const Statement &Stmt : V->Statements)
+      FunctionLines.insert(keyOf(Stmt.Mask));
   double Shared = 0, All = 0;
   for (auto &B : Loop.All)
-    for (const Statement &P : B->Statements) {
-      Shared += FunctionLines.contains(keyOf(P.Mask));
+    for (const Statement &Stmt : B->Statements) {
+      Shared += FunctionLines.contains(keyOf(Stmt.Mask));
       ++All;
     }
   return Shared / All;
@@ -187,8 +189,10 @@ const FlowGraph::Loop *bestMatchingLoop(ArrayRef<FlowGraph::Loop> Loops,
     for (size_t Index = Dump.First; Index < Dump.End; ++Index)
       Shared += PartnerOf[Index] && L.Members.contains(*PartnerOf[Index]);
     double Share = Shared / (L.Members.size() + Dump.End - Dump.First - Shared);
-    if (Share > BestShare)
-      std::tie(Best, BestShare) = std::pair(&L, Share);
+    if (Share > BestShare) {
+      Best = &L;
+      BestShare = Share;
+    }
   }
   return Best;
 }

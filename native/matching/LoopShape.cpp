@@ -22,9 +22,9 @@ bool hasOnlyPhis(const Block &B) {
 }
 
 bool touchesMemory(const Block &B) {
-  return any_of(B.Statements, [](const Statement &P) {
+  return any_of(B.Statements, [](const Statement &Stmt) {
     return is_contained({"load", "store"},
-                        parseInstructionStart(P.Mask).Opcode);
+                        parseInstructionStart(Stmt.Mask).Opcode);
   });
 }
 
@@ -130,11 +130,13 @@ private:
         L.Members.contains(Next[0]) == L.Members.contains(Next[1]))
       return;
     bool StaysFirst = L.Members.contains(Next[0]);
-    Candidate Unguarded{Preheader, Next[!StaysFirst]};
+    unsigned Body = StaysFirst ? Next[0] : Next[1];
+    unsigned Exit = StaysFirst ? Next[1] : Next[0];
+    Candidate Unguarded{Preheader, Body};
     auto Consider = [&](Candidate C) {
       consider(C);
       C.NewGuard = LoopGuard{Preheader, L.Header, C.Header};
-      C.Exit = Next[StaysFirst];
+      C.Exit = Exit;
       consider(C);
     };
     if (Flow.Successors[Latch].size() != 1)

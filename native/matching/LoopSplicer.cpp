@@ -77,13 +77,14 @@ LoopSplicer::LoopSplicer(LoggedFunction &F, ArrayRef<std::string> Parts,
   if (!Sure || MayBeRotated)
     ByShape = matchByShape(F.Graph, Arguments.size(), Loop, F.Log.SpelledGroups,
                            MayBeRotated);
-  if (ByShape)
-    std::tie(PartnerOf, Rotated) =
-        std::pair(ByShape->PartnerOf, ByShape->NewGuard);
-  else
-    PartnerOf =
-        Sure ? *Sure
-             : likelyPartnersOf(F.Graph, F.Tokens, Loop, F.Log.SpelledGroups);
+  if (ByShape) {
+    PartnerOf = ByShape->PartnerOf;
+    Rotated = ByShape->NewGuard;
+  } else if (Sure) {
+    PartnerOf = *Sure;
+  } else {
+    PartnerOf = likelyPartnersOf(F.Graph, F.Tokens, Loop, F.Log.SpelledGroups);
+  }
 }
 
 /// Finds the lasting tokens of the values that the dump uses but does not

@@ -19,11 +19,11 @@ struct Gap {
   bool isLarge() const { return size_t(IEnd - I) * (JEnd - J) > MaxLinePairs; }
 };
 
-using Places = DenseMap<Key, SmallVector<unsigned, 2>>;
+using IndicesByLine = DenseMap<Key, SmallVector<unsigned, 2>>;
 
 /// Returns the indices at which each line occurs in [Start, End).
-Places placesIn(ArrayRef<Key> Lines, unsigned Start, unsigned End) {
-  Places Result;
+IndicesByLine indicesByLine(ArrayRef<Key> Lines, unsigned Start, unsigned End) {
+  IndicesByLine Result;
   for (unsigned Index = Start; Index < End; ++Index)
     Result[Lines[Index]].push_back(Index);
   return Result;
@@ -48,7 +48,7 @@ public:
         continue;
       if (G.isLarge())
         Tick();
-      Places InB = placesIn(B, G.J, G.JEnd);
+      IndicesByLine InB = indicesByLine(B, G.J, G.JEnd);
       Positions Anchors = findAnchors(G, InB);
       if (Anchors.empty()) {
         matchRuns(G, std::move(InB));
@@ -69,8 +69,8 @@ public:
 private:
   /// Returns the longest chain, in order on both sides, of the lines that each
   /// side of G has exactly once.
-  Positions findAnchors(Gap G, const Places &InB) const {
-    Places InA = placesIn(A, G.I, G.IEnd);
+  Positions findAnchors(Gap G, const IndicesByLine &InB) const {
+    IndicesByLine InA = indicesByLine(A, G.I, G.IEnd);
     Positions Pairs;
     for (unsigned I = G.I; I < G.IEnd; ++I)
       if (auto Entry = InB.find(A[I]); Entry != InB.end() &&
@@ -97,7 +97,7 @@ private:
 
   /// Returns the longest run of equal lines in G, and the earliest if there is
   /// a tie.
-  Gap longestRun(Gap G, const Places &InB) const {
+  Gap longestRun(Gap G, const IndicesByLine &InB) const {
     Gap Best{G.I, G.I, G.J, G.J};
     // For each diagonal: the line of A that follows its last run, and that
     // run's length.
@@ -126,7 +126,7 @@ private:
 
   /// Matches the longest run of equal lines, and then does the same on either
   /// side of it.
-  void matchRuns(Gap Whole, Places InB) {
+  void matchRuns(Gap Whole, IndicesByLine InB) {
     if (size_t Lines = Whole.JEnd - Whole.J; Whole.isLarge() && Lines >= 200)
       for (auto &[Line, Indices] : InB)
         if (Indices.size() > Lines / 100 + 1)

@@ -60,6 +60,17 @@ StringRef caseBefore(StringRef Front) {
   return Line.split(' ').second;
 }
 
+/// Returns the label of a switch's edge, given what caseBefore() returned.
+StringRef labelOfCase(StringRef Case) {
+  if (Case.empty())
+    return "default";
+  if (Case == "true")
+    return "1";
+  if (Case == "false")
+    return "0";
+  return Case;
+}
+
 /// Implements calleeOf() for machine code, where a call is recognised by its
 /// register mask.
 std::optional<StringRef> machineCalleeOf(StringRef Text) {
@@ -167,11 +178,8 @@ SmallVector<Successor> successorsOf(StringRef Terminator) {
     StringRef Name = nameAt(Rest);
     Rest = Rest.substr(Name.size());
     if (!Name.empty())
-      Successors.push_back({Name, Opcode != "switch" ? ""
-                                  : Case.empty()     ? "default"
-                                  : Case == "true"   ? "1"
-                                  : Case == "false"  ? "0"
-                                                     : Case});
+      Successors.push_back(
+          {Name, Opcode == "switch" ? labelOfCase(Case) : StringRef("")});
   }
   if (Successors.size() == 2 && Opcode == "br") {
     Successors[0].Label = "true";

@@ -28,7 +28,8 @@ struct LegacyProbes::ProbedPass {
     // These two change the function as they go, which makes them steps.
     IsAnalysis = Info && Info->isAnalysis() && Name != "liveintervals" &&
                  Name != "livedebugvars";
-    // There is no RTTI to go by. Every MachineFunctionPass declares these two.
+    // Without RTTI, a MachineFunctionPass is recognised by two analyses that
+    // every one of them requires or preserves.
     AnalysisUsage Usage;
     P.getAnalysisUsage(Usage);
     IsMachine =

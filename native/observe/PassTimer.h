@@ -21,9 +21,10 @@ private:
   /// These stop and restart the clock of the innermost pass or analysis.
   void pause();
   void resume();
-  /// Starts timing one more, inside any that is running.
+  /// Starts timing a pass or an analysis, and pauses any that is running.
   void start();
-  /// Stops timing the innermost one, and returns its time in nanoseconds.
+  /// Stops timing the innermost pass or analysis, and returns its time in
+  /// nanoseconds.
   uint64_t stop();
 
   /// The time so far of each pass or analysis that is running.

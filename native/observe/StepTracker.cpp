@@ -36,6 +36,7 @@ static void setUnit(Step &S, const Any &IR) {
 
 StepTracker::StepTracker(const Request &R) : Followed(R.Functions), R(R) {
   AfterStage.add([this] { setPaused(false); });
+  // Constructing a builder fills BuiltIn with the names of LLVM's own passes.
   if (!R.Plugins.empty())
     PassBuilder(nullptr, {}, std::nullopt, &BuiltIn);
 }

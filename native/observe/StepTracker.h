@@ -87,7 +87,7 @@ public:
   void stopPass();
   void end();
   /// Begins a step that is no pass, but a part of a linker's own work on the
-  /// module. It ends as the back end's do.
+  /// module. End it with stopPass() and end().
   void beginLinkStep(llvm::StringRef Name);
   /// Saves the state of the job in a link step, or restores it. See Handover.h.
   void transfer(Handover &State);

@@ -7,7 +7,8 @@
 
 using namespace px::overlay;
 
-// These loops call no string function, which a sanitizer would check.
+// This file avoids the C library's string functions, since a sanitizer in the
+// program would check their arguments.
 static char *endOf(char *Text) {
   while (*static_cast<volatile char *>(Text))
     ++Text;
@@ -17,7 +18,7 @@ static char *endOf(char *Text) {
 /// Calls a function such as mkstemp() on the redirected form of a template, and
 /// copies the name that it chose back into the template.
 template <typename Function>
-static auto fillIn(char *Template, int SuffixSize, Function Make) {
+static auto callOnTemplate(char *Template, int SuffixSize, Function Make) {
   Redirected Actual(AT_FDCWD, Template, Use::Replace);
   if (!Actual.isInOverlay())
     return Make(Template);
@@ -42,14 +43,16 @@ REPLACE_BOTH_SIZES(void *, freopen, (const char *P, const char *Mode, void *File
   return Next(Redirected(AT_FDCWD, P, useOf(Mode)), Mode, File);)
 
 REPLACE_BOTH_SIZES(int, mkstemp, (char *Template),
-  return fillIn(Template, 0, Next);)
+  return callOnTemplate(Template, 0, Next);)
 REPLACE_BOTH_SIZES(int, mkostemp, (char *Template, int Flags),
-  return fillIn(Template, 0, [&](char *P) { return Next(P, Flags); });)
+  return callOnTemplate(Template, 0,
+                        [&](char *P) { return Next(P, Flags); });)
 REPLACE_BOTH_SIZES(int, mkstemps, (char *Template, int Suffix),
-  return fillIn(Template, Suffix, [&](char *P) { return Next(P, Suffix); });)
+  return callOnTemplate(Template, Suffix,
+                        [&](char *P) { return Next(P, Suffix); });)
 REPLACE_BOTH_SIZES(int, mkostemps, (char *Template, int Suffix, int Flags),
-  return fillIn(Template, Suffix,
-                [&](char *P) { return Next(P, Suffix, Flags); });)
+  return callOnTemplate(Template, Suffix,
+                        [&](char *P) { return Next(P, Suffix, Flags); });)
 REPLACE(char *, mkdtemp, (char *Template),
-  return fillIn(Template, 0, Next) ? Template : nullptr;)
+  return callOnTemplate(Template, 0, Next) ? Template : nullptr;)
 // clang-format on

@@ -59,7 +59,7 @@ bool isDotOrDotDot(const char *Name) {
 /// Implements both readdir() and readdir64(), whose entries are the same on a
 /// 64-bit machine.
 dirent *nextEntry(DIR *Real, dirent *(*Read)(DIR *)) {
-  if (isEmpty())
+  if (isOverlayEmpty())
     return Read(Real);
   OverlayListing *Listing = find(Real);
   if (!Listing) {

@@ -208,13 +208,13 @@ bool allowsWrite(const char *Real, char *Copy) {
 /// While it lives, the program notices nothing of this library's work. A call
 /// that succeeds must leave errno as the program set it. MemorySanitizer does
 /// not see our stores, and would take our buffers for uninitialised.
-class Unnoticed {
+class TransparentScope {
 public:
-  Unnoticed() {
+  TransparentScope() {
     if (__msan_scoped_disable_interceptor_checks)
       __msan_scoped_disable_interceptor_checks();
   }
-  ~Unnoticed() {
+  ~TransparentScope() {
     if (__msan_scoped_enable_interceptor_checks)
       __msan_scoped_enable_interceptor_checks();
     errno = SavedErrno;
@@ -226,8 +226,8 @@ private:
 
 } // namespace
 
-bool isEmpty() {
-  Unnoticed Quietly;
+bool isOverlayEmpty() {
+  TransparentScope Transparent;
   // The first write creates the folder, and most compilations write nothing.
   return !Folder || entryAt(Folder) == Entry::Absent;
 }
@@ -236,9 +236,9 @@ Redirected::Redirected(int At, const char *Path, Use Purpose) : Result(Path) {
   *Copy = '\0';
   if (!Folder || !Path || !*Path)
     return;
-  Unnoticed Quietly;
+  TransparentScope Transparent;
   bool IsRead = Purpose == Use::Read || Purpose == Use::List;
-  if (IsRead && !Lookups && isEmpty())
+  if (IsRead && !Lookups && isOverlayEmpty())
     return;
   if (!resolve(At, Path, Real))
     return;
@@ -280,18 +280,18 @@ Redirected::Redirected(int At, const char *Path, Use Purpose) : Result(Path) {
 bool Redirected::isHidden() const { return Result && !*Result; }
 
 int Redirected::openFolderOfCopies() const {
-  Unnoticed Quietly;
+  TransparentScope Transparent;
   return *Copy ? openReal(AT_FDCWD, Copy, O_RDONLY | O_DIRECTORY) : -1;
 }
 
 bool Redirected::isRealFolder() const {
-  Unnoticed Quietly;
+  TransparentScope Transparent;
   struct stat Status;
   return statReal(Real, Status) && S_ISDIR(Status.st_mode);
 }
 
 void Redirected::hideRealFile() const {
-  Unnoticed Quietly;
+  TransparentScope Transparent;
   struct stat Status;
   if (isInOverlay() && statReal(Real, Status, AT_SYMLINK_NOFOLLOW))
     syscall(SYS_mknodat, AT_FDCWD, Copy, S_IFIFO | 0600, 0);
@@ -299,7 +299,7 @@ void Redirected::hideRealFile() const {
 
 char *lookUpVariable(const char *Name) {
   if (Folder) {
-    Unnoticed Quietly;
+    TransparentScope Transparent;
     recordLookup("$", Name);
   }
   return findVariable(Name);

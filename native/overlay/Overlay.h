@@ -5,6 +5,7 @@
 //   PASSEXPLORER_OVERLAY     the folder
 //   PASSEXPLORER_WRITABLE_N  for N from 0, folders that are written for real
 //   PASSEXPLORER_LOOKUPS     a file that lists what the compiler looks up
+//   PASSEXPLORER_STRICT      if it is set, a write fails if the real one would
 //   PASSEXPLORER_CPU_CLOCK   if it is set, a time trace is of CPU time
 //
 // The overlay is no protection: it only lets a command succeed that wants to
@@ -20,7 +21,7 @@ namespace px::overlay {
 
 /// What a call is about to do with a path.
 enum class Use {
-  List,    // passes it in its folder's listing, which is no lookup of it
+  List,    // lists it in its folder, which does not count as a lookup
   Read,    // only reads it
   Update,  // changes it, so its old contents must be copied first
   Replace, // overwrites it, so its old contents do not matter
@@ -56,7 +57,7 @@ private:
 };
 
 /// Returns whether nothing has been written to the overlay yet.
-bool isEmpty();
+bool isOverlayEmpty();
 
 /// Returns the value of an environment variable, and adds its name to the list
 /// of lookups.

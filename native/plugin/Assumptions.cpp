@@ -20,13 +20,14 @@ namespace {
 
 /// How many layers of the standard library may lie between a line and its
 /// access.
-constexpr unsigned MostCallsToInline = 6;
+constexpr unsigned MaxInlineDepth = 6;
 
 struct SourceLine {
   unsigned Number = 0;
   std::string File;
 
-  bool is(unsigned Line, const DIFile *Other) const {
+  /// Returns whether this is the line with that number in the file Other.
+  bool matches(unsigned Line, const DIFile *Other) const {
     if (Line != Number || !Other)
       return false;
     SmallString<128> Path(Other->getFilename());
@@ -34,16 +35,16 @@ struct SourceLine {
     return sys::fs::equivalent(Path, File);
   }
   /// Returns whether I is of this line, or was inlined into it.
-  bool has(const Instruction &I) const {
+  bool contains(const Instruction &I) const {
     for (DILocation *At = I.getDebugLoc(); At; At = At->getInlinedAt())
-      if (is(At->getLine(), At->getFile()))
+      if (matches(At->getLine(), At->getFile()))
         return true;
     return false;
   }
   std::vector<Instruction *> instructionsIn(Function &F) const {
     std::vector<Instruction *> Listed;
     for (Instruction &I : instructions(F))
-      if (has(I))
+      if (contains(I))
         Listed.push_back(&I);
     return Listed;
   }
@@ -58,7 +59,7 @@ bool isOfStandardLibrary(const Function *F) {
 
 /// Gives a line its own copy of the standard library's code that it calls.
 void inlineLibraryCalls(Function &F, const SourceLine &Line) {
-  for (unsigned Depth = 0; Depth < MostCallsToInline; ++Depth) {
+  for (unsigned Depth = 0; Depth < MaxInlineDepth; ++Depth) {
     SmallVector<WeakVH> Calls;
     for (Instruction *I : Line.instructionsIn(F))
       if (auto *Call = dyn_cast<CallBase>(I))
@@ -71,7 +72,7 @@ void inlineLibraryCalls(Function &F, const SourceLine &Line) {
 }
 
 /// Replaces an operand by a copy of which the optimiser knows nothing.
-void hide(Use &Operand) {
+void hideFromOptimizer(Use &Operand) {
   Type *Kind = Operand->getType();
   if (!Kind->isPointerTy() && !Kind->isIntegerTy(64) && !Kind->isIntegerTy(32))
     return;
@@ -81,7 +82,8 @@ void hide(Use &Operand) {
   Operand = Builder.CreateCall(Copy, Operand.get());
 }
 
-/// Makes one instruction do just what the processor would.
+/// Removes the undefined behaviour from one instruction, so that it does just
+/// what the processor would.
 void assumeNothing(Instruction &I) {
   if (isa<AssumeInst>(I)) {
     I.eraseFromParent();
@@ -96,7 +98,8 @@ void assumeNothing(Instruction &I) {
              Store && !Store->isAtomic()) {
     Store->setAlignment(Align(1));
   } else if (auto *Address = dyn_cast<GetElementPtrInst>(&I)) {
-    hide(Address->getOperandUse(Address->getPointerOperandIndex()));
+    hideFromOptimizer(
+        Address->getOperandUse(Address->getPointerOperandIndex()));
   } else if (I.isShift()) {
     unsigned Width = I.getType()->getScalarSizeInBits();
     I.setOperand(1, IRBuilder<>(&I).CreateAnd(I.getOperand(1), Width - 1));
@@ -114,7 +117,7 @@ void assumeNothingOn(Module &M, const SourceLine &Line) {
 void letParametersAlias(Module &M, const SourceLine &Line) {
   for (Function &F : M) {
     const DISubprogram *Source = F.getSubprogram();
-    if (!Source || !Line.is(Source->getLine(), Source->getFile()))
+    if (!Source || !Line.matches(Source->getLine(), Source->getFile()))
       continue;
     for (unsigned Index = 0; Index < F.arg_size(); ++Index) {
       F.removeParamAttr(Index, Attribute::NoAlias);
@@ -138,7 +141,7 @@ void keepAlive(Module &M, const SourceLine &Line) {
   }
 }
 
-using Edit = void (*)(Module &, const SourceLine &);
+using AssumptionEdit = void (*)(Module &, const SourceLine &);
 
 } // namespace
 
@@ -147,11 +150,11 @@ void offerAssumptionEdits(PassBuilder &Builder) {
       [&Builder](StringRef Text, ModulePassManager &, auto) {
         auto [Name, Parameters] = Text.drop_back().split('<');
         auto [Number, File] = Parameters.split(';');
-        Edit Apply = StringSwitch<Edit>(Name)
-                         .Case("assume-nothing", assumeNothingOn)
-                         .Case("keep-alive", keepAlive)
-                         .Case("may-alias", letParametersAlias)
-                         .Default(nullptr);
+        AssumptionEdit Apply = StringSwitch<AssumptionEdit>(Name)
+                                   .Case("assume-nothing", assumeNothingOn)
+                                   .Case("keep-alive", keepAlive)
+                                   .Case("may-alias", letParametersAlias)
+                                   .Default(nullptr);
         SourceLine Line;
         if (!Apply || !to_integer(Number, Line.Number) ||
             !tryGetFromHex(File, Line.File))

@@ -20,12 +20,13 @@ void beforeFirstPass(llvm::PassBuilder &Builder,
                      std::function<void(llvm::Module &)> Callback);
 
 /// Calls Callback when the builder is destroyed. rustc has no callback before
-/// its back end, nor has clang if it writes bitcode. But each destroys its
-/// builder when its last pass has run, and with it what its callbacks hold.
+/// its back end, nor has clang if it writes bitcode. But both destroy the
+/// builder after the last pass, and that destroys whatever its callbacks have
+/// captured.
 void afterLastPass(llvm::PassBuilder &Builder, void (*Callback)());
 
-/// Takes crashes, diagnostics and written files over from the host, on the
-/// thread that will run passes on M.
+/// Replaces the host's handling of crashes, diagnostics and written files with
+/// ours. Call it on the thread that will run passes on M.
 void takeOverFromHost(llvm::Module &M);
 
 class HostedCompilation : public Compilation {

@@ -22,8 +22,8 @@ template <typename Type> Type valueOfOption(StringRef Name) {
 }
 
 /// Returns the factor by which LLVM raises the limit for a call.
-float bonusFor(Hotness Heat) {
-  switch (Heat) {
+float bonusFor(Hotness CallHotness) {
+  switch (CallHotness) {
   case Hotness::Cold:
     return valueOfOption<float>("import-cold-multiplier");
   case Hotness::Hot:
@@ -37,8 +37,8 @@ float bonusFor(Hotness Heat) {
 
 /// Returns the factor by which LLVM lowers the limit for the callees of a
 /// function that it has imported for a call.
-float decayFor(Hotness Heat) {
-  return valueOfOption<float>(Heat == Hotness::Hot
+float decayFor(Hotness CallHotness) {
+  return valueOfOption<float>(CallHotness == Hotness::Hot
                                   ? "import-hot-evolution-factor"
                                   : "import-instr-evolution-factor");
 }
@@ -79,7 +79,8 @@ json::Object absentCallee(StringRef Name) {
   return json::Object{{"name", json::fixUTF8(Name)}, {"imported", false}};
 }
 
-std::string asText(StringRef Kind, StringRef ModulePath, json::Array Callees) {
+std::string descriptionAsJSON(StringRef Kind, StringRef ModulePath,
+                              json::Array Callees) {
   json::Value Description = json::Object{{"kind", Kind},
                                          {"module", json::fixUTF8(ModulePath)},
                                          {"callees", std::move(Callees)}};
@@ -120,7 +121,7 @@ std::string describeImports(const ModuleSummaryIndex &Index,
     Row["limit"] = Limit;
     Callees.push_back(std::move(Row));
   }
-  return asText("thin", ModulePath, std::move(Callees));
+  return descriptionAsJSON("thin", ModulePath, std::move(Callees));
 }
 
 std::string describeDistributedImports(const ModuleSummaryIndex &Index,
@@ -147,7 +148,8 @@ std::string describeDistributedImports(const ModuleSummaryIndex &Index,
     if (F.isDeclaration() && !F.isIntrinsic() && !F.use_empty() &&
         !Imported.contains(F.getGUID()))
       Callees.push_back(absentCallee(F.getName()));
-  return asText("distributed", M.getModuleIdentifier(), std::move(Callees));
+  return descriptionAsJSON("distributed", M.getModuleIdentifier(),
+                           std::move(Callees));
 }
 
 std::string describeMerge(ArrayRef<std::string> Names,
@@ -161,7 +163,7 @@ std::string describeMerge(ArrayRef<std::string> Names,
     }
     Callees.push_back(std::move(Row));
   }
-  return asText("full", "", std::move(Callees));
+  return descriptionAsJSON("full", "", std::move(Callees));
 }
 
 } // namespace px

@@ -18,14 +18,14 @@ std::string describeImports(const llvm::ModuleSummaryIndex &Index,
                             const llvm::FunctionImporter::ImportMapTy &Imports,
                             llvm::StringRef ModulePath);
 
-/// Does the same for a step of a distributed link, whose index holds only what
-/// M imports, and no names.
+/// Describes the imports of one module of a distributed link. Its index holds
+/// only what M imports, and no names.
 std::string
 describeDistributedImports(const llvm::ModuleSummaryIndex &Index,
                            const llvm::FunctionImporter::ImportMapTy &Imports,
                            const llvm::Module &M);
 
-/// Does the same for full LTO, given the functions that the module only
+/// Describes what full LTO merges, given the functions that the module only
 /// declares, and the module from which each symbol is merged.
 std::string describeMerge(llvm::ArrayRef<std::string> Callees,
                           const llvm::StringMap<std::string> &MergedFrom);

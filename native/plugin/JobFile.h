@@ -29,7 +29,7 @@ template <typename Type> Type decode(const llvm::json::Value &From) {
   }
 }
 
-/// What a job that goes through a link is told of that. See
+/// The files and settings of a job that goes through a link. See
 /// passexplorer/engine/compiler_jobs.py.
 struct LinkFiles {
   /// Whether this process compiles the file, and so comes before the linker.

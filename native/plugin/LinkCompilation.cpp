@@ -14,7 +14,8 @@ using namespace llvm;
 
 namespace px {
 
-static constexpr StartRow OwnTarget{/*HasTarget=*/true, /*Retargeted=*/false};
+static constexpr StartRow StartWithTarget{/*HasTarget=*/true,
+                                          /*Retargeted=*/false};
 
 LinkCompilation &LinkCompilation::get() {
   static LinkCompilation *Run = [] {
@@ -48,23 +49,24 @@ void LinkCompilation::configure(lto::Config &Config) {
 }
 
 /// Starts to follow the linker's module, on the thread that runs its passes.
-void LinkCompilation::takeUp(Module &M) {
+void LinkCompilation::startFollowing(Module &M) {
   Following = this;
   Followed = &M;
   takeOverFromHost(M);
   if (std::exchange(IsWaitingForModule, false))
     enterModule(M);
   else
-    beginOptimizer(M, OwnTarget);
+    beginOptimizer(M, StartWithTarget);
 }
 
 void LinkCompilation::followThinModule(lto::Config &Config,
                                        StringRef Identifier) {
   configure(Config);
-  // A merged module may come first, for the summary that its passes add to.
+  // The link may optimise a merged module first, since its passes add to the
+  // summary. That module is not followed.
   Config.PreOptModuleHook = [this, Identifier](unsigned, const Module &M) {
     if (M.getModuleIdentifier() == Identifier) {
-      takeUp(const_cast<Module &>(M));
+      startFollowing(const_cast<Module &>(M));
       beginLinkStep("lto-promote");
     }
     return true;
@@ -88,14 +90,15 @@ void LinkCompilation::followMergedModule(lto::Config &Config,
                                          MemoryBufferRef Bitcode) {
   configure(Config);
   if (!IsWaitingForModule) {
-    // The linker never has this input whole, by itself.
+    // The linker never loads this input as a module of its own, so load it here
+    // to record how it starts.
     auto *Context = new LLVMContext;
-    takeUp(*cantFail(parseBitcodeFile(Bitcode, *Context)).release());
+    startFollowing(*cantFail(parseBitcodeFile(Bitcode, *Context)).release());
     resume(leaveModule("lto-merge"));
     IsWaitingForModule = true;
   }
   Config.PreOptModuleHook = [this](unsigned, const Module &M) {
-    takeUp(const_cast<Module &>(M));
+    startFollowing(const_cast<Module &>(M));
     beginLinkStep("lto-internalize");
     return true;
   };

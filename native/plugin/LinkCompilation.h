@@ -3,7 +3,8 @@
 // whole program, the pipeline and the target machine are the link's own.
 //
 // It follows one module through the hooks of LLVM's lto::Config, and makes a
-// step of the work between each two. LinkerHooks.cpp gets at that Config.
+// step of the work between one hook and the next. LinkerHooks.cpp gets at that
+// Config.
 #pragma once
 
 #include "driver/Compilation.h"
@@ -21,12 +22,12 @@ namespace px {
 class LinkCompilation : public Compilation {
 public:
   /// Returns the process's one compilation. The first call starts the job, and
-  /// takes up its state if a compile has come before.
+  /// restores its state if a compile has come before.
   static LinkCompilation &get();
 
   /// Sets the hooks that follow a module through ThinLTO's back end.
   void followThinModule(llvm::lto::Config &Config, llvm::StringRef Identifier);
-  /// Sets those that follow the merged module of full LTO. Bitcode is the
+  /// Sets the hooks that follow the merged module of full LTO. Bitcode is the
   /// followed input, which is read only if no compile has come before.
   void followMergedModule(llvm::lto::Config &Config,
                           llvm::MemoryBufferRef Bitcode);
@@ -43,7 +44,7 @@ private:
   using Compilation::Compilation;
 
   void configure(llvm::lto::Config &Config);
-  void takeUp(llvm::Module &M);
+  void startFollowing(llvm::Module &M);
   /// Returns whether M is the module that is followed.
   bool follows(const llvm::Module &M) { return &M == Followed; }
 

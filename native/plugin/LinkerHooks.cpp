@@ -6,7 +6,7 @@
 #include "plugin/Imports.h"
 #include "plugin/JobFile.h"
 #include "plugin/LinkCompilation.h"
-#include "plugin/LlvmsOwn.h"
+#include "plugin/OriginalFunction.h"
 
 #include "llvm/LTO/LTO.h"
 #include "llvm/LTO/LTOBackend.h"
@@ -24,19 +24,20 @@ const LinkFiles *linkFiles() {
 }
 
 /// What has been seen of the linker's inputs.
-struct Inputs {
+struct LinkerInputs {
   /// The bitcode that is followed, once the linker has read it.
   std::optional<MemoryBufferRef> Followed;
-  /// Whether the linker has taken that. It reads all the members of an archive.
+  /// Whether the linker has added that bitcode to the link. It reads all the
+  /// members of an archive, but adds only those that it needs.
   bool IsTaken = false;
-  /// The functions that it only declares.
+  /// The functions that the followed bitcode only declares.
   std::vector<std::string> Callees;
   /// For each symbol that full LTO merges, the module that it comes from.
   StringMap<std::string> MergedFrom;
 };
 
-Inputs &inputs() {
-  static auto *Seen = new Inputs;
+LinkerInputs &inputs() {
+  static auto *Seen = new LinkerInputs;
   return *Seen;
 }
 
@@ -62,15 +63,15 @@ bool isFollowedObject(StringRef Bitcode, const LinkFiles &Files) {
 /// Starts the linker's own back end for the followed module, and for no other.
 class OneModuleBackend : public lto::ThinBackendProc {
 public:
-  OneModuleBackend(std::unique_ptr<ThinBackendProc> Linkers,
+  OneModuleBackend(std::unique_ptr<ThinBackendProc> RealBackend,
                    const lto::Config &Config, ModuleSummaryIndex &Index,
                    const DenseMap<StringRef, GVSummaryMapTy> &Definitions)
       : ThinBackendProc(Config, Index, Definitions, nullptr, false,
                         hardware_concurrency(1)),
-        Linkers(std::move(Linkers)) {}
+        RealBackend(std::move(RealBackend)) {}
 
   void setup(unsigned Tasks, unsigned FirstTask, Triple Target) override {
-    Linkers->setup(Tasks, FirstTask, Target);
+    RealBackend->setup(Tasks, FirstTask, Target);
   }
   Error
   start(unsigned Task, BitcodeModule Input,
@@ -83,24 +84,25 @@ public:
       return Error::success();
     if (auto &OnImports = LinkCompilation::get().OnImports)
       OnImports(describeImports(CombinedIndex, Imports, Name));
-    return Linkers->start(Task, Input, Imports, Exports, Linkages, Modules);
+    return RealBackend->start(Task, Input, Imports, Exports, Linkages, Modules);
   }
-  Error wait() override { return Linkers->wait(); }
+  Error wait() override { return RealBackend->wait(); }
 
 private:
-  std::unique_ptr<ThinBackendProc> Linkers;
+  std::unique_ptr<ThinBackendProc> RealBackend;
 };
 
-lto::ThinBackend forOneModule(lto::ThinBackend Linkers) {
-  auto Create = [Linkers](const lto::Config &Config, ModuleSummaryIndex &Index,
-                          const auto &Definitions, AddStreamFn AddStream,
-                          FileCache) mutable {
+lto::ThinBackend forOneModule(lto::ThinBackend RealBackend) {
+  auto Create = [RealBackend](const lto::Config &Config,
+                              ModuleSummaryIndex &Index,
+                              const auto &Definitions, AddStreamFn AddStream,
+                              FileCache) mutable {
     // A module that is found in the cache would run no passes.
     return std::make_unique<OneModuleBackend>(
-        Linkers(Config, Index, Definitions, AddStream, FileCache()), Config,
+        RealBackend(Config, Index, Definitions, AddStream, FileCache()), Config,
         Index, Definitions);
   };
-  return lto::ThinBackend(Create, Linkers.getParallelism());
+  return lto::ThinBackend(Create, RealBackend.getParallelism());
 }
 
 } // namespace
@@ -121,7 +123,7 @@ lto::InputFile::create(MemoryBufferRef Object) {
     if (IsFollowed)
       inputs().Followed = Object;
   }
-  static auto *Create = llvmsOwn<decltype(create)>(&create);
+  static auto *Create = originalFunction<decltype(create)>(&create);
   return Create(Object);
 }
 
@@ -129,12 +131,13 @@ lto::InputFile::create(MemoryBufferRef Object) {
 Error lto::LTO::add(std::unique_ptr<InputFile> Input,
                     ArrayRef<SymbolResolution> Resolutions) {
   static auto *Add =
-      llvmsOwn<Error(LTO *, decltype(Input), decltype(Resolutions))>(&LTO::add);
+      originalFunction<Error(LTO *, decltype(Input), decltype(Resolutions))>(
+          &LTO::add);
   if (!linkFiles())
     return Add(this, std::move(Input), Resolutions);
   Conf.ShouldDiscardValueNames = false;
   RegularLTO.Ctx.setDiscardValueNames(false);
-  Inputs &Seen = inputs();
+  LinkerInputs &Seen = inputs();
   StringRef Name = Input->getName();
   bool IsFollowed =
       Seen.Followed && Name == Seen.Followed->getBufferIdentifier();
@@ -155,8 +158,9 @@ Error lto::LTO::add(std::unique_ptr<InputFile> Input,
 /// Starts the job, which ends the process when it is done with the module.
 Error lto::LTO::run(AddStreamFn AddStream, FileCache Cache) {
   if (linkFiles()) {
-    Inputs &Seen = inputs();
-    // Python explains a link that ends well without finishing the job.
+    LinkerInputs &Seen = inputs();
+    // The link does not use the followed object. Python sees that the job is
+    // unfinished, and tells the user.
     if (!Seen.IsTaken)
       std::_Exit(0);
     LinkCompilation &Run = LinkCompilation::get();
@@ -172,7 +176,7 @@ Error lto::LTO::run(AddStreamFn AddStream, FileCache Cache) {
     }
   }
   static auto *RunLink =
-      llvmsOwn<Error(LTO *, AddStreamFn, FileCache)>(&LTO::run);
+      originalFunction<Error(LTO *, AddStreamFn, FileCache)>(&LTO::run);
   return RunLink(this, std::move(AddStream), std::move(Cache));
 }
 
@@ -184,7 +188,7 @@ Error lto::thinBackend(const Config &Conf, unsigned Task, AddStreamFn AddStream,
                        MapVector<StringRef, BitcodeModule> *Modules,
                        bool CodeGenOnly, AddStreamFn IRAddStream,
                        const std::vector<uint8_t> &Arguments) {
-  // A linker has followed its module already, if its own calls come here.
+  // A linker calls this too, but LTO::run has then started the job already.
   if (linkFiles() && !inputs().IsTaken) {
     LinkCompilation &Run = LinkCompilation::get();
     if (Run.OnImports)
@@ -192,7 +196,8 @@ Error lto::thinBackend(const Config &Conf, unsigned Task, AddStreamFn AddStream,
     Run.followThinModule(const_cast<Config &>(Conf), M.getModuleIdentifier());
     Run.Summary = &Index;
   }
-  static auto *RunBackend = llvmsOwn<decltype(thinBackend)>(&thinBackend);
+  static auto *RunBackend =
+      originalFunction<decltype(thinBackend)>(&thinBackend);
   return RunBackend(Conf, Task, std::move(AddStream), M, Index, Imports,
                     Definitions, Modules, CodeGenOnly, std::move(IRAddStream),
                     Arguments);

@@ -1,5 +1,5 @@
 // The pass plugin that clang, rustc and lld load. It links no LLVM, and uses
-// theirs. JobFile.h says what it is to do, unless that is Survey.h's work.
+// theirs. Its work is either the job of JobFile.h, or a survey (see Survey.h).
 #include "driver/Failures.h"
 #include "driver/SavedModule.h"
 #include "jobs/JobTable.h"
@@ -23,7 +23,8 @@ namespace {
 
 HostedCompilation *Run = nullptr;
 
-/// Logs the module as the front end made it, as text and saved, and exits.
+/// Logs the module that the front end made, both as text and in the form of
+/// SavedModule.h, and exits.
 void capture(PassBuilder &Builder, int FD) {
   beforeFirstPass(Builder, [FD](Module &M) {
     // rustc has a module of its own for the allocator's entry points.

@@ -57,7 +57,7 @@ void RustcCompilation::attach(PassBuilder &Builder) {
   // A builder does not know its module, but its machine knows the object's
   // name.
   StringRef Object = machineOf(Builder)->Options.ObjectFilenameForDebug;
-  bool IsFollowed = isInLink() ? IsOnItsThread : isOfUnit(Object);
+  bool IsFollowed = isInLink() ? IsOnFollowedThread : isOfUnit(Object);
   if (!IsFollowed) {
     Pipelines.lock_shared();
     return afterLastPass(Builder, [] { Pipelines.unlock_shared(); });
@@ -82,7 +82,7 @@ void RustcCompilation::followPipeline(PassBuilder &Builder) {
 /// Puts the request's module, which may have been edited, in the unit's place.
 void RustcCompilation::beginOwnPipeline(Module &M) {
   takeOverFromHost(M);
-  // The request's types would otherwise get other names than these have.
+  // Free the types' names, or the request's types would get suffixes.
   for (StructType *Type : M.getIdentifiedStructTypes())
     Type->setName("");
   makeEmpty(M);
@@ -111,8 +111,8 @@ void RustcCompilation::endPipeline() {
   Stage = InLink;
 }
 
-void RustcCompilation::takeUp(Module &M) {
-  IsOnItsThread = true;
+void RustcCompilation::startFollowing(Module &M) {
+  IsOnFollowedThread = true;
   takeOverFromHost(M);
   // The step's time so far was that of rustc's other modules, so it starts
   // anew.
@@ -133,7 +133,7 @@ void RustcCompilation::noteMerging(const Module &Base, const Module &Source) {
   noteDefinitions(Source);
 }
 
-void RustcCompilation::takeUpMerged(Module &M) {
+void RustcCompilation::startFollowingMerged(Module &M) {
   if (MergedFrom.empty())
     noteDefinitions(M);
   if (OnImports)
@@ -143,10 +143,11 @@ void RustcCompilation::takeUpMerged(Module &M) {
     for (const auto &[Symbol, Unit] : MergedFrom)
       if (is_contained(Link.OwnCrates, StringRef(Unit).split('.').first))
         Symbols.push_back(Symbol.str());
-    // No observer has a module now, so each takes this up with the next.
+    // This is safe to change now: the observers have no module, and read it
+    // when they get the next one.
     Steps.Followed = FollowedFunctions(Symbols);
   }
-  takeUp(M);
+  startFollowing(M);
 }
 
 CodeGenerator &RustcCompilation::backendFor(StringRef) {

@@ -1,12 +1,14 @@
 // A compilation that follows one codegen unit through a real build by rustc:
 // its own pipeline, and then the link-time optimisation that rustc does.
 //
-// rustc has LTO of its own, made of single functions of LLVM's. RustcHooks.cpp
-// stands in for those, and calls the methods below. A library's unit is linked
-// by the rustc of its program, so there the job goes on in another process.
+// rustc does not use LLVM's LTO driver, but calls the functions for each part
+// of LTO itself. RustcHooks.cpp stands in for those, and calls the methods
+// below. A library's unit is linked by the rustc of its program, so there the
+// job goes on in another process.
 //
-// rustc works on many modules, each on a thread of its own. While the followed
-// one has a pipeline, no other has, so that its times and output are its own.
+// rustc works on many modules, each on a thread of its own. No other pipeline
+// runs while the followed module's does, so that they cannot affect its times
+// and output.
 #pragma once
 
 #include "driver/Compilation.h"
@@ -27,7 +29,7 @@ struct LinkFiles;
 class RustcCompilation : public Compilation {
 public:
   /// Returns the process's one compilation, or null if the job is not of this
-  /// kind. The first call starts the job, and takes up any earlier state.
+  /// kind. The first call starts the job, and restores any earlier state.
   static RustcCompilation *get();
 
   /// Call it with each builder that rustc makes, for any module.
@@ -40,14 +42,15 @@ public:
   /// Returns whether the link merges all its modules into one.
   bool isMerging() const;
   /// Returns whether this thread works on the followed module of the link.
-  static bool isOnItsThread() { return IsOnItsThread; }
+  static bool isOnFollowedThread() { return IsOnFollowedThread; }
   /// Starts to follow the link's module, on the thread that runs its passes.
-  void takeUp(llvm::Module &M);
-  /// Call it before a module is merged into another, which is called Base.
+  void startFollowing(llvm::Module &M);
+  /// Notes where each function comes from. Call it before Source is merged into
+  /// Base.
   void noteMerging(const llvm::Module &Base, const llvm::Module &Source);
-  /// Does as takeUp() does for the merged module. Unless the request names the
+  /// Starts to follow the merged module. Unless the request names the
   /// functions to follow, they are from now on those of the user's own crates.
-  void takeUpMerged(llvm::Module &M);
+  void startFollowingMerged(llvm::Module &M);
 
   CodeGenerator &backendFor(llvm::StringRef) override;
   llvm::TargetMachine *machine() override { return Machine; }
@@ -63,7 +66,7 @@ private:
   const LinkFiles &Link;
   enum StageKind { BeforeLink, InLink };
   std::atomic<StageKind> Stage = BeforeLink;
-  static inline thread_local bool IsOnItsThread = false;
+  static inline thread_local bool IsOnFollowedThread = false;
   /// The functions that the unit defines, and those that it only declares.
   std::vector<std::string> Defined, Callees;
   /// For each function that is merged, the unit that it comes from.

@@ -1,9 +1,9 @@
-// Stands in for the functions of LLVM's of which rustc makes its link.
+// Stands in for the functions of LLVM that rustc calls to do its LTO.
 //
 // The plugin is preloaded, so rustc calls these. Each tells RustcCompilation,
 // and calls LLVM's own. For any other job, none changes anything.
 #include "plugin/Imports.h"
-#include "plugin/LlvmsOwn.h"
+#include "plugin/OriginalFunction.h"
 #include "plugin/RustcCompilation.h"
 #include "plugin/RustcUnits.h"
 
@@ -19,7 +19,7 @@ using namespace px;
 static thread_local bool IsPastLinkSteps = false;
 
 /// Returns the compilation if rustc is at work on its link, and otherwise null.
-static RustcCompilation *linking() {
+static RustcCompilation *compilationInLink() {
   RustcCompilation *Run = IsPastLinkSteps ? nullptr : RustcCompilation::get();
   return Run && Run->isInLink() ? Run : nullptr;
 }
@@ -31,10 +31,10 @@ void llvm::ComputeCrossModuleImport(
     function_ref<bool(GlobalValue::GUID, const GlobalValueSummary *)> Prevails,
     FunctionImporter::ImportListsTy &Imports,
     DenseMap<StringRef, FunctionImporter::ExportSetTy> &Exports) {
-  static auto *Compute =
-      llvmsOwn<decltype(ComputeCrossModuleImport)>(&ComputeCrossModuleImport);
+  static auto *Compute = originalFunction<decltype(ComputeCrossModuleImport)>(
+      &ComputeCrossModuleImport);
   Compute(Index, Definitions, Prevails, Imports, Exports);
-  RustcCompilation *Run = linking();
+  RustcCompilation *Run = compilationInLink();
   if (!Run || !Run->OnImports)
     return;
   for (StringRef Name : Index.modulePaths().keys())
@@ -47,24 +47,25 @@ void llvm::ComputeCrossModuleImport(
 void llvm::renameModuleForThinLTO(Module &M, const ModuleSummaryIndex &Index,
                                   bool ClearsDSOLocal,
                                   SetVector<GlobalValue *> *Imported) {
-  if (RustcCompilation *Run = linking()) {
+  if (RustcCompilation *Run = compilationInLink()) {
     // Others import from a module's bitcode, and not from this copy of it.
     if (!Run->isOfUnit(M.getModuleIdentifier()))
       return makeEmpty(M);
-    Run->takeUp(M);
+    Run->startFollowing(M);
     Run->beginLinkStep("lto-promote");
   }
-  static auto *Rename =
-      llvmsOwn<decltype(renameModuleForThinLTO)>(&renameModuleForThinLTO);
+  static auto *Rename = originalFunction<decltype(renameModuleForThinLTO)>(
+      &renameModuleForThinLTO);
   Rename(M, Index, ClearsDSOLocal, Imported);
 }
 
 void llvm::thinLTOInternalizeModule(Module &M,
                                     const GVSummaryMapTy &Definitions) {
   static auto *Internalize =
-      llvmsOwn<decltype(thinLTOInternalizeModule)>(&thinLTOInternalizeModule);
-  RustcCompilation *Run = linking();
-  if (!Run || !Run->isOnItsThread())
+      originalFunction<decltype(thinLTOInternalizeModule)>(
+          &thinLTOInternalizeModule);
+  RustcCompilation *Run = compilationInLink();
+  if (!Run || !Run->isOnFollowedThread())
     return Internalize(M, Definitions);
   Run->endLinkStep();
   Run->beginLinkStep("lto-internalize");
@@ -74,13 +75,13 @@ void llvm::thinLTOInternalizeModule(Module &M,
 
 Expected<bool> FunctionImporter::importFunctions(Module &M,
                                                  const ImportMapTy &Imports) {
-  static auto *Import = llvmsOwn<Expected<bool>(FunctionImporter *, Module &,
-                                                const ImportMapTy &)>(
+  static auto *Import = originalFunction<Expected<bool>(
+      FunctionImporter *, Module &, const ImportMapTy &)>(
       &FunctionImporter::importFunctions);
-  RustcCompilation *Run = linking();
+  RustcCompilation *Run = compilationInLink();
   if (!Run)
     return Import(this, M, Imports);
-  if (!Run->isOnItsThread())
+  if (!Run->isOnFollowedThread())
     return false;
   Run->beginLinkStep("lto-import");
   IsPastLinkSteps = true;
@@ -93,22 +94,23 @@ Expected<bool> FunctionImporter::importFunctions(Module &M,
 bool Linker::linkInModule(
     std::unique_ptr<Module> Source, unsigned Flags,
     std::function<void(Module &, const StringSet<> &)> Internalize) {
-  if (RustcCompilation *Run = linking())
+  if (RustcCompilation *Run = compilationInLink())
     Run->noteMerging(Mover.getModule(), *Source);
   static auto *LinkIn =
-      llvmsOwn<bool(Linker *, decltype(Source), unsigned,
-                    decltype(Internalize))>(&Linker::linkInModule);
+      originalFunction<bool(Linker *, decltype(Source), unsigned,
+                            decltype(Internalize))>(&Linker::linkInModule);
   return LinkIn(this, std::move(Source), Flags, std::move(Internalize));
 }
 
 /// A fat link calls this once it has merged every module.
 bool InternalizePass::internalizeModule(Module &M) {
-  static auto *Internalize = llvmsOwn<bool(InternalizePass *, Module &)>(
-      &InternalizePass::internalizeModule);
-  RustcCompilation *Run = linking();
+  static auto *Internalize =
+      originalFunction<bool(InternalizePass *, Module &)>(
+          &InternalizePass::internalizeModule);
+  RustcCompilation *Run = compilationInLink();
   if (!Run || !Run->isMerging())
     return Internalize(this, M);
-  Run->takeUpMerged(M);
+  Run->startFollowingMerged(M);
   Run->beginLinkStep("lto-internalize");
   IsPastLinkSteps = true;
   bool HasChanged = Internalize(this, M);

@@ -71,7 +71,8 @@ static std::string describe(const Module &M) {
 }
 
 void captureCodegenUnit(PassBuilder &Builder, int FD) {
-  // Only the pipelines before the link pass their starting point.
+  // A link's pipeline is the only kind that has no PipelineStart extension
+  // point.
   auto IsLink = std::make_shared<bool>(true);
   Builder.registerPipelineStartEPCallback(
       [IsLink](auto &&...) { *IsLink = false; });

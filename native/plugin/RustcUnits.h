@@ -18,8 +18,8 @@ namespace px {
 void captureCodegenUnit(llvm::PassBuilder &Builder, int FD);
 
 /// With any debug information, rustc puts a load of GDB's scripts in the C
-/// function main. PASSEXPLORER_ADDED_LINES says that only we have asked for
-/// that information, and then this has the load removed before the first pass.
+/// function main. If PASSEXPLORER_ADDED_LINES is set, the user did not ask for
+/// that information, so this has the load removed before the first pass.
 void undoLoadOfGdbScripts(llvm::PassBuilder &Builder);
 
 /// Removes all of a module's code and data, so that rustc spends no time on it.

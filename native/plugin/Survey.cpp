@@ -28,14 +28,17 @@ constexpr const char *FolderVariable = "PASSEXPLORER_SURVEY";
 const uint64_t TimeOfLoading = threadNanoseconds();
 
 /// One pipeline, or one run of the back end, on one module.
-class Stage {
+class SurveyStage {
 public:
-  /// Made is the thread's CPU time when the compiler began to set the stage up.
-  Stage(StringRef Name, const std::string &Folder, Module &M, uint64_t Made)
-      : Name(Name), Folder(Folder), M(M), Made(Made), Remarks(M, Times) {}
+  /// StartTime is the thread's CPU time when the compiler began to set the
+  /// stage up.
+  SurveyStage(StringRef Name, const std::string &Folder, Module &M,
+              uint64_t StartTime)
+      : Name(Name), Folder(Folder), M(M), StartTime(StartTime),
+        Remarks(M, Times) {}
 
   /// Writes the stage's file. The module must still be there.
-  ~Stage() {
+  ~SurveyStage() {
     Times.charge();
     static std::atomic<unsigned> Count = 0;
     std::error_code Problem;
@@ -47,9 +50,9 @@ public:
     json::OStream Out(File);
     Out.object([&] {
       Out.attribute("stage", Name);
-      Out.attribute("module", asText(M.getModuleIdentifier()));
+      Out.attribute("module", validUTF8(M.getModuleIdentifier()));
       Out.attribute("loaded", TimeOfLoading);
-      Out.attribute("started", Made);
+      Out.attribute("started", StartTime);
       Times.write(Out);
       Remarks.write(Out);
     });
@@ -61,7 +64,7 @@ private:
   StringRef Name;
   std::string Folder;
   Module &M;
-  uint64_t Made;
+  uint64_t StartTime;
   SurveyRemarks Remarks;
 };
 
@@ -81,12 +84,13 @@ SmallVector<const Function *, 2> functionsOf(Any &Unit) {
 /// Registers callbacks that own the optimiser's stage, so it ends with them.
 void watchOptimizer(PassInstrumentationCallbacks &Callbacks,
                     const std::string &Folder) {
-  auto Running = std::make_shared<std::optional<Stage>>();
-  auto Enter = [=, Made = threadNanoseconds()](StringRef Class, Any &Unit,
-                                               bool IsAnalysis) {
+  auto Running = std::make_shared<std::optional<SurveyStage>>();
+  auto Enter = [=, StartTime = threadNanoseconds()](StringRef Class, Any &Unit,
+                                                    bool IsAnalysis) {
     // A pipeline starts on a module.
     if (auto *M = any_cast<const Module *>(&Unit); M && !*Running)
-      Running->emplace("optimiser", Folder, const_cast<Module &>(**M), Made);
+      Running->emplace("optimiser", Folder, const_cast<Module &>(**M),
+                       StartTime);
     SurveyTimes &Times = (*Running)->Times;
     Times.enter(Times.passNumber(Class, "", IsAnalysis), functionsOf(Unit));
   };
@@ -165,7 +169,7 @@ private:
 
   static inline char ID;
   std::string Folder;
-  std::optional<Stage> Running;
+  std::optional<SurveyStage> Running;
 };
 
 } // namespace

@@ -61,9 +61,9 @@ struct PlaceFacts {
 };
 
 /// The places of a function's instructions and loops.
-class Places {
+class SourcePlaces {
 public:
-  explicit Places(Function &F) {
+  explicit SourcePlaces(Function &F) {
     DominatorTree Dominators(F);
     LoopInfo Loops(Dominators);
     BranchProbabilityInfo Probabilities(F, Loops, nullptr, &Dominators);
@@ -113,7 +113,8 @@ private:
     Place.HasLoadInLoop = Place.HasLoad && Place.LoopDepth;
     if (auto *Call = dyn_cast<CallBase>(&I)) {
       Place.HasCall = true;
-      // Two calls that LLVM has made into one keep what their places share.
+      // When LLVM merges two calls, the result keeps only what their locations
+      // have in common, and so has no column.
       if (!Location || !Location->getColumn())
         MergedCalls.insert(Call->getCalledOperand()->getName());
     }
@@ -144,18 +145,18 @@ private:
 
 /// Writes one remark. Code is null if its function is gone.
 void writeRemark(json::OStream &Out, StringRef Function,
-                 const SurveyedRemark &Remark, const Places *Code) {
+                 const SurveyedRemark &Remark, const SourcePlaces *Code) {
   const PlaceFacts *Place = Code && Remark.Line ? Code->at(Remark) : nullptr;
   Out.array([&] {
     for (StringRef Text :
          {Function, Remark.Kind, StringRef(Remark.Pass), StringRef(Remark.Name),
           StringRef(Remark.Message), StringRef(Remark.File)})
-      Out.value(asText(Text));
+      Out.value(validUTF8(Text));
     for (unsigned Number : {Remark.Line, Remark.Column, Remark.Count})
       Out.value(Number);
     Out.object([&] {
       for (auto &[Key, Value] : Remark.Values)
-        Out.attribute(asText(Key), asText(Value));
+        Out.attribute(validUTF8(Key), validUTF8(Value));
     });
     Out.value(Code && Code->stillHas(Remark));
     Out.value(Place ? json::Value(Place->LoopDepth) : nullptr);
@@ -174,7 +175,7 @@ void writeRemark(json::OStream &Out, StringRef Function,
 
 struct SurveyRemarks::Handler : DiagnosticHandler {
   std::shared_ptr<SurveyRemarks *> Listener;
-  std::unique_ptr<DiagnosticHandler> Compilers;
+  std::unique_ptr<DiagnosticHandler> HostHandler;
 
   // These list every instruction or stack slot, and say nothing of a decision.
   bool isAnalysisRemarkEnabled(StringRef Pass) const override {
@@ -193,10 +194,11 @@ struct SurveyRemarks::Handler : DiagnosticHandler {
     auto *Remark = dyn_cast<DiagnosticInfoOptimizationBase>(&Info);
     if (Remark && *Listener && Remark->isEnabled())
       (*Listener)->add(*Remark);
-    // A loop that does not do as its pragma says is a warning too.
+    // Remarks end here. Others go on to the compiler, such as the warning that
+    // a loop's pragma was not obeyed.
     if (Remark && Info.getSeverity() == DS_Remark)
       return true;
-    return Compilers && Compilers->handleDiagnostics(Info);
+    return HostHandler && HostHandler->handleDiagnostics(Info);
   }
 };
 
@@ -204,7 +206,7 @@ SurveyRemarks::SurveyRemarks(Module &M, SurveyTimes &Times)
     : M(M), Times(Times), Listener(std::make_shared<SurveyRemarks *>(this)) {
   auto Ours = std::make_unique<Handler>();
   Ours->Listener = Listener;
-  Ours->Compilers = M.getContext().getDiagnosticHandler();
+  Ours->HostHandler = M.getContext().getDiagnosticHandler();
   M.getContext().setDiagnosticHandler(std::move(Ours));
 }
 
@@ -259,7 +261,7 @@ void SurveyRemarks::write(json::OStream &Out) const {
   Out.attributeArray("remarks", [&] {
     for (auto &[Name, OfFunction] : ByFunction) {
       Function *F = M.getFunction(Name);
-      std::optional<Places> Code;
+      std::optional<SourcePlaces> Code;
       if (F && !F->isDeclarationForLinker())
         Code.emplace(*F);
       for (const SurveyedRemark &Remark : OfFunction.Remarks)

@@ -1,6 +1,6 @@
-// Collects the remarks of one stage of a survey. When the stage ends, it holds
-// each against the IR: how deep in loops is its place, how often does that run,
-// and is what a pass missed still there?
+// Collects the remarks of one stage of a survey. When the stage ends, it looks
+// each one up in the IR: how deep in loops is its place, how often does that
+// run, and is what a pass missed still there?
 #pragma once
 
 #include "plugin/SurveyTimes.h"
@@ -15,7 +15,7 @@ class Module;
 
 namespace px {
 
-/// A remark, and how many more there were like it at the same place.
+/// A remark, and how many times it was made at the same place.
 struct SurveyedRemark {
   llvm::StringRef Kind;
   std::string Pass, Name, Message, File;

@@ -16,7 +16,7 @@ uint64_t threadNanoseconds() {
   return uint64_t(Now.tv_sec) * 1'000'000'000 + Now.tv_nsec;
 }
 
-std::string asText(StringRef Text) {
+std::string validUTF8(StringRef Text) {
   return json::isUTF8(Text) ? Text.str() : json::fixUTF8(Text);
 }
 
@@ -27,7 +27,7 @@ std::string pathOf(const DIFile *File) {
   if (!sys::path::is_absolute(File->getFilename()))
     Path = File->getDirectory();
   sys::path::append(Path, File->getFilename());
-  return asText(Path);
+  return validUTF8(Path);
 }
 
 uint64_t CpuClock::lap() {
@@ -118,13 +118,13 @@ void SurveyTimes::write(json::OStream &Out) const {
       StringRef Function;
       if (Slowest != Pass.ByFunction.end())
         Function = FunctionTotals[Slowest->first].Name;
-      Out.value({asText(Pass.Class), Pass.Argument, Pass.IsAnalysis, Pass.Runs,
-                 Pass.Nanoseconds, asText(Function)});
+      Out.value({validUTF8(Pass.Class), Pass.Argument, Pass.IsAnalysis,
+                 Pass.Runs, Pass.Nanoseconds, validUTF8(Function)});
     }
   });
   Out.attributeArray("functions", [&] {
     for (const FunctionTotal &F : FunctionTotals)
-      Out.value({asText(F.Name), F.Nanoseconds, pathOf(F.File), F.Line,
+      Out.value({validUTF8(F.Name), F.Nanoseconds, pathOf(F.File), F.Line,
                  pathOf(F.Unit)});
   });
 }

@@ -17,7 +17,7 @@ namespace px {
 /// Returns the CPU time that this thread has used.
 uint64_t threadNanoseconds();
 /// Returns text in a form that JSON can hold.
-std::string asText(llvm::StringRef Text);
+std::string validUTF8(llvm::StringRef Text);
 /// Returns a file's path with its folder; or "" if there is no file.
 std::string pathOf(const llvm::DIFile *File);
 
@@ -34,8 +34,9 @@ private:
   std::chrono::steady_clock::time_point Wall = std::chrono::steady_clock::now();
 };
 
-/// A pass's time leaves out the passes and analyses that it runs. A pass on
-/// several functions charges each an equal share.
+/// Adds up time by pass and by function. A pass's time leaves out the passes
+/// and analyses that it runs. A pass on several functions charges each an equal
+/// share.
 class SurveyTimes {
 public:
   using Functions = llvm::ArrayRef<const llvm::Function *>;
@@ -43,7 +44,7 @@ public:
   /// Returns the number by which `enter` knows a pass or an analysis.
   unsigned passNumber(llvm::StringRef Class, llvm::StringRef Argument,
                       bool IsAnalysis);
-  /// Starts a pass inside the running one, and returns to that one.
+  /// enter() starts a pass inside the running one, and leave() ends it.
   void enter(unsigned Pass, Functions Unit);
   void leave();
   /// Starts a pass in the place of the running one.

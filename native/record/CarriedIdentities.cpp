@@ -173,7 +173,8 @@ std::vector<GlobalValue *> CarriedIdentities::findGlobals(Module &M) const {
     Counterpart = New;
     Taken.insert(New);
   }
-  // The others, by their shapes and the names that they may have had, the last
+  // Index the remaining globals by their shapes and their names without a
+  // suffix. Each list is in reverse order, so that pop_back_val() gives the
   // first.
   DenseMap<uint64_t, SmallVector<GlobalValue *, 1>> Renamed;
   for (GlobalValue &G : globalsInOrder(M))

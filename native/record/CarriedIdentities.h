@@ -2,11 +2,12 @@
 // of it: the same module read from its object file, a part of it, or a merge
 // of it with others. The two may be in different processes.
 //
-// A symbol that other modules can see is found by its name. One that they
-// cannot may have been given a suffix, and another module's may have its name,
-// so it must also have the same shape. The values in a function keep their
-// identities only if it has. Whatever is not found counts as deleted, and the
-// rest as new. So a wrong guess cannot make the recorded text wrong.
+// A symbol that other modules can see is found by its name. A local symbol may
+// have been given a suffix, and another module's may have its name, so it must
+// also have the same shape (a hash of its contents). The values in a function
+// keep their identities only if the function's shape is the same. Whatever is
+// not found counts as deleted, and the rest as new. So a wrong guess cannot
+// make the recorded text wrong.
 #pragma once
 
 #include "record/Handover.h"

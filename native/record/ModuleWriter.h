@@ -57,6 +57,7 @@ public:
   ModuleWriter(Log &Out, Identities &Ids, bool KeepsText = true,
                uint32_t Version = 0)
       : Out(Out), Ids(Ids), KeepsText(KeepsText), Version(Version) {
+    // Create the head of the list.
     Globals[0];
   }
 

@@ -26,7 +26,8 @@ Positions::Positions(Module &M, const Identities &Ids) {
   };
   for (GlobalValue &G : globalsInOrder(M)) {
     Global &Saved = Globals.emplace_back();
-    if (!(Saved.Self = RecordOf(G)).Id)
+    Saved.Self = RecordOf(G);
+    if (!Saved.Self.Id)
       continue;
     Saved.InnerSeries = Ids.find(&G)->InnerSeries;
     if (auto *F = dyn_cast<Function>(&G))

@@ -44,12 +44,12 @@ private:
   llvm::DenseMap<const llvm::Value *, llvm::StringRef> Pieces;
   std::vector<llvm::StringRef> NodeLines;
   llvm::StringMap<llvm::StringRef> TypeLines;
-  /// These three are by LLVM's numbers.
+  /// These three are indexed by LLVM's numbers.
   std::vector<llvm::StructType *> UnnamedTypes;
   std::vector<const llvm::GlobalValue *> UnnamedGlobals;
   llvm::DenseMap<const llvm::Function *, std::vector<const llvm::Value *>>
       UnnamedLocals;
-  /// By how a blockaddress spells them.
+  /// The functions, by the names with which a blockaddress refers to them.
   llvm::StringMap<const llvm::Function *> Functions;
 };
 

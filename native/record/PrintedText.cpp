@@ -35,6 +35,7 @@ uint32_t fingerprintOf(StringRef Text) {
   // Digits at the very start are the number of a label, which has no sigil.
   bool IsNumber = true;
   for (char C : Text.take_front(Text.find(" ; "))) {
+    // Every character is copied, but Next does not move past a number's digits.
     IsNumber &= isDigit(C);
     *Next = C;
     Next += !IsNumber;

@@ -133,7 +133,7 @@ void ReferenceDetector::describeIR(PrintedModule &Printed) {
   Printed.split();
   std::vector<GlobalValue *> Present = updateGlobalList();
   erase_if(Present, [&](GlobalValue *G) { return Machine.isMachineCode(*G); });
-  // New ones are numbered in LLVM's order.
+  // Number the new nodes and types in LLVM's order.
   for (const MDNode *Node : Printed.Nodes)
     Ids.numberOf(*Node);
   for (StructType *Type : Printed.Types)

@@ -30,7 +30,8 @@ public:
   /// Logs it as a stray unless only the pass that has just run can have made
   /// it.
   void noteEdit(Subject What, uint32_t Key, uint32_t Since) {
-    if (Since + PassJustRan < Now)
+    uint32_t AttributableUntil = PassJustRan ? Since + 1 : Since;
+    if (AttributableUntil < Now)
       Out.add(StrayRow{What, Key, Since, Now});
   }
 

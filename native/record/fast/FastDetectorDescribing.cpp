@@ -157,7 +157,8 @@ void FastDetector::identifyLocals(GlobalState &State) {
     if (!B->IsDirty || std::exchange(B->IsIdentified, true))
       continue;
     Identity &Ident = Identify(*B->Block, 0);
-    States.setId(*B, Ident.Block = Ident.Id);
+    Ident.Block = Ident.Id;
+    States.setId(*B, Ident.Id);
     State.HasBlockAddresses |= B->Block->hasAddressTaken();
     for (Instruction &I : *B->Block)
       Identify(I, Ident.Id);

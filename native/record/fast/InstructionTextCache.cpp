@@ -87,7 +87,9 @@ InstructionTextCache::makeTemplate(const Instruction &I, Shape &S) {
     char Next = Rest.front();
     NewTemplate.Text += Next;
     Rest = Rest.drop_front();
-    if ((InString ^= Next == '"'))
+    if (Next == '"')
+      InString = !InString;
+    if (InString)
       continue;
     uint32_t N, Offset = NewTemplate.Text.size();
     StringRef After = Rest;

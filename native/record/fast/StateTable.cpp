@@ -33,7 +33,8 @@ void StateTable::enqueue(GlobalState &State) {
 void StateTable::setId(BlockState &B, uint32_t Id) {
   if (B.Id != Id && Blocks.lookup(B.Id) == &B)
     Blocks.erase(B.Id);
-  if ((B.Id = Id))
+  B.Id = Id;
+  if (Id)
     Blocks[Id] = &B;
 }
 
@@ -57,7 +58,8 @@ void StateTable::dropAllBlocks(GlobalState &State) {
 void StateTable::noteDeparture(GlobalState &State, bool LeftSymbolTable) {
   State.Global = nullptr;
   State.noteDifference(State.AllVerifiedAt);
-  ExpectedSymbolCount -= LeftSymbolTable;
+  if (LeftSymbolTable)
+    --ExpectedSymbolCount;
   LastListSummary = 0;
 }
 
@@ -129,20 +131,30 @@ GlobalValue *StateTable::previousPresent(GlobalValue *G, int List) const {
         return &*Position;
     return nullptr;
   };
-  GlobalValue *Previous = List == 0   ? FindPrevious(C.M.globals())
-                          : List == 1 ? FindPrevious(C.M.aliases())
-                          : List == 2 ? FindPrevious(C.M.ifuncs())
-                                      : FindPrevious(C.M.functions());
-  return Previous || !List ? Previous : previousPresent(nullptr, List - 1);
+  GlobalValue *Previous = nullptr;
+  if (List == 0)
+    Previous = FindPrevious(C.M.globals());
+  else if (List == 1)
+    Previous = FindPrevious(C.M.aliases());
+  else if (List == 2)
+    Previous = FindPrevious(C.M.ifuncs());
+  else
+    Previous = FindPrevious(C.M.functions());
+  if (Previous || List == 0)
+    return Previous;
+  return previousPresent(nullptr, List - 1);
 }
 
 /// Returns the number of the list that holds G, as previousPresent() counts
 /// them.
 static int listOf(const GlobalValue &G) {
-  return isa<GlobalVariable>(G) ? 0
-         : isa<GlobalAlias>(G)  ? 1
-         : isa<GlobalIFunc>(G)  ? 2
-                                : 3;
+  if (isa<GlobalVariable>(G))
+    return 0;
+  if (isa<GlobalAlias>(G))
+    return 1;
+  if (isa<GlobalIFunc>(G))
+    return 2;
+  return 3;
 }
 
 GlobalState *StateTable::findOrCreate(GlobalValue &G) {

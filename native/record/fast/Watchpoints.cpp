@@ -107,8 +107,8 @@ void BlockWatchpoints::watch(Metadata *Location) {
   }
 }
 
-/// This leaves out the use-list and the cached order, which change often and
-/// are not printed.
+/// Reads an instruction's words, except for the use-list and the cached order,
+/// which change often and are not printed.
 inline BlockWatchpoints::InstructionWords::InstructionWords(
     const Instruction &I)
     : Address(&I), KindAndFlags(wordAt(bytes(static_cast<const Value *>(&I)))),

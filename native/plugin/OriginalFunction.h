@@ -1,4 +1,4 @@
-// Finds the function of LLVM's that one of the plugin's stands in for.
+// Finds the original of an LLVM function that the plugin has replaced.
 #pragma once
 
 #include <cstring>
@@ -6,10 +6,10 @@
 
 namespace px {
 
-/// Returns LLVM's own definition of a function of ours. A method is
-/// called as a function whose first argument is its object.
+/// Returns LLVM's definition of the symbol that our function Ours has replaced.
+/// A method is called as a function whose first argument is its object.
 template <typename Signature, typename Pointer>
-Signature *llvmsOwn(Pointer Ours) {
+Signature *originalFunction(Pointer Ours) {
   // A pointer to a method that is not virtual begins with its address.
   void *Address;
   std::memcpy(&Address, &Ours, sizeof Address);
