@@ -16,13 +16,13 @@ from passexplorer.engine import llvm
 from passexplorer.probes.inside.edits import inside_of
 
 # Functions of stb_image, by what the pipeline misses in them.
-_BLOCKED = {"a call": "stbi_load", "a loop, a load": "stbi__hdr_to_ldr"}
+_BLOCKED_FUNCTIONS = {"a call": "stbi_load", "a loop, a load": "stbi__hdr_to_ldr"}
 _SAMPLE_SIZE = 60
 _SEED = 1
 
 
 def _questions_about_largest(trace: px.Trace) -> dict[str, Work]:
-    """Questions about instcombine's last change to the largest function, which take longest."""
+    """Return the slowest questions: those on instcombine's last change to the largest function."""
     table = trace.steps.query("changed and name == 'instcombine'")
     table = table[table["function"].isin(trace.final.functions)]
     largest = str(table.sort_values("instructions_after")["function"].iloc[-1])
@@ -43,7 +43,7 @@ def _questions_about_largest(trace: px.Trace) -> dict[str, Work]:
 
 
 def _sampled_questions(trace: px.Trace) -> dict[str, list[Work]]:
-    """For each kind of question, those about a seeded sample of the steps that changed a function.
+    """Return, by kind, questions about a seeded sample of the steps that changed a function.
 
     Each kind has its own steps, so that none gains from what another has decoded.
     """
@@ -56,19 +56,19 @@ def _sampled_questions(trace: px.Trace) -> dict[str, list[Work]]:
         return len(questions[kind]) < _SAMPLE_SIZE
 
     # A copy with its own cache, in which to look for pointers.
-    scout = px.Trace(trace.recording.with_empty_cache())
+    scratch_trace = px.Trace(trace.recording.with_empty_cache())
     for number in numbers:
         step = trace[number]
-        if step.function not in scout[number].after.functions:
+        if step.function not in scratch_trace[number].after.functions:
             continue
-        if has_room("inside") and not inside_of.why_not(scout.recording, number):
+        if has_room("inside") and not inside_of.why_not(scratch_trace.recording, number):
             questions["inside"].append(step.inside)
         elif has_room("edits"):
             questions["edits"].append(partial(getattr, step, "edits"))
         elif has_room("facts"):
             questions["facts"].append(partial(step.after.facts, step.function))
         elif has_room("alias"):
-            lines = scout[number].after.text(step.function).splitlines()
+            lines = scratch_trace[number].after.text(step.function).splitlines()
             accesses = [line.strip() for line in lines if " = load " in line or "  store " in line]
             if len(accesses) > 1:
                 pair = chooser.sample(accesses, 2)
@@ -142,7 +142,7 @@ def asking_why(folder: Path) -> None:
         ask_twice(kind, ask, one_run)
     # A value is followed into the back end, if there is one.
     ask_twice("facts, into the back end", generated["facts over the steps"], with_back_end)
-    for missed, function in _BLOCKED.items():
+    for missed, function in _BLOCKED_FUNCTIONS.items():
         ask_twice(f"unblock, {missed}", partial(px.unblock, px.run(program), function), one_run)
 
 

@@ -1,4 +1,4 @@
-"""What a user waits for in a real JupyterLab, by the page's own clock."""
+"""Measures how long a user waits in a real JupyterLab, by the page's own clock."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -9,7 +9,7 @@ from timing import Work, report, spread
 
 # A brisk reader's pause between two actions, in milliseconds.
 _PAUSE = 250
-# From an event to the frame after the one in which the pane has new content.
+# Measures from an event until the frame after the one in which the pane has new content.
 _STOPWATCH = """(pane, event) => {
   window.painted = new Promise((done) => addEventListener(event, ({ timeStamp }) => {
     const stop = () => done(performance.now() - timeStamp);
@@ -22,24 +22,26 @@ _STOPWATCH = """(pane, event) => {
 }"""
 
 
-def _until_painted(viewer: Viewer, pane: Locator, event: str, act: Work) -> float:
+def _seconds_until_painted(viewer: Viewer, pane: Locator, event: str, act: Work) -> float:
     viewer.page.wait_for_timeout(_PAUSE)
     pane.evaluate(_STOPWATCH, event)
     act()
     return float(viewer.page.evaluate("window.painted")) / 1e3
 
 
-def _keys(viewer: Viewer) -> str:
+def _time_arrow_key(viewer: Viewer) -> str:
     viewer.root.locator(".px-step").first.click()
     viewer.settled()
 
     def press() -> None:
         viewer.page.keyboard.press("ArrowDown")
 
-    return spread([_until_painted(viewer, viewer.first, "keydown", press) for _ in range(100)])
+    return spread(
+        [_seconds_until_painted(viewer, viewer.first, "keydown", press) for _ in range(100)]
+    )
 
 
-def _knob(viewer: Viewer) -> str:
+def _time_knob(viewer: Viewer) -> str:
     viewer.page.get_by_role("button", name="Knobs").click()
     # The panel takes the picture's place, unless both views are asked for.
     viewer.second.wait_for(state="hidden")
@@ -48,7 +50,7 @@ def _knob(viewer: Viewer) -> str:
     knob = viewer.page.locator(".px-loop_interleaving select")
 
     def turn(label: str) -> float:
-        return _until_painted(
+        return _seconds_until_painted(
             viewer, viewer.second, "change", lambda: knob.select_option(label=label)
         )
 
@@ -60,8 +62,8 @@ def in_browser(stb: Path) -> None:
     in_the_middle = "ex.function = None; ex.step = len(ex.trace) // 2"
     at_vectoriser = "ex.step = int(ex.trace.steps.query('name == \"loop-vectorize\"').index[0])"
     cases: list[tuple[str, str, str, str, Callable[[Viewer], str]]] = [
-        ("stb", "key to painted diff", f"px.run({str(stb)!r})", in_the_middle, _keys),
-        ("vec", "knob to new picture", "px.run(px.example('vec'))", at_vectoriser, _knob),
+        ("stb", "key to painted diff", f"px.run({str(stb)!r})", in_the_middle, _time_arrow_key),
+        ("vec", "knob to new picture", "px.run(px.example('vec'))", at_vectoriser, _time_knob),
     ]
     with serving(stb.parent) as server, sync_playwright() as playwright:
         page = launch(playwright).new_page(viewport={"width": 1600, "height": 1300})

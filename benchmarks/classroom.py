@@ -1,4 +1,4 @@
-"""What a class holds of a shared server's memory. It can be run by itself."""
+"""Measures the memory that a class of students uses on one server. It can be run by itself."""
 
 import contextlib
 import tempfile
@@ -14,7 +14,10 @@ _TOUR = Path(__file__).parent.parent / "notebooks" / "01-tour.ipynb"
 
 
 def classroom() -> None:
-    """Each kernel runs the tour and stays. A page that processes share is divided among them."""
+    """Run the tour in one kernel for each student, and report the memory that they all hold.
+
+    The main figure is PSS, which divides each shared page among the processes that map it.
+    """
     cells = nbformat.read(_TOUR, as_version=4).cells  # type: ignore[no-untyped-call]
     with contextlib.ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory())
@@ -26,10 +29,12 @@ def classroom() -> None:
                 reply = client.execute_interactive(source, output_hook=lambda _: None, timeout=300)
                 if reply["content"]["status"] != "ok":
                     raise RuntimeError(reply["content"]["evalue"])
-        held = [each.memory_full_info() for each in psutil.Process().children(recursive=True)]
-        shared, alone = (sum(getattr(m, kind) for m in held) / 2**20 for kind in ("pss", "rss"))
-        report("the tour", f"{STUDENTS} kernels", f"{shared:,.0f} MB in {len(held)} processes")
-        report("the tour", "a student", f"{shared / STUDENTS:.0f} MB; RSS {alone / STUDENTS:.0f}")
+        processes = psutil.Process().children(recursive=True)
+        usages = [process.memory_full_info() for process in processes]
+        pss_mb = sum(usage.pss for usage in usages) / 2**20
+        rss_mb = sum(usage.rss for usage in usages) / 2**20
+        report("the tour", f"{STUDENTS} kernels", f"{pss_mb:,.0f} MB in {len(usages)} processes")
+        report("the tour", "a student", f"{pss_mb / STUDENTS:.0f} MB; RSS {rss_mb / STUDENTS:.0f}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How long it takes to find where two runs part, on an example and on stb_image."""
+"""Measures how long it takes to find where two runs part, on an example and on stb_image."""
 
 import functools
 import statistics
@@ -17,7 +17,7 @@ def _summary(a: px.Trace, b: px.Trace, function: str | tuple[str, str] | None) -
     return px.compare(a, b, function=function).summary
 
 
-def _examples() -> None:
+def _report_examples() -> None:
     """Report the wait for each function of a small file, under two compilers and as twins."""
     old, new = (
         px.record([tool(f"clang-{major}"), "-O2", "-c", CASES / "parting.c"], codegen=True)
@@ -32,7 +32,7 @@ def _examples() -> None:
     report("compare", "the cause", f"{wait * 1e3:.0f} ms")
 
 
-def _library() -> None:
+def _report_library() -> None:
     """Report the waits for stb_image at O1 and O2, as shares of the time of one run at O2."""
     program = real("stb")
     runs = [px.run(program, "default<O1>", codegen=True)]
@@ -50,8 +50,8 @@ def _library() -> None:
 
 def comparing() -> None:
     """Measure px.compare on a small file and on a library."""
-    _examples()
-    _library()
+    _report_examples()
+    _report_library()
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How long a diagnosis takes, and how its number of builds grows with the number of steps."""
+"""Measures how long a diagnosis takes, and how its builds grow with the number of steps."""
 
 import math
 import statistics
@@ -14,19 +14,21 @@ import passexplorer as px
 _FUNCTION_COUNTS = (1, 10, 100, 1000)
 
 
-def _timed(project: px.Project, run: str | None = None) -> tuple[px.Diagnosis, float]:
-    """A project's diagnosis, and the whole wait for it."""
+def _timed_diagnosis(project: px.Project, run: str | None = None) -> tuple[px.Diagnosis, float]:
+    """Return a project's diagnosis, and the seconds that it took."""
     start = time.perf_counter()
     diagnosis = project.diagnose(run=run)
     return diagnosis, time.perf_counter() - start
 
 
-def _growth(folder: Path) -> None:
+def _report_growth(folder: Path) -> None:
     """Report the builds for one fault among ever more functions, all of which are optimised."""
     source = (PLANTED / "overflow.c").read_text()
     for count in _FUNCTION_COUNTS:
         others = "".join(f"int other{n}(int x) {{ return x / {n + 3}; }}\n" for n in range(count))
-        diagnosis, seconds = _timed(project_of(folder, {"a.c": others + source}, "clang -O2 a.c"))
+        diagnosis, seconds = _timed_diagnosis(
+            project_of(folder, {"a.c": others + source}, "clang -O2 a.c")
+        )
         steps = len(diagnosis.trace or ())
         figures = f"{diagnosis.builds} builds, {seconds:.1f} s; log2 is {math.log2(steps):.1f}"
         report("diagnose", f"{steps:,} steps", figures)
@@ -36,13 +38,13 @@ def diagnosing(folder: Path) -> None:
     """Diagnose each small program with a planted fault, larger ones, and a real library."""
     waits = {}
     for path in sorted(PLANTED.glob("*.c")):
-        diagnosis, waits[path.stem] = _timed(planted_project(path.stem))
+        diagnosis, waits[path.stem] = _timed_diagnosis(planted_project(path.stem))
         figures = f"{waits[path.stem]:.1f} s, {diagnosis.builds} builds, blame: {diagnosis.blame}"
         report("diagnose", path.name, figures)
     median, slowest = statistics.median(waits.values()), max(waits.values())
     report("diagnose", "a small program", f"median {median:.1f} s, slowest {slowest:.1f} s")
-    _growth(folder)
-    diagnosis, seconds = _timed(*stb_project(folder, "shift"))
+    _report_growth(folder)
+    diagnosis, seconds = _timed_diagnosis(*stb_project(folder, "shift"))
     figures = f"{len(diagnosis.trace or ()):,} steps, {diagnosis.builds} builds, {seconds:.1f} s"
     report("diagnose", "stb_image", figures)
 

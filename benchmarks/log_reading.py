@@ -1,4 +1,4 @@
-"""How fast a log is read, and in how much memory. It can be run by itself."""
+"""Measures how fast a log is read, and in how much memory. It can be run by itself."""
 
 import shutil
 import statistics
@@ -31,10 +31,10 @@ read_log(sys.argv[2]).steps
 peak = 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1])
 print(time.process_time() - start, peak - before)
 """
-_FIRST = "*** IR Dump After SROAPass on f ***\ndefine void @f() {\n  ret void\n}\n"
+_WARM_UP_LOG = "*** IR Dump After SROAPass on f ***\ndefine void @f() {\n  ret void\n}\n"
 
 
-def _write(path: Path, program: str, printer: str, *options: str) -> None:
+def _write_log(path: Path, program: str, printer: str, *options: str) -> None:
     ir = real(program).ir.encode()
     if printer == "llc":
         ir = subprocess.check_output([tool("opt"), "-O2"], input=ir)
@@ -43,9 +43,10 @@ def _write(path: Path, program: str, printer: str, *options: str) -> None:
         subprocess.run(command, input=ir, stderr=log, check=True)
 
 
-def _measure(name: str, path: Path, rounds: int) -> None:
-    (first := path.with_name("first.log")).write_text(_FIRST)
-    command = [sys.executable, "-c", _KERNEL, str(first), str(path)]
+def _report_reading(name: str, path: Path, rounds: int) -> None:
+    warm_up = path.with_name("first.log")
+    warm_up.write_text(_WARM_UP_LOG)
+    command = [sys.executable, "-c", _KERNEL, str(warm_up), str(path)]
     rows = [map(float, subprocess.check_output(command).split()) for _ in range(rounds)]
     seconds, growth = map(statistics.median, zip(*rows, strict=True))
     size = path.stat().st_size
@@ -54,17 +55,17 @@ def _measure(name: str, path: Path, rounds: int) -> None:
 
 
 def reading_logs(folder: Path) -> None:
-    """Each log alone, and several times over, as a build of several files would print it."""
+    """Report on each kind of log, and on one repeated as a build of several files would."""
     one, several = folder / "one.log", folder / "several.log"
     for name, recipe in _LOGS.items():
-        _write(one, *recipe)
-        _measure(name, one, _ROUNDS)
+        _write_log(one, *recipe)
+        _report_reading(name, one, _ROUNDS)
         if name == "after":
             with several.open("wb") as copies:
                 for _ in range(_COPIES):
                     with one.open("rb") as copy:
                         shutil.copyfileobj(copy, copies)
-            _measure(f"{name} x{_COPIES}", several, 1)
+            _report_reading(f"{name} x{_COPIES}", several, 1)
 
 
 if __name__ == "__main__":

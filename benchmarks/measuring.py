@@ -1,6 +1,6 @@
 """How often `px.benchmark` calls identical variants different, and how often it finds a real 5%.
 
-Run it by itself, with the number of trials and the seconds of each in the place of 100 and 1.
+When run by itself, it takes the number of trials (default 100) and the seconds of each (default 1).
 """
 
 import sys
@@ -41,20 +41,20 @@ def _shows_a_difference(table: pd.DataFrame) -> bool:
 
 
 def measuring(trials: int = TRIALS, seconds: float = SECONDS) -> None:
-    """Report the mistakes and the findings, for calls and for projects."""
-    chance = np.random.default_rng(0)
-    x, y = chance.random((2, 1000), np.float32)
+    """Report the false alarms and the detections, for calls and for projects."""
+    generator = np.random.default_rng(0)
+    x, y = generator.random((2, 1000), np.float32)
     calls = [
         ("add", 1, 2),
         ("axpy", y, x, 1000),
-        ("sort", chance.permutation(300).astype("i4"), 300),
+        ("sort", generator.permutation(300).astype("i4"), 300),
     ]
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "work.c")
         source.write_text(_FUNCTIONS)
         commands = [f"clang-22 -O2 -DPERCENT={percent} {source}" for percent in (100, 100, 105)]
         a, same, slower = (px.record(f"{command} -c", codegen=True) for command in commands)
-        p, same_project, slower_project = map(px.project, commands)
+        base_project, same_project, slower_project = map(px.project, commands)
 
         def differ(variants: object, *call: object) -> bool:
             what, *args = call
@@ -63,12 +63,27 @@ def measuring(trials: int = TRIALS, seconds: float = SECONDS) -> None:
         def is_slower(variants: object, what: str, *args: object) -> bool:
             return bool(px.benchmark(variants, what, *args)["low"].iloc[1] > 1)
 
-        mistaken, found = "identical, said to differ", "5% slower, and found so"
-        _count("calls", mistaken, trials, lambda n: differ({"a": a, "b": same}, *calls[n % 3]))
-        _count("projects", mistaken, trials, lambda _: differ({"a": p, "b": same_project}, "{}"))
-        fewer = max(trials // 10, 1)
-        _count("calls", found, fewer, lambda _: is_slower({"a": a, "b": slower}, "chain", 1000))
-        _count("projects", found, fewer, lambda _: is_slower({"a": p, "b": slower_project}, "{}"))
+        false_alarm, detection = "identical, said to differ", "5% slower, and found so"
+        _count("calls", false_alarm, trials, lambda n: differ({"a": a, "b": same}, *calls[n % 3]))
+        _count(
+            "projects",
+            false_alarm,
+            trials,
+            lambda _: differ({"a": base_project, "b": same_project}, "{}"),
+        )
+        fewer_trials = max(trials // 10, 1)
+        _count(
+            "calls",
+            detection,
+            fewer_trials,
+            lambda _: is_slower({"a": a, "b": slower}, "chain", 1000),
+        )
+        _count(
+            "projects",
+            detection,
+            fewer_trials,
+            lambda _: is_slower({"a": base_project, "b": slower_project}, "{}"),
+        )
 
 
 if __name__ == "__main__":

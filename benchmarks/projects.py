@@ -106,7 +106,7 @@ def _build(project: px.Project, scratch: Path, args: Sequence[str] = ()) -> None
         run.result()
 
 
-def _fresh(project: px.Project, number: int) -> px.Project:
+def _uncached_copy(project: px.Project, number: int) -> px.Project:
     """Return a copy of a project that is yet to be measured, and that no cached result suits."""
     return project.replace(args=[f"-DPASSEXPLORER_ROUND={number}"], measure=False)
 
@@ -114,7 +114,7 @@ def _fresh(project: px.Project, number: int) -> px.Project:
 def _against_own_build(name: str, folder: Path, scratch: Path) -> list[px.Project]:
     """Report a project's time over that of its own build, and return its measured copies."""
     project = px.project(folder, measure=False)
-    copies = [_fresh(project, number) for number in range(_ROUNDS)]
+    copies = [_uncached_copy(project, number) for number in range(_ROUNDS)]
     ratios = []
     for copy in copies:
         ours = _timed(lambda copy=copy: copy.data)  # type: ignore[misc]
@@ -142,7 +142,7 @@ def _time_trace_totals(scratch: Path, count: int) -> pd.Series:
     return totals
 
 
-def _trust_in_times(name: str, copies: Sequence[px.Project], scratch: Path) -> None:
+def _report_agreement_of_times(name: str, copies: Sequence[px.Project], scratch: Path) -> None:
     """Report how a project's times agree with -ftime-trace, and with each other's."""
     _build(copies[0], scratch, ["-ftime-trace"])
     theirs = _time_trace_totals(scratch, len(copies[0].build.units))
@@ -158,26 +158,26 @@ def _trust_in_times(name: str, copies: Sequence[px.Project], scratch: Path) -> N
         )
 
 
-def _scaling(folder: Path, counts: Sequence[int]) -> None:
+def _report_scaling(folder: Path, counts: Sequence[int]) -> None:
     """Report the time for each file, and the kernel's peak memory, in projects of several sizes."""
     for count in counts:
         project = _generated_project(folder / f"generated-{count}", count)
         start = time.perf_counter()
         peak = int(subprocess.check_output([sys.executable, "-c", _KERNEL, str(project)]))
-        each_ms = (time.perf_counter() - start) / count * 1e3
-        report(f"{count:,} files", "project", f"{each_ms:.0f} ms a file; kernel {peak // 1024} MB")
+        file_ms = (time.perf_counter() - start) / count * 1e3
+        report(f"{count:,} files", "project", f"{file_ms:.0f} ms a file; kernel {peak // 1024} MB")
 
 
 def projects(folder: Path) -> None:
     """Report all the figures for projects."""
     copies = _against_own_build("stb, json", _real_project(folder / "real"), folder)
-    _trust_in_times("stb, json", copies, folder)
+    _report_agreement_of_times("stb, json", copies, folder)
     _against_own_build("200 files", _generated_project(folder / "small", 200), folder)
-    _scaling(folder, (500, 2000))
+    _report_scaling(folder, (500, 2000))
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         given = Path(sys.argv[1])
         measured = _against_own_build(given.name, given, Path(temporary))
-        _trust_in_times(given.name, measured, Path(temporary))
+        _report_agreement_of_times(given.name, measured, Path(temporary))

@@ -1,4 +1,4 @@
-"""How many of -O2's function and loop steps on real C are decided, by pass, and how soon.
+"""Measures how many of -O2's function and loop steps on real C are decided, and how fast.
 
 Run it by itself, with the size of the sample and a seed if you want others than the defaults.
 """
@@ -20,14 +20,14 @@ _RESULTS = ("proved", "bounded", "wrong", "unknown")
 
 
 def _timed_verdict(step: px.Step) -> tuple[px.Verdict, float]:
-    """A step's verdict, and the whole wait for it."""
+    """Return a step's verdict, and the seconds that it took."""
     start = time.perf_counter()
     verdict = step.validate()
     return verdict, time.perf_counter() - start
 
 
 def _summary(rows: pd.DataFrame) -> str:
-    """How many steps had each result, and the median wait."""
+    """Describe how many steps had each result, and the median wait."""
     counts = ", ".join(f"{(rows['result'] == result).sum()} {result}" for result in _RESULTS)
     return f"of {len(rows)}: {counts}; median {statistics.median(rows['seconds']):.2f} s"
 
@@ -42,13 +42,10 @@ def _on_examples() -> None:
 def validation(sample_size: int = SAMPLE_SIZE, seed: int = SEED) -> None:
     """Validate a seeded sample of all the libraries' changed steps, at 10 s each, and report."""
     _on_examples()
-    steps = [
-        (library, number)
-        for library in LIBRARIES
-        for number in real_trace(library)
-        .steps.query("changed and scope in ('function', 'loop')")
-        .index
-    ]
+    steps: list[tuple[str, int]] = []
+    for library in LIBRARIES:
+        changed = real_trace(library).steps.query("changed and scope in ('function', 'loop')")
+        steps += [(library, number) for number in changed.index]
     rows = []
     for library, number in random.Random(seed).sample(steps, sample_size):
         step = real_trace(library)[number]

@@ -5,7 +5,7 @@ The same request always gives the same IR. The build generates the C++ struct fr
 
 from dataclasses import dataclass, field
 
-# This `codegen_level` means the level that the hosting compiler's command has.
+# As a `codegen_level`, this means the level in the command of the compiler that hosts the run.
 COMPILERS_LEVEL = 4
 
 
@@ -40,8 +40,8 @@ class Request:
     debug_logging: bool = False
     # The back end's optimisation level, or -1 to generate no code.
     codegen_level: int = -1
-    # The compiler's command that is to run the passes, and where; if empty, our own LLVM does.
-    # Its words then stand in for `pipeline`, `flags` and `plugins`.
+    # The command of the compiler that runs the passes, and its working folder. The command takes
+    # the place of `pipeline`, `flags` and `plugins`. If it is empty, our own LLVM runs the passes.
     host: tuple[str, ...] = ()
     host_folder: str = ""
     # The remaining fields do not change the IR.

@@ -54,8 +54,8 @@ class Document(enum.IntEnum):
 
     MODULE = 0
     ASSEMBLY = 1
-    FILE = 2  # one that a pass wrote
-    ANSWER = 3  # JSON, from a replay that was asked for registers, facts or edits
+    FILE = 2  # a file that a pass wrote, or a saved module
+    ANSWER = 3  # JSON, from a job that was asked a question, such as for registers or facts
 
 
 class RemarkKind(enum.IntEnum):
@@ -91,12 +91,12 @@ class Cause(enum.IntEnum):
     UNSUPPORTED_TARGET = 9
     WRONG_STAGE = 10  # a machine pass; the detail lists the properties that the function lacks
     NOT_REACHED = 11  # a replay ended before the point that it was to stop at
-    NEWER_BITCODE = 12  # or damage that reads as that
+    NEWER_BITCODE = 12  # or damaged bitcode that looks newer
     PYTHON = 13  # a Python pass failed; the detail is JSON, as engine/python_jobs.py writes it
 
 
 class StringRow(NamedTuple):
-    """Where each string ends in StringByteRow."""
+    """Where one string ends in StringByteRow."""
 
     end: U64
 
@@ -134,7 +134,7 @@ class EndRow(NamedTuple):
 class BeforeRow(NamedTuple):
     """The unit and the sizes that a step was given. There is one for each BeginRow."""
 
-    function: String  # if there is just one
+    function: String  # the step's function, if it has just one
     unit: String
     version: Version
     instructions: U32
@@ -214,7 +214,7 @@ class NodeRow(NamedTuple):
     """
 
     id: Id
-    name: String  # a block's
+    name: String  # the name of a block, and empty for any other node
     children: U32
     links: U32
     size: U32
@@ -237,7 +237,7 @@ class PlacementRow(NamedTuple):
 
     version: Version
     entity: Id
-    after: Id  # 0 for the front
+    after: Id  # the global that it now follows, or 0 if it is the first
 
 
 class ReplacementRow(NamedTuple):
@@ -249,7 +249,7 @@ class ReplacementRow(NamedTuple):
 
 
 class StrayRow(NamedTuple):
-    """An edit was found that any pass between two readings of the clock may have made."""
+    """A stray edit: any pass between the clock readings `first` and `last` may have made it."""
 
     subject: Annotated[Subject, "u1"]
     key: U32  # a metadata node's number, or how many globals were seen before this one
@@ -305,7 +305,7 @@ class MeasuresRow(NamedTuple):
     blocks: U32
     nanoseconds: U64
     code_bytes: U64
-    digest: U64  # tells one final module from another
+    digest: U64  # a hash of the final module's text
 
 
 class FailureRow(NamedTuple):
