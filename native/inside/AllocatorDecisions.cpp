@@ -45,7 +45,7 @@ void AllocatorDecisions::allocating(LiveIntervals &Live, VirtRegMap &Map) {
 
 void AllocatorDecisions::choosingFor(Register R) {
   // The allocator also asks where an interval that has a register could go.
-  if (Assignments->hasPhys(R))
+  if (!Assignments || Assignments->hasPhys(R))
     return;
   Current = R;
   Checks.clear();
@@ -66,12 +66,12 @@ void AllocatorDecisions::unassigning(const LiveInterval &Interval) {
 }
 
 void AllocatorDecisions::noteEviction(const Displacement &Victim) {
-  Past &VictimsPast = Pasts[Victim.Displaced];
-  VictimsPast.WasEvictedItself = true;
-  VictimsPast.LastEviction =
+  History &VictimsHistory = Histories[Victim.Displaced];
+  VictimsHistory.WasEvictedItself = true;
+  VictimsHistory.LastEviction =
       json::Object{{"physical", nameOf(Victim.From)},
                    {"weight", weightValue(Victim.Weight)},
-                   {"splits_before", VictimsPast.Splits.size()},
+                   {"splits_before", VictimsHistory.Splits.size()},
                    {"evictor", nameOf(Assignments->getOriginal(Current))},
                    {"evictor_weight",
                     weightValue(Intervals->getInterval(Current).weight())}};
@@ -81,8 +81,8 @@ void AllocatorDecisions::assigning(const LiveInterval &Interval, MCRegister R) {
   if (!Assignments)
     return;
   // An eviction after which the interval found another register did no harm.
-  if (auto Entry = Pasts.find(Interval.reg());
-      Entry != Pasts.end() &&
+  if (auto Entry = Histories.find(Interval.reg());
+      Entry != Histories.end() &&
       std::exchange(Entry->second.WasEvictedItself, false))
     Entry->second.LastEviction.reset();
   if (Interval.reg() != Current)
@@ -111,14 +111,14 @@ AllocatorDecisions::callsCrossedBy(const LiveInterval &Interval) const {
 }
 
 void AllocatorDecisions::beforeSplit(LiveRangeEdit &Edit) {
-  PastOfPieces = Pasts.lookup(Edit.getReg());
-  PastOfPieces.WasEvictedItself = false;
-  PastOfPieces.Splits.push_back(Stacks.capture());
+  HistoryOfPieces = Histories.lookup(Edit.getReg());
+  HistoryOfPieces.WasEvictedItself = false;
+  HistoryOfPieces.Splits.push_back(Stacks.capture());
 }
 
 void AllocatorDecisions::afterSplit(LiveRangeEdit &Edit) {
   for (Register Piece : Edit.regs())
-    Pasts[Piece] = PastOfPieces;
+    Histories[Piece] = HistoryOfPieces;
 }
 
 json::Object AllocatorDecisions::describeChecks() const {
@@ -149,7 +149,7 @@ json::Object AllocatorDecisions::describeSpill(const LiveInterval &Interval) {
   for (const Displacement &Victim : Displacements)
     if (Victim.Displaced == R && R != Current && Current)
       noteEviction(Victim);
-  Past ItsPast = Pasts.lookup(R);
+  History Earlier = Histories.lookup(R);
   json::Object Description{{"register", nameOf(Assignments->getOriginal(R))},
                            {"register_class", printed([&](raw_ostream &Out) {
                               Out << printRegClassOrBank(
@@ -158,9 +158,9 @@ json::Object AllocatorDecisions::describeSpill(const LiveInterval &Interval) {
                             })},
                            {"weight", weightValue(Interval.weight())},
                            {"calls", callsCrossedBy(Interval)},
-                           {"splits", std::move(ItsPast.Splits)}};
-  if (ItsPast.LastEviction)
-    Description["eviction"] = std::move(*ItsPast.LastEviction);
+                           {"splits", std::move(Earlier.Splits)}};
+  if (Earlier.LastEviction)
+    Description["eviction"] = std::move(*Earlier.LastEviction);
   if (R == Current)
     Description["checks"] = describeChecks();
   return Description;

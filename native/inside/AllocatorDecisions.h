@@ -26,7 +26,7 @@ private:
     float Weight;
   };
   /// What happened to an interval, and to those that it was split from.
-  struct Past {
+  struct History {
     std::optional<llvm::json::Object> LastEviction;
     /// Whether that eviction was of this very interval.
     bool WasEvictedItself = false;
@@ -57,9 +57,9 @@ private:
   llvm::Register Current;
   llvm::MapVector<unsigned, llvm::LiveRegMatrix::InterferenceKind> Checks;
   std::vector<Displacement> Displacements;
-  llvm::DenseMap<llvm::Register, Past> Pasts;
+  llvm::DenseMap<llvm::Register, History> Histories;
   /// The past that the pieces of the current split will have.
-  Past PastOfPieces;
+  History HistoryOfPieces;
 };
 
 } // namespace px

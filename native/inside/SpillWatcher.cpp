@@ -53,7 +53,7 @@ void SpillWatcher::end(const Step &S) {
     explainFastSpills();
   }
   if (MF)
-    explainTheRest();
+    explainOtherAccesses();
   Inserted.clear();
   Unexplained.clear();
   RegisterOfSlot.clear();
@@ -157,7 +157,7 @@ void SpillWatcher::explainFastSpills() {
 }
 
 /// Gives an origin to each access that the step made in some other way.
-void SpillWatcher::explainTheRest() {
+void SpillWatcher::explainOtherAccesses() {
   std::vector<SpillAccess> Accesses = spillAccesses(*MF);
   DenseMap<int, unsigned> FirstOrigin;
   for (const SpillAccess &Access : Accesses)

@@ -37,7 +37,7 @@ private:
   unsigned addOrigin(llvm::json::Object Description);
   void explainFastReloads();
   void explainFastSpills();
-  void explainTheRest();
+  void explainOtherAccesses();
 
   std::string Function;
   llvm::MachineFunction *MF = nullptr;
