@@ -66,6 +66,12 @@ def result_named_by(operand: str) -> tuple[int, int] | None:
     return (int(match[1]), int(match[2] or 0)) if match else None
 
 
+def opcode_of_leaf(operand: str) -> str:
+    """Return the opcode of an operand that is written in place; "" for another node's result."""
+    leaf = _LEAF.fullmatch(operand)
+    return leaf[1] if leaf and not result_named_by(operand) else ""
+
+
 def short_operand(operand: str) -> str:
     """Return an operand in few characters, for a picture: "Constant:i32<1>" gives "1"."""
     leaf = _LEAF.fullmatch(operand)

@@ -252,6 +252,19 @@ def test_a_function_that_global_isel_gives_up_on_has_dags():
     assert "ADD_ZZZ_S" in opcodes(selections(trace)["f"].inside().final)
 
 
+def test_a_lowering_is_named_for_the_function_that_made_its_node():
+    ir = """define <8 x i32> @f(<8 x i32> %a, <8 x i32> %b) {
+      %c = shufflevector <8 x i32> %a, <8 x i32> %b,
+             <8 x i32> <i32 1, i32 0, i32 9, i32 8, i32 3, i32 3, i32 12, i32 4>
+      ret <8 x i32> %c
+    }"""
+    target = px.Target("x86_64-linux-gnu", cpu="haswell")
+    trace = px.run(px.from_source(ir), [], codegen=True, target=target)
+    combines = phase(selections(trace)["f"].inside(), "combine-after-legalize").inside()
+    assert "X86TargetLowering::LowerConstantPool" in set(combines.steps["class_name"])
+    assert "rewrite" not in set(combines.steps["name"])
+
+
 def test_inline_assembly_keeps_its_text_and_its_line():
     comment = "# it's !dbg !1, debug-location !2 and !3"
     source = f'int f(int x) {{\n  x *= 5;\n  __asm__("{comment}" : "+r"(x));\n  return x;\n}}'

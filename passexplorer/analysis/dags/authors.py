@@ -3,7 +3,15 @@
 import itertools
 import re
 
-from passexplorer.analysis.dags.record import Dag, DagChange, DagRecord, DagStep, changes_before
+from passexplorer.analysis.dags.record import (
+    Dag,
+    DagChange,
+    DagRecord,
+    DagStep,
+    NodeEvent,
+    changes_before,
+)
+from passexplorer.ir.dag_nodes import opcode_of_leaf, result_named_by
 
 _COMBINE = "DAGCombiner::combine"
 _LEGALIZE_NODE = "SelectionDAG::LegalizeOp"
@@ -51,20 +59,52 @@ def _author_under(entry: str, stack: list[str]) -> str:
     return author
 
 
+def _combine_on(stack: list[str]) -> str:
+    """Return the function that a stack shows the combiner to have handed a node to, or ""."""
+    entries = [entry for entry in (_COMBINE, _LEGALIZE_NODE) if entry in stack]
+    return _author_under(entries[0], stack) if entries else ""
+
+
+def _tells_little(author: str) -> bool:
+    """Return whether a function is one that nodes of every opcode go through."""
+    return author in ("", _COMBINE, _LEGALIZE_NODE) or bool(_DISPATCHERS.fullmatch(author))
+
+
+def _author_of(record: DagRecord, change: DagChange, event: NodeEvent) -> str:
+    """Return the function to which one event of a change is due, or "" if it is not known."""
+    author = _combine_on(record.stacks[event.stack])
+    replacement = result_named_by(event.replacement)
+    if author and replacement and _tells_little(author):
+        # A target's lowering only returns a node. The legaliser then puts that in place.
+        for creation in change.events:
+            if creation.number == replacement[0] and not creation.replacement:
+                creator = _combine_on(record.stacks[creation.stack])
+                return author if _tells_little(creator) else creator
+    return author
+
+
+def _replaced_opcode(before: Dag, change: DagChange, event: NodeEvent) -> str:
+    """Return the opcode of the node whose uses an event replaced, or "" if it is not known."""
+    if event.number in before.forms:
+        return before.forms[event.number].opcode
+    # A node without operands has no line, so it is found where it was used.
+    for user in change.nodes:
+        earlier = before.forms.get(user.number, user)
+        for old, new in zip(earlier.operands, user.operands, strict=False):
+            if new == event.replacement and old != new and (opcode := opcode_of_leaf(old)):
+                return opcode
+    return ""
+
+
 def _names_of(record: DagRecord, before: Dag, change: DagChange) -> tuple[str, str]:
     """Return the name and the class name of the step for one combine."""
-    replaced = [
-        before.forms[event.number].opcode
-        for event in change.events
-        if event.replacement and event.number in before.forms
-    ]
+    replacements = (event for event in change.events if event.replacement)
+    opcodes = (_replaced_opcode(before, change, event) for event in replacements)
+    replaced = [opcode for opcode in opcodes if opcode]
     # The combiner tries one function after another, so the last to leave a mark has succeeded.
     for event in reversed(change.events):
-        stack = record.stacks[event.stack]
-        if entries := [entry for entry in (_COMBINE, _LEGALIZE_NODE) if entry in stack]:
-            author = _author_under(entries[0], stack)
-            if author == entries[0] or _DISPATCHERS.fullmatch(author):
-                # Such a name would tell little, so the step is named for the node.
+        if author := _author_of(record, change, event):
+            if _tells_little(author):
                 return " ".join(["rewrite", *replaced[-1:]]), author
             return author.rpartition("::")[2], author
     # A combine that only returns a node that was there already leaves no stack of its own.
