@@ -55,8 +55,12 @@ _KIND = re.compile("|".join(f"({pattern})" for pattern in _PATTERNS.values()), r
 _KIND_OF_GROUP = [TokenKind.PLAIN, *_PATTERNS]
 # In machine code, flags and register classes come first, and the opcode has capitals.
 _MACHINE = re.compile(r" *(?:[-a-z]+ )*(?:\$|%\d+[:.]|[A-Z])")
-# In a DAG node's operands: another node, a type after a colon, or what IR has too.
-_DAG_PIECE = re.compile(rf"(?<= )(t\d+)\b|(?<=\w:)([a-z]\w*)|[%@$]{NAME}|-?\d[\w.+]*|!?\w+|.")
+# In a DAG node's operands: another node, a type after a colon, a symbol or inline assembly in
+# single quotes, or what IR has too.
+_DAG_PIECE = re.compile(
+    rf"(?<= )(t\d+)\b|(?<=\w:)([a-z]\w*)|('.*')|[%@$]{NAME}|-?\d[\w.+]*|!?\w+|."
+)
+_KIND_OF_DAG_GROUP = {1: TokenKind.VALUE, 2: TokenKind.TYPE, 3: TokenKind.STRING}
 _SUBJECT = re.compile(r"\s*\S+ =| +t\d+:|define |declare [^(]*|\S+:")
 _FIRST_WORD = re.compile(r"\s*[#\w]*")
 # The comments that list blocks: a label's predecessors, and a machine block's neighbours.
@@ -131,7 +135,7 @@ def _tokens_of_dag_node(line: str, start: re.Match[str]) -> list[int]:
     for match in _DAG_PIECE.finditer(line, start.end()):
         token = _token(match[0])
         if match.lastindex:
-            token = _with_kind(token, TokenKind.VALUE if match[1] else TokenKind.TYPE)
+            token = _with_kind(token, _KIND_OF_DAG_GROUP[match.lastindex])
         tokens.append(token)
     return tokens
 

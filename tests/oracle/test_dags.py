@@ -22,6 +22,7 @@ from real_code import source_of
 
 import passexplorer as px
 from passexplorer.analysis.key_steps import key_steps
+from passexplorer.ir.tokens import KINDS, TokenKind, tokens_of
 from passexplorer.probes.inside import selection
 from passexplorer.runners.runner import RecordedRun
 
@@ -270,7 +271,9 @@ def test_inline_assembly_keeps_its_text_and_its_line():
     source = f'int f(int x) {{\n  x *= 5;\n  __asm__("{comment}" : "+r"(x));\n  return x;\n}}'
     trace = px.run(px.from_source(source, "c"), codegen=True, target=TARGETS["x86"])
     step = selections(trace)["f"]
-    assert f"TargetExternalSymbol:i64'{comment}', MDNode" in step.inside().final.text()
+    [line] = re.findall(r".* = inlineasm .*", step.inside().final.text())
+    assert f"TargetExternalSymbol:i64'{comment}', MDNode" in line
+    assert (len(comment) + 2) * KINDS + TokenKind.STRING in tokens_of(line)
     instructions = step.after.instructions("f").query("opcode == 'INLINEASM'")
     assert list(instructions["line"]) == [3]
 
