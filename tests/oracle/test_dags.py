@@ -142,8 +142,12 @@ def test_nodes_that_the_selector_leaves_unused_are_not_scheduled():
 
 
 def test_slides_and_key_steps(division, tmp_path):
-    division.to_pdf(tmp_path / "dags.pdf", steps=division[3:6])
-    assert len(re.findall(rb"/Type /Page\b", (tmp_path / "dags.pdf").read_bytes())) == 2
+    def page_count(steps):
+        division.to_pdf(tmp_path / "dags.pdf", steps=steps)
+        return len(re.findall(rb"/Type /Page\b", (tmp_path / "dags.pdf").read_bytes()))
+
+    # Step 4 changed nothing. The DAG before, each change and the result take a slide or more.
+    assert page_count(division[3:6]) == page_count([3, 5]) > page_count([5]) >= 3
     phrases = {step.name: step.phrase for step in key_steps(division.recording, "twice_chosen")}
     assert phrases["build"] == "built 12 nodes"
     assert re.fullmatch(r"replaced .*udiv with .*mul.*", phrases["combine"])
