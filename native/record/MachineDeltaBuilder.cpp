@@ -40,7 +40,11 @@ bool MachineDeltaBuilder::hasCode(const Function &F) const {
   if (!MMI || !Ids.Followed.includes(F))
     return false;
   const MachineFunction *MF = MMI->getMachineFunction(F);
-  return MF && !MF->empty();
+  if (!MF)
+    return false;
+  // When GlobalISel gives up, it empties the function, and that is a change.
+  const Identity *Entry = Ids.find(&F);
+  return !MF->empty() || (Entry && Functions.contains(Entry->Id));
 }
 
 bool MachineDeltaBuilder::isMachineCode(const GlobalValue &G) const {

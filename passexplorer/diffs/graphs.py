@@ -93,10 +93,10 @@ def twin_graph_diff(
 def _graphs_of(
     a: ModuleState, b: ModuleState, kind: GraphKind, symbols: Sequence[str]
 ) -> tuple[Graph, Graph]:
-    """The graph of a function of each module. It is empty where the module lacks that."""
+    """The graph of a function of each module. It is empty where that has no blocks."""
     old, new = (
         graph_of(kind, symbol, side.listing(symbol).blocks, names_only=False)
-        if symbol in side.definitions
+        if symbol in side.definitions and side.listing(symbol).blocks
         else Graph("", [], [])
         for side, symbol in zip((a, b), symbols, strict=True)
     )

@@ -36,7 +36,7 @@ class _FollowedFunction:
 
     def _cfg(self, function: GlobalState | None) -> Graph:
         """Returns a function's CFG, with a log's warnings in its blocks. None has no blocks."""
-        if function is None:
+        if function is None or not function.blocks:
             return Graph("", [], [])
         blocks = self._run.history.listing(function).blocks
         graph = structure.graph_of("cfg", function.name, blocks, names_only=False)
@@ -54,7 +54,8 @@ class _FollowedFunction:
         self, title: str, state: ModuleState, remark: str = ""
     ) -> Iterator[SlideTopic]:
         """Yields the function as it is at one point, with nothing marked, if it has a body."""
-        if (function := self._state_at(state.version)) is None:
+        function = self._state_at(state.version)
+        if function is None or not function.blocks:
             return
         graph = self._graph_diff(function, function)
         sizes = [counted(function.blocks, "block"), counted(function.instructions, "instruction")]

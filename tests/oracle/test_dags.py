@@ -249,12 +249,27 @@ def test_fast_isel_and_global_isel_are_told_apart():
     check_accounts_for_instructions(selections(trace)["twice_chosen"])
 
 
-def test_a_function_that_global_isel_gives_up_on_has_dags():
+def test_a_function_that_global_isel_gives_up_on_has_dags(tmp_path):
     vector = "<vscale x 4 x i32>"
-    ir = f"define {vector} @f({vector} %a) {{\n%b = add {vector} %a, %a\nret {vector} %b\n}}"
+    ir = f"""define i32 @f(ptr %p, i32 %x) {{
+      %y = add i32 %x, 1
+      %a = load {vector}, ptr %p
+      %b = add {vector} %a, %a
+      store {vector} %b, ptr %p
+      ret i32 %y
+    }}"""
     target = px.Target("aarch64-linux-gnu", cpu="generic", features="+sve")
     trace = px.run(px.from_source(ir), [], codegen=px.Codegen(level=0), target=target)
     assert "ADD_ZZZ_S" in opcodes(selections(trace)["f"].inside().final)
+    # The abandoned code is deleted by the pass that really deletes it, and not by the selector.
+    reset = phase(trace, "resetmachinefunction")
+    assert reset.changed
+    assert any("G_ADD" in line for line in reset.diff().removed)
+    assert set(reset.diff().cfg().nodes["change"]) == {"deleted"}
+    assert "bb." not in selections(trace)["f"].before.text("f")
+    assert list(reset.edits["event"]) == ["deleted"] * 4
+    trace.to_pdf(tmp_path / "steps.pdf", "f", [reset, selections(trace)["f"]], names_only=True)
+    assert (tmp_path / "steps.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_a_lowering_is_named_for_the_function_that_made_its_node():

@@ -91,17 +91,11 @@ def _matched_sides(
     step: StepData, answer: dict[str, Any], matcher: MachineTextMatcher
 ) -> tuple[_Code, _Code] | None:
     """The recorded code before and after a step; None if a repeat's answer has other code."""
-    # When GlobalISel gives up it empties the function, but the recording keeps that code.
-    no_code: _Code = {name: [] for name in step.functions}
-    if not answer["after"] and not step.changed:
-        return no_code, no_code
-    after = matcher.match(answer["after"], step.after, step.functions)
-    if after is None:
-        return None
-    if not answer["before"]:
-        return no_code, after
     before = matcher.match(answer["before"], step.before, step.functions)
-    return None if before is None else (before, after)
+    after = matcher.match(answer["after"], step.after, step.functions)
+    if before is None or after is None:
+        return None
+    return before, after
 
 
 def _why_it_differs(run: RecordedRun, step: StepData, omissions: tuple[str, ...]) -> str:

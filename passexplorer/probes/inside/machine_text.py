@@ -111,7 +111,8 @@ class MachineTextMatcher:
     ) -> dict[str, list[RecordedInstruction]] | None:
         """The instructions of some functions at a version, or of all if none is named.
 
-        `printed` is from `MachineCode::list`. A function that is still IR has no instructions.
+        `printed` is from `MachineCode::list`. A function that is still IR has no instructions, and
+        nor has one that GlobalISel has emptied.
         Returns None if the repeat's code is other than the recording's.
         """
         history = self._run.history
@@ -120,7 +121,9 @@ class MachineTextMatcher:
             states = history.states(entities, version)
         else:
             states = history.globals(version)
-        recorded = {state.name: state for state in states if state.kind == Kind.MACHINE}
+        recorded = {
+            state.name: state for state in states if state.kind == Kind.MACHINE and state.blocks
+        }
         blocks_by_name = {name_of(f"@{name}"): blocks for name, blocks in printed}
         if len(functions) == len(printed) == 1:
             # LLVM does not know an unnamed function by our number.

@@ -22,7 +22,8 @@ assert {"noundef", "nounwind"} <= set(first_line.split())
 assert all(in_c.strip() in source for in_c, _ in rows)
 for excerpt in re.findall(r"(?s)```llvm\n(.*?)\n```", prose):
     code_lines = {line.split(";")[0].strip() for line in excerpt.splitlines()} - {""}
-    assert code_lines and code_lines <= set(real_lines)
+    assert code_lines
+    assert code_lines <= set(real_lines)
 from_line_five = {
     name for name, value in values.items() if value.location and value.location.line == 5
 }
