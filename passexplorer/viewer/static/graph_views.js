@@ -175,6 +175,7 @@ export function showPicture(scene, picture, kind) {
   // The camera stays where the user put it while the same function, or the same DAG, is shown.
   const subject = kind === "instructions" ? picture.title.replace("Changes to the ", "") : focus;
   const frame = el("div", "picture", svg);
+  frame.classList.toggle("px-legend-below", picture.legend.length > 0);
   frame.tabIndex = 0;
   const camera = new Camera(frame, svg);
   const minimap = minimapOf(camera, nodes);
