@@ -243,6 +243,16 @@ def test_inline_assembly_and_caught_types_do_not_heal_in_machine_code():
     int ints() { try { may_throw(); } catch (int) { return 1; } return 0; }
     int more_ints() { try { may_throw(); } catch (int) { return 1; } return 0; }
     int longs() { try { may_throw(); } catch (long) { return 1; } return 0; }
+    int int_first() {
+      try { may_throw(); } catch (int) { return 1; }
+      try { may_throw(); } catch (long) { return 2; }
+      return 0;
+    }
+    int long_first() {
+      try { may_throw(); } catch (long) { return 1; }
+      try { may_throw(); } catch (int) { return 2; }
+      return 0;
+    }
     void halts() { asm volatile("nop; hlt"); }
     void pauses() { asm volatile("nop; pause"); }
     }"""
@@ -251,6 +261,8 @@ def test_inline_assembly_and_caught_types_do_not_heal_in_machine_code():
     assert catches.first_divergence == (None, None)
     assert "catch different types" in catches.summary
     assert px.compare(trace, trace, function=("ints", "more_ints")).first_divergence is None
+    swapped = px.compare(trace, trace, function=("int_first", "long_first"))
+    assert swapped.first_divergence == (None, None)
     assert px.compare(trace, trace, function=("halts", "pauses")).first_divergence == (None, None)
 
 

@@ -46,20 +46,24 @@ def _have_the_same_labels(a: CanonicalFunction, b: CanonicalFunction) -> bool:
     return old == new
 
 
-def _catch_clauses(reader: FunctionReader, run: Recording, symbol: str) -> set[object]:
-    """Return what the landing pads of a function's optimised IR catch or filter."""
+def _catch_clauses(reader: FunctionReader, run: Recording, symbol: str) -> list[object]:
+    """Return what the landing pads of a function's optimised IR catch or filter, each once.
+
+    They are in order, because machine code knows a caught type only by its place in that order.
+    """
     state = definition_at(run.history, symbol, run.data.final_version)
     if state is None or " personality " not in run.history.header(state):
-        return set()
-    return {
+        return []
+    clauses = (
         (node.shape.label, node.uses)
         for node in reader.read(state).nodes.values()
         if node.shape.opcode == "landingpad" and not node.shape.label.endswith(" cleanup")
-    }
+    )
+    return list(dict.fromkeys(clauses))
 
 
 def _catch_different_types(readers: ModuleReaders, symbols: tuple[str, str]) -> bool:
-    """Return whether two functions both catch exceptions, and not the same ones."""
+    """Return whether two functions both catch exceptions, and not the same ones in one order."""
     old, new = map(_catch_clauses, readers.function_readers(), readers.runs, symbols)
     return bool(old and new) and old != new
 

@@ -216,8 +216,8 @@ class PartingSummary:
                 )
         if parting.stops_for_catches:
             sentences.append(
-                "The two catch different types of exception. Machine code does not show that, so "
-                "the end is that of the optimiser."
+                "The two catch different types of exception, or catch them in another order. "
+                "Machine code does not show that, so the comparison ends with the optimiser."
             )
         if not any(parting.points[-1].states):
             sentences.append("Both runs delete the function, so its end is the step before that.")
