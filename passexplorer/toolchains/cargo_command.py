@@ -7,6 +7,7 @@ import itertools
 import json
 import os
 import re
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -157,6 +158,10 @@ class CargoCommand:
     def _run(self, words: Sequence[str], doing: str, **variables: str) -> tuple[int, bytes, str]:
         """Run cargo with these words. Returns its exit code, its output and its messages."""
         variables["CARGO_TARGET_DIR"] = variables["CARGO_BUILD_BUILD_DIR"] = self._target_folder
+        # cargo looks for rustc on PATH, and the cargo beside Python may not be on it.
+        search_path = self._variables.get("PATH", os.defpath)
+        if not shutil.which("rustc", path=search_path):
+            variables["PATH"] = f"{search_path}{os.pathsep}{Path(self._program_words[0]).parent}"
         process = self._process._replace(
             words=(*self._program_words, *words),
             environment=(*self._process.environment, *variables.items()),

@@ -1,5 +1,7 @@
 """px.record of a cargo command traces the very crate that cargo compiles."""
 
+import os
+import shutil
 import socket
 
 import pytest
@@ -43,6 +45,12 @@ def test_features_are_cargos_and_the_library_is_no_test_harness(tree, options, n
     trace = recorded(f"cargo build --release {options}", tree)
     assert f"ret i32 {number}" in trace.final.text("which")
     assert trace.final.functions == ["which"]
+
+
+def test_a_cargo_that_is_not_on_path_finds_the_rustc_beside_it(tree, monkeypatch):
+    folders = [folder for folder in os.get_exec_path() if not shutil.which("rustc", path=folder)]
+    monkeypatch.setenv("PATH", os.pathsep.join(folders))
+    assert "ret i32 1111" in recorded("cargo build --release", tree).final.text("which")
 
 
 def test_a_lock_file_is_treated_as_cargo_treats_it(tree):
