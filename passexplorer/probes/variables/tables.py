@@ -75,15 +75,17 @@ def lines_in_words(lines: tuple[int, ...]) -> str:
     return f"{'line' if len(lines) == 1 else 'lines'} {ranges_in_words(lines)}"
 
 
-def _lost_bytes_in_words(point: LifePoint) -> str:
-    """The bytes that a variable lacks, with a space after them; "" if it lacks them all."""
-    # A negative mask is that of all the bytes, or of all from some byte on.
-    return f"{bytes_in_words(point.lost_bytes)} " if point.lost_bytes > 0 else ""
+def _lost_bytes_in_words(point: LifePoint, lines: tuple[int, ...]) -> str:
+    """The bytes that a variable lacks on some lines, and a space; "" if it lacks them all."""
+    if point.lost_bytes > 0:
+        return f"{bytes_in_words(point.lost_bytes)} "
+    # The mask is negative if one line lacks all the bytes. Other lines may still have a part.
+    return "" if set(lines).isdisjoint(point.readable_lines) else "some or all bytes "
 
 
 def loss_in_words(point: LifePoint, lines: tuple[int, ...]) -> str:
     """What a variable that is partly lost lacks on some lines, as in "bytes 0-3 on line 7"."""
-    return f"{_lost_bytes_in_words(point)}on {lines_in_words(lines)}"
+    return f"{_lost_bytes_in_words(point, lines)}on {lines_in_words(lines)}"
 
 
 def what_is_lost(point: LifePoint) -> str | None:
@@ -97,7 +99,7 @@ def what_is_lost(point: LifePoint) -> str | None:
     if len(lines_by_pass) == 1:
         return loss_in_words(point, point.lost_lines)
     parts = [f"{lines_in_words(lines)} ({name})" for name, lines in lines_by_pass.items()]
-    return f"{_lost_bytes_in_words(point)}on {'; '.join(parts)}"
+    return f"{_lost_bytes_in_words(point, point.lost_lines)}on {'; '.join(parts)}"
 
 
 def _require_debug_info(debug: DebugRun, function: str) -> None:
