@@ -1,12 +1,9 @@
 """How long it takes to see a machine pass's edits, a scheduler's graph, and why values spill."""
 
-import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from real_code import source_of
 from timing import report, seconds, spread

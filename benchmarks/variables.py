@@ -1,10 +1,7 @@
 """Times `trace.variables`: on each example, and on stb_image against one run of it."""
 
-import sys
 import tempfile
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
 from oracles import EXAMPLES
 from real_code import source_of

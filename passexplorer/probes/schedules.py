@@ -9,9 +9,9 @@ from passexplorer.probes.inside.lone_pass import is_on_function
 from passexplorer.probes.inside.machine_repeats import (
     MachineRepeat,
     repeat_machine_step,
-    why_not_repeat,
 )
 from passexplorer.probes.inside.machine_text import RecordedInstruction
+from passexplorer.probes.inside.reasons import why_not_watch
 from passexplorer.probes.probe import probe
 from passexplorer.runners.runner import RecordedRun
 
@@ -168,10 +168,10 @@ def _why_no_schedule(run: RecordedRun, number: int | None) -> str:
             f"Step {number}, {name}, is not a scheduler of machine code. In a run with "
             f"codegen=True, these are: {', '.join(SCHEDULERS)}."
         )
-    return why_not_repeat(run, number)
+    return why_not_watch(run, number)
 
 
-@probe("Finding the schedulers", lambda run, _: why_not_repeat(run, None))
+@probe("Finding the schedulers", lambda run, _: why_not_watch(run, None))
 def scheduler_steps(run: RecordedRun, function: str) -> list[int]:
     """The numbers of the steps in which a scheduler was given a function."""
     numbers = is_on_function(run.data, function).nonzero()[0].tolist()

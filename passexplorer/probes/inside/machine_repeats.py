@@ -14,7 +14,6 @@ from passexplorer.engine import llvm, pass_frames
 from passexplorer.engine.outcome import Outcome
 from passexplorer.engine.stack import StackFrame
 from passexplorer.errors import Error, RunError
-from passexplorer.probes.inside import reasons
 from passexplorer.probes.inside.machine_setups import MachineSetup, is_hosted, machine_setups_for
 from passexplorer.probes.inside.machine_text import MachineTextMatcher, RecordedInstruction
 from passexplorer.probes.marks import is_of_other_llvm
@@ -56,11 +55,6 @@ class MachineRepeat:
         """The names of the functions in each call stack of the answer, from the inside out."""
         labels = pass_frames.labels_of(StackFrame(*frame) for frame in self.answer["frames"])
         return [[labels[frame] for frame in stack] for stack in self.answer["stacks"]]
-
-
-def why_not_repeat(run: RecordedRun, number: int | None) -> str:
-    """Why a step of the back end, or with None any step, cannot be watched; "" if it may be."""
-    return reasons.why_not_watch(run, number)
 
 
 def _run_watched(

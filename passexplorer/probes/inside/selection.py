@@ -11,6 +11,7 @@ from passexplorer.analysis.symbols import in_words
 from passexplorer.errors import InputError
 from passexplorer.probes import marks
 from passexplorer.probes.inside import machine_repeats, rewrites
+from passexplorer.probes.inside.reasons import why_not_watch
 from passexplorer.probes.inside.watched_dags import WatchedDags
 from passexplorer.runners.dags import DagRunner
 from passexplorer.runners.runner import RecordedRun
@@ -44,7 +45,7 @@ def why_no_dags(run: RecordedRun, number: int) -> str:
             f"Step {number}, {step.name}, built no DAG, since GlobalISel had selected the "
             f"function's instructions in earlier steps. {_HOW_TO_GET_DAGS}"
         )
-    return machine_repeats.why_not_repeat(run, number)
+    return why_not_watch(run, number)
 
 
 def _run_of(
